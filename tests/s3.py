@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 from moto.server import ThreadedMotoServer
 
-from netlift import s3
+from netlift.lake import s3
 
 
 class Bucket:

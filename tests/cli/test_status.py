@@ -3,8 +3,8 @@ from datetime import date, timedelta
 import polars as pl
 
 from netlift.lake import Lake
-from netlift.steps.history import RUNS
-from netlift.steps.job import utc_now
+from netlift.steps.runs.history import RUNS
+from netlift.steps.runs.job import utc_now
 from tests.logs import netlift, perform, session, write_log
 
 

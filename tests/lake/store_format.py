@@ -10,9 +10,9 @@ from datetime import date
 from pathlib import Path
 
 from netlift import steps
-from netlift.landing.pseudonyms import KEY_VARIABLE
-from netlift.landing.retention import advance_horizon
-from netlift.steps.forgetting import forget
+from netlift.privacy.pseudonyms import KEY_VARIABLE
+from netlift.privacy.retention import advance_horizon
+from netlift.steps.forget import forget
 from netlift.workspace import FORMAT_VERSION, Workspace
 from tests.landing.lakes import configure, lake_of
 from tests.logs import perform, session, write_log

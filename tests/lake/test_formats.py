@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 from netlift import steps
 from netlift.cli import app
 from netlift.errors import NetliftError
-from netlift.landing.pseudonyms import KEY_VARIABLE
+from netlift.privacy.pseudonyms import KEY_VARIABLE
 from netlift.workspace import FORMAT_VERSION
 from tests.lake.store_format import ARCHIVES, GONE, KEY, SETTINGS
 from tests.landing.lakes import configure

@@ -12,7 +12,7 @@ from netlift.errors import NetliftError, UsageError
 from netlift.lake import Lake, open_lake
 from netlift.landing.ledger import read_files
 from netlift.landing.scope import find_scope
-from netlift.steps.forgetting import forget
+from netlift.steps.forget import forget
 from tests.logs import built, netlift, perform, session, write_log
 from tests.s3 import Bucket, local_s3
 

@@ -11,8 +11,8 @@ from netlift.cli import app
 from netlift.config.sources import Source
 from netlift.landing import streams
 from netlift.landing.discovery import discover
-from netlift.landing.intake import Intake
 from netlift.landing.ledger import find_namesakes, read_files
+from netlift.landing.reading import Intake
 from tests.landing.lakes import configure, lake_of, landed_ids
 from tests.logs import perform, session, write_log
 

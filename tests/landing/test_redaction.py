@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from netlift.landing import bounds
-from netlift.landing.pseudonyms import Pseudonyms
-from netlift.landing.redaction import Redactor
+from netlift.privacy import truncation
+from netlift.privacy.pseudonyms import Pseudonyms
+from netlift.privacy.redaction import Redactor
 
 REDACTOR = Redactor(Pseudonyms(b"key"), (r"ACME-\d{4}",))
 BODY = base64.b64encode(Random(0).randbytes(1200)).decode()
@@ -147,12 +147,12 @@ def test_a_private_key_goes_when_escaped_numbered_or_cut():
 
 
 def test_no_part_of_a_secret_that_straddles_a_cut_is_kept():
-    bound = bounds.TOOL_OUTPUT
+    bound = truncation.TOOL_OUTPUT
     for secret in ("sk-" + RANDOM * 5, "4111 1111 1111 1111", f'password = "{RANDOM} {RANDOM}"', PEM):
         texts = [". " * shift + secret + " ." * 400 for shift in range(60, 220)]
         texts += [". " * 400 + secret + " ." * shift for shift in range(120)]
-        clipped = REDACTOR.text(pl.Series([bounds.clip(text, bound) for text in texts]))
-        kept = "".join(clipped.to_frame("text").select(bounds.trim(pl.col("text"))).to_series())
+        clipped = REDACTOR.text(pl.Series([truncation.clip(text, bound) for text in texts]))
+        kept = "".join(clipped.to_frame("text").select(truncation.trim(pl.col("text"))).to_series())
         assert not any(
             secret[start : start + 8] in kept for start in range(12 * (" = " in secret), len(secret) - 8)
         )

@@ -17,7 +17,7 @@ from netlift.monitoring.alerts import Book, load_book
 from netlift.monitoring.regressions import check_regressions
 from netlift.monitoring.silence import Look, check_sources
 from netlift.steps import alerting
-from netlift.steps.job import Job, load_run, utc_now
+from netlift.steps.runs.job import Job, load_run, utc_now
 from tests.logs import perform, session, write_log
 from tests.monitoring import worlds
 from tests.monitoring.webhook import SECRET, webhook

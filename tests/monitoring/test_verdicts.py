@@ -17,7 +17,7 @@ from netlift.config.monitoring import Experiment
 from netlift.errors import UsageError
 from netlift.inference.intervals import sequential_tail
 from netlift.inference.sequential import Rows, fit_gap, mismatch_evidence
-from netlift.steps.verdicts import declared_verdicts, judge
+from netlift.monitoring.experiments import declared_verdicts, judge
 from netlift.warehouse.catalog import published_tables
 from netlift.workspace import bundled
 from tests.monitoring import worlds

@@ -8,7 +8,7 @@ import numpy as np
 from netlift.config.monitoring import Alerts, Experiment
 from netlift.inference.sequential import Rows
 from netlift.monitoring.detector import PAST_DAYS, RECENT_DAYS, Stream, Watch, find_fall
-from netlift.monitoring.enrolment import Trial
+from netlift.monitoring.population import Trial
 from netlift.monitoring.verdict import decide
 from netlift.warehouse.analysis import Metric
 

@@ -7,7 +7,8 @@ import pytest
 from msgspec.structs import replace
 
 from netlift.config.sources import Source
-from netlift.readers import framing, read
+from netlift.readers import read
+from netlift.readers.decoding import framing
 from netlift.records import Account
 from tests.readers.reading import Pipe, lines, read_bytes
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from netlift.readers import nesting
+from netlift.readers.decoding import nesting
 from tests.readers.reading import read_bytes
 
 TEXT = st.text('[]{}"\\a', max_size=8)

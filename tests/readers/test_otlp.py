@@ -8,7 +8,7 @@ from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 from opentelemetry.trace import StatusCode
 
-from netlift.readers import traces
+from netlift.readers.conversation import traces
 from netlift.records import Mark
 from netlift.workspace import Workspace
 from tests.logs import built, perform, write_log

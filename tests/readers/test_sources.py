@@ -7,7 +7,8 @@ import pytest
 
 from netlift.config.sources import Source
 from netlift.errors import NetliftError
-from netlift.readers import mapping, plugins, read
+from netlift.readers import plugins, read
+from netlift.readers.decoding import mapping
 from netlift.records import Account
 from tests.logs import built, perform, session, write_log
 from tests.readers import test_otlp as otlp

@@ -2,8 +2,8 @@ import calendar
 
 import pytest
 
-from netlift.readers.lenient import FieldError
-from netlift.readers.times import instant
+from netlift.readers.decoding.lenient import FieldError
+from netlift.readers.decoding.times import instant
 
 SECONDS = calendar.timegm((2026, 6, 13, 9, 0, 0))
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from netlift.shell.facts import describe
-from netlift.shell.syntax import split, split_by_grammar
+from netlift.labeling.shell.facts import describe
+from netlift.labeling.shell.syntax import split, split_by_grammar
 
 
 @pytest.mark.parametrize(

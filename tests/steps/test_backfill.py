@@ -10,7 +10,7 @@ from polars.testing import assert_frame_equal
 from netlift import steps
 from netlift.lake.results import read_results
 from netlift.steps import judging
-from netlift.steps.history import read_runs
+from netlift.steps.runs.history import read_runs
 from netlift.workspace import Workspace
 from tests.landing.lakes import configure, lake_of
 from tests.logs import netlift, published, session, write_log

@@ -9,8 +9,8 @@ import pytest
 from netlift import steps
 from netlift.errors import UsageError
 from netlift.lake import Lake
-from netlift.landing.pseudonyms import peek_pseudonyms
-from netlift.steps.forgetting import forget
+from netlift.privacy.pseudonyms import peek_pseudonyms
+from netlift.steps.forget import forget
 from netlift.workspace import Workspace
 from tests.landing.lakes import configure, lake_of, landed_ids, table
 from tests.logs import netlift, perform, published, session, write_log

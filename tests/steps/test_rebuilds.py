@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from netlift import steps
 from netlift.labeling import category, feedback
-from netlift.steps.job import load_run
+from netlift.steps.runs.job import load_run
 from netlift.warehouse import dbt
 from netlift.workspace import Workspace
 from tests.landing.lakes import configure

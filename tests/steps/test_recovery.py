@@ -14,9 +14,9 @@ import pytest
 
 from netlift import steps
 from netlift.errors import FullDiskError
-from netlift.steps.folders import install
-from netlift.steps.history import read_runs
-from netlift.steps.lock import writer_lock
+from netlift.reporting.install import install
+from netlift.steps.runs.history import read_runs
+from netlift.steps.runs.lock import writer_lock
 from netlift.workspace import Workspace
 from tests.landing.lakes import configure, lake_of
 from tests.logs import published, session, write_log
@@ -25,13 +25,13 @@ from tests.logs import published, session, write_log
 MIDWAY = {
     "land": "netlift.lake.store.Lake.commit",
     "label": "netlift.warehouse.build.write_state",
-    "transform": "netlift.warehouse.assembly.finish_work",
+    "transform": "netlift.assembly.merge.finish_work",
     "gate_tables": "netlift.quality.check",
     "alert": "netlift.steps.alerting.save_book",
     "estimate": "polars.DataFrame.write_parquet",
     "gate_results": "netlift.quality.check",
     "publish": "netlift.warehouse.publish.published_tables",
-    "export": "netlift.steps.folders._exchange",
+    "export": "netlift.reporting.install._exchange",
 }
 
 

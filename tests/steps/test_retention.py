@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from netlift import steps
 from netlift.lake import Lake, compaction
-from netlift.steps.job import utc_now
+from netlift.steps.runs.job import utc_now
 from tests.landing.lakes import configure, lake_of, landed_ids, table
 from tests.logs import built, perform, session, write_log
 from tests.stored import holders

@@ -21,8 +21,8 @@ from netlift.landing.discovery import LogFile
 from netlift.landing.land import divide
 from netlift.simulation import DEMO, write_logs
 from netlift.steps import results
-from netlift.steps.forgetting import forget
-from netlift.steps.job import load_run
+from netlift.steps.forget import forget
+from netlift.steps.runs.job import load_run
 from netlift.workspace import Workspace
 from tests.logs import built, perform, session, write_log
 

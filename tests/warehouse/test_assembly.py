@@ -3,11 +3,11 @@ from datetime import date
 from msgspec.structs import replace
 
 from netlift import readers
+from netlift.assembly.preview import preview
 from netlift.config.sources import Source
 from netlift.landing.discovery import discover
-from netlift.landing.preview import preview
-from netlift.landing.pseudonyms import Pseudonyms
-from netlift.landing.redaction import Redactor
+from netlift.privacy.pseudonyms import Pseudonyms
+from netlift.privacy.redaction import Redactor
 from netlift.workspace import Workspace
 from tests.landing.lakes import configure, landed_ids
 from tests.logs import built, perform, session, write_log

@@ -8,8 +8,8 @@ import duckdb
 import pytest
 import yaml
 
+from netlift.assembly.commands import describe_commands
 from netlift.errors import NetliftError
-from netlift.warehouse.commands import describe_commands
 from netlift.warehouse.dbt import run_dbt, transform
 from netlift.workspace import Workspace, bundled
 

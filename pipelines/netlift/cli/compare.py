@@ -53,7 +53,7 @@ def compare(
 
     from netlift.config import load_config
     from netlift.config.monitoring import Experiment
-    from netlift.steps.verdicts import declared_plan, judge
+    from netlift.monitoring.experiments import declared_plan, judge
     from netlift.warehouse.experiments import settled_date
     from netlift.warehouse.publish import open_warehouse
 

@@ -16,9 +16,9 @@ def forget(
     home: Home = None,
 ) -> None:
     """Erase a user from the lake, the working files and the warehouse, for good."""
-    from netlift.steps import forgetting
+    from netlift.steps import forget
 
-    erasure = forgetting.forget(Workspace.locate(home), users)
+    erasure = forget.forget(Workspace.locate(home), users)
     if erasure.sessions or erasure.side_rows:
         lines = [f"Erased. Sessions: {erasure.sessions:,}. Rows of side tables: {erasure.side_rows:,}."]
     else:

@@ -8,10 +8,10 @@ import msgspec
 import typer
 from rich.table import Table
 
-from netlift import s3
 from netlift.cli.console import err, out, printable
 from netlift.cli.options import Home
 from netlift.errors import UsageError
+from netlift.lake import s3
 from netlift.workspace import Workspace
 
 
@@ -21,12 +21,12 @@ def inspect(
     home: Home = None,
 ) -> None:
     """Show what netlift reads in some logs, with the workspace's settings. Nothing is stored."""
+    from netlift.assembly.preview import preview
     from netlift.config import load_config
     from netlift.landing.account import describe_account
-    from netlift.landing.preview import preview
-    from netlift.landing.pseudonyms import peek_pseudonyms
-    from netlift.landing.redaction import Redactor
     from netlift.landing.scope import find_scope
+    from netlift.privacy.pseudonyms import peek_pseudonyms
+    from netlift.privacy.redaction import Redactor
 
     workspace = Workspace.locate(home)
     config = load_config(workspace)

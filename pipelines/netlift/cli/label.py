@@ -86,8 +86,8 @@ def _ask_llm(exchanges: Sequence["Exchange"], workspace: Workspace) -> list["Ver
     from netlift.labeling.feedback import load
     from netlift.labeling.llm import FewShotClassifier
     from netlift.labeling.panel import Panel
-    from netlift.landing.pseudonyms import peek_pseudonyms
-    from netlift.landing.redaction import Redactor
+    from netlift.privacy.pseudonyms import peek_pseudonyms
+    from netlift.privacy.redaction import Redactor
 
     config = load_config(workspace)
     if config.labeling.llm is None:

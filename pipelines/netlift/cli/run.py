@@ -31,8 +31,8 @@ def run(
     from netlift.config import load_config
     from netlift.landing.account import describe_account
     from netlift.reporting.terminal import print_leaderboard
-    from netlift.steps.job import Job
     from netlift.steps.publishing import open_date
+    from netlift.steps.runs.job import Job
 
     workspace = Workspace.locate(home)
     with progress_bars() as progress:

@@ -12,7 +12,7 @@ from netlift.errors import NetliftError, UsageError
 from netlift.workspace import Workspace
 
 if TYPE_CHECKING:
-    from netlift.steps.health import Health
+    from netlift.steps.runs.health import Health
 
 _SHOWN = 5
 _AGE = re.compile(r"(\d{1,9}(?:\.\d+)?) ?(s|sec|second|m|min|minute|h|hr|hour|d|day|w|week)s?")
@@ -28,8 +28,8 @@ def status(
     limit = _parse_age(max_age)
 
     from netlift.lake import open_lake
-    from netlift.steps.health import read_health
-    from netlift.steps.job import utc_now
+    from netlift.steps.runs.health import read_health
+    from netlift.steps.runs.job import utc_now
 
     workspace = Workspace.locate(home)
     health = read_health(open_lake(workspace))

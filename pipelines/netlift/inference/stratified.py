@@ -9,8 +9,8 @@ from netlift.inference.arrays import Floats, Ints, mean_by, number, sum_by
 from netlift.inference.cells import Cells, link_cells
 from netlift.inference.covariates import adjust
 from netlift.inference.intervals import Margins
-from netlift.inference.noise import Noise, measure_noise
 from netlift.inference.sample import Sample
+from netlift.inference.variance import Noise, measure_noise
 
 
 @dataclass(frozen=True)

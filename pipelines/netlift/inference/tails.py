@@ -9,7 +9,7 @@ import numpy as np
 from scipy import optimize, sparse, special
 
 from netlift.inference.arrays import Floats, Ints
-from netlift.inference.noise import Noise
+from netlift.inference.variance import Noise
 
 # It applies when one cluster holds this much of the variance, and raises the degrees of freedom this far.
 HEAVY_SHARE, MOST_DF = 0.12, 30.0

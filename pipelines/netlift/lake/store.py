@@ -19,9 +19,9 @@ import fsspec
 import msgspec
 import polars as pl
 
-from netlift import s3
 from netlift.config import Config, load_config
 from netlift.errors import UsageError
+from netlift.lake import s3
 from netlift.workspace import FORMAT_VERSION, Workspace, refuse_newer_format
 
 # How many objects are fetched side by side.

@@ -9,16 +9,16 @@ import polars as pl
 from msgspec.structs import force_setattr
 
 from netlift.lake.tables import EVENTS, FRAGMENTS
-from netlift.landing import bounds
-from netlift.landing.redaction import Redactor
 from netlift.landing.syntax import has_syntax_error
+from netlift.privacy import truncation
+from netlift.privacy.redaction import Redactor
 from netlift.records import MAIN_THREAD, Call, Session
 
 _encoder = msgspec.json.Encoder(order="deterministic")
 
 _TEXTS = ("text", "command", "arguments", "output", "path")
 # No bound is below this.
-_SHORT = sum(bounds.TOOL_OUTPUT)
+_SHORT = sum(truncation.TOOL_OUTPUT)
 _DOCUMENTS = ("components", "assignments", "features", "tools")
 _COPIED = (
     "source_format", "started_at", "updated_at", "model", "task_type", "complexity", "success", "cost_usd",
@@ -68,7 +68,7 @@ class Batch:
                 # A human's text is clipped once it has been measured.
                 text = event.text  # type: ignore[union-attr]
                 if text and len(text) > _SHORT and getattr(event, "author", None) != "human":
-                    force_setattr(event, "text", bounds.clip(text, bounds.AGENT_TEXT))
+                    force_setattr(event, "text", truncation.clip(text, truncation.AGENT_TEXT))
         events = _encoder.encode_lines(session.events)
         user = session.user_id if session.user_id and _DISTINCTIVE.fullmatch(session.user_id) else None
         if user and _encoder.encode(user)[1:-1] in events:
@@ -132,7 +132,7 @@ class Batch:
             *(self._redactor.text(frame[name]) for name in _TEXTS),
             *(self._redactor.names(frame[name]) for name in ("key", "thread", "model", "tool", "value")),
         )
-        return frame.with_columns(bounds.trim(pl.col(name)).alias(name) for name in _TEXTS)
+        return frame.with_columns(truncation.trim(pl.col(name)).alias(name) for name in _TEXTS)
 
 
 def with_event_totals(fragments: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
@@ -151,14 +151,16 @@ def _clip_call(call: Call) -> int | None:
     output = call.output
     if output and len(output) > _SHORT:
         force_setattr(
-            call, "output", bounds.clip(output, bounds.SHELL_OUTPUT if call.is_shell else bounds.TOOL_OUTPUT)
+            call,
+            "output",
+            truncation.clip(output, truncation.SHELL_OUTPUT if call.is_shell else truncation.TOOL_OUTPUT),
         )
     if call.command and len(call.command) > _SHORT:
-        force_setattr(call, "command", bounds.clip(call.command, bounds.COMMAND))
+        force_setattr(call, "command", truncation.clip(call.command, truncation.COMMAND))
     if call.arguments and len(call.arguments) > _SHORT:
-        force_setattr(call, "arguments", bounds.clip(call.arguments, bounds.ARGUMENTS))
+        force_setattr(call, "arguments", truncation.clip(call.arguments, truncation.ARGUMENTS))
     if call.path:
-        force_setattr(call, "path", bounds.clip(call.path, bounds.ARGUMENTS))
+        force_setattr(call, "path", truncation.clip(call.path, truncation.ARGUMENTS))
     if call.content is not None:
         force_setattr(call, "content", None)
     return None if output is None else len(output)
@@ -211,6 +213,6 @@ def _measure(events: pl.DataFrame) -> pl.DataFrame:
             *(pl.col(name).is_not_null() for name in facts),
         ),
     ).cast(EVENTS)
-    long = (events["text_length"] > sum(bounds.HUMAN_TEXT)).arg_true()
-    clipped = [bounds.clip(text, bounds.HUMAN_TEXT) for text in events["text"].gather(long)]
+    long = (events["text_length"] > sum(truncation.HUMAN_TEXT)).arg_true()
+    clipped = [truncation.clip(text, truncation.HUMAN_TEXT) for text in events["text"].gather(long)]
     return events.with_columns(events["text"].scatter(long, clipped)) if clipped else events

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from netlift import s3
 from netlift.config.sources import Source
 from netlift.config.storage import Storage
+from netlift.lake import s3
 from netlift.landing.objects import StoredObject, covers, fixed_part, list_objects
 
 _WILDCARD = re.compile(r"[*?\[]")

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 
 from fsspec.utils import glob_translate
 
-from netlift import s3
+from netlift.lake import s3
 
 _WILDCARD = re.compile(r"[*?\[]")
 # A request costs about as much as reading this many bytes.

@@ -15,11 +15,11 @@ from netlift.config.sources import Source
 from netlift.lake import Lake, Part
 from netlift.lake.tables import FRAGMENTS, HOLDINGS, REJECTS
 from netlift.landing.batch import Batch, with_event_totals
-from netlift.landing.consent import Refusals
 from netlift.landing.discovery import LogFile
-from netlift.landing.intake import Intake
 from netlift.landing.ledger import LEDGER, read_files
-from netlift.landing.redaction import Redactor
+from netlift.landing.reading import Intake
+from netlift.privacy.consent import Refusals
+from netlift.privacy.redaction import Redactor
 from netlift.records import Session
 
 _BATCH_BYTES = 12 << 20

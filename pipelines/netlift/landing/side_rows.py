@@ -12,8 +12,8 @@ from netlift.config.side_tables import SideTable
 from netlift.errors import UsageError
 from netlift.landing.objects import StoredObject
 from netlift.landing.side_cells import read_cells
-from netlift.readers import times
-from netlift.readers.lenient import FieldError, converter, fold
+from netlift.readers.decoding import times
+from netlift.readers.decoding.lenient import FieldError, converter, fold
 
 _HEADINGS = {
     "session_id": ("sessionid", "session", "conversationid"),

@@ -13,10 +13,10 @@ from netlift.config.storage import Storage
 from netlift.errors import UsageError
 from netlift.lake import Lake
 from netlift.lake.tables import FRAGMENTS, SIDE_ROWS
-from netlift.landing.consent import Refusals
 from netlift.landing.discovery import LogFile, discover
-from netlift.landing.redaction import Redactor
 from netlift.landing.side_rows import read_side_rows
+from netlift.privacy.consent import Refusals
+from netlift.privacy.redaction import Redactor
 
 log = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ import polars as pl
 from netlift.config.monitoring import Alerts
 from netlift.monitoring.alerts import Book
 from netlift.monitoring.detector import Fall, Stream, Watch, find_fall, has_recovered
-from netlift.monitoring.enrolment import FEW_USERS, codes
+from netlift.monitoring.population import FEW_USERS, codes
 from netlift.monitoring.wording import amount
 from netlift.warehouse.analysis import Metric
 

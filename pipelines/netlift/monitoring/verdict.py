@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from netlift.config.monitoring import Experiment
 from netlift.inference.question import OVERALL
 from netlift.inference.sequential import Fit, Gap, combine, fit_gap
-from netlift.monitoring.enrolment import OUTCOME, Trial
+from netlift.monitoring.population import OUTCOME, Trial
 from netlift.monitoring.wording import amount, count
 from netlift.warehouse.analysis import Metric
 

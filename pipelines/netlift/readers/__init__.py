@@ -4,21 +4,15 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from netlift.config.sources import Source
-from netlift.readers import (
-    atif,
-    claude_code,
-    codex,
-    gemini_cli,
-    langfuse,
-    mapping,
-    messages,
-    mini_swe_agent,
-    native,
-    otlp,
-    plugins,
-)
-from netlift.readers.log import Format, Log
-from netlift.readers.nesting import TOO_DEEP
+from netlift.readers import plugins
+from netlift.readers.decoding import mapping
+from netlift.readers.decoding.log import Format, Log
+from netlift.readers.decoding.nesting import TOO_DEEP
+from netlift.readers.formats import atif, gemini_cli, langfuse, messages, mini_swe_agent
+from netlift.readers.formats.claude_code import reader as claude_code
+from netlift.readers.formats.codex import reader as codex
+from netlift.readers.formats.native import reader as native
+from netlift.readers.formats.otlp import reader as otlp
 from netlift.records import Account, Session
 
 __all__ = ["FORMATS", "VERSION", "Format", "Log", "read"]

@@ -5,7 +5,7 @@ from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 
 from netlift.errors import NetliftError
-from netlift.readers.log import Format, Log
+from netlift.readers.decoding.log import Format, Log
 from netlift.records import Session
 
 GROUP = "netlift.readers"

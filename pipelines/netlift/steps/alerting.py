@@ -16,10 +16,10 @@ from netlift.lake.tables import FRAGMENTS
 from netlift.monitoring.alerts import Book, as_table, load_book, save_book
 from netlift.monitoring.delivery import deliver, destinations
 from netlift.monitoring.detector import PAST_DAYS, RECENT_DAYS
+from netlift.monitoring.experiments import spell, spell_levels
 from netlift.monitoring.regressions import check_regressions
 from netlift.monitoring.silence import Look, check_sources
-from netlift.steps.job import Job, utc_now
-from netlift.steps.verdicts import spell, spell_levels
+from netlift.steps.runs.job import Job, utc_now
 from netlift.warehouse.analysis import read_metrics
 from netlift.warehouse.experiments import read_aliases, read_recent
 

@@ -8,16 +8,16 @@ from pathlib import Path
 
 import msgspec
 
+from netlift.assembly.merge import session_dates
 from netlift.config import load_config
 from netlift.errors import EmptyWindowError, UsageError
 from netlift.lake import Lake, open_lake
 from netlift.lake.results import read_leaderboard
-from netlift.landing.retention import read_horizon
+from netlift.privacy.retention import read_horizon
 from netlift.steps import deriving, runner
-from netlift.steps.job import Job, Progress, Run
-from netlift.steps.provenance import describe_inputs
+from netlift.steps.runs.job import Job, Progress, Run
+from netlift.steps.runs.provenance import describe_inputs
 from netlift.warehouse import build
-from netlift.warehouse.assembly import session_dates
 from netlift.workspace import Workspace
 
 log = logging.getLogger(__name__)

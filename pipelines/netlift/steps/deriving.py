@@ -8,15 +8,16 @@ from importlib.metadata import version
 import duckdb
 import msgspec
 
+from netlift.assembly import commands, merge, text_features
+from netlift.assembly.labels import label_categories, label_messages
 from netlift.labeling import category, feedback
 from netlift.labeling.llm import EndpointError, FewShotClassifier
 from netlift.labeling.panel import Panel
 from netlift.lake.results import newest_date
-from netlift.landing.pseudonyms import load_pseudonyms
-from netlift.steps import recovery
-from netlift.steps.job import Job, utc_now
-from netlift.warehouse import assembly, build, commands, dbt, residues
-from netlift.warehouse.labels import label_categories, label_messages
+from netlift.privacy.pseudonyms import load_pseudonyms
+from netlift.steps.runs import recovery
+from netlift.steps.runs.job import Job, utc_now
+from netlift.warehouse import build, dbt
 
 log = logging.getLogger(__name__)
 
@@ -56,7 +57,7 @@ def describe(
     label_messages(database, job.lake, panel, advance)
     label_categories(database)
     commands.describe_commands(database)
-    residues.restore(database, job.lake)
+    text_features.restore(database, job.lake)
 
 
 def _start_afresh(job: Job) -> None:
@@ -83,19 +84,19 @@ def _label(job: Job, panel: Panel) -> None:
     build.discard_if_stale(job.workspace, rules)
     if not job.config.privacy.keep_text:
         salt = load_pseudonyms(job.workspace, job.lake).of("text", "")
-        if residues.drop_text(job.workspace, job.lake, panel, salt, job.advancing("label")):
+        if text_features.drop_text(job.workspace, job.lake, panel, salt, job.advancing("label")):
             recovery.clear_leftovers(job.workspace, job.lake)
     with build.connect(job.workspace) as database:
         state = build.read_state(database)
         was_idle_before = state.idle_before if state else None
         idle_before = max(_idle_before(job), was_idle_before or datetime.min)  # noqa: DTZ901
         database.begin()
-        assembly.open_fragments(database, job.lake)
-        changed = assembly.find_work(database, idle_before, was_idle_before)
+        merge.open_fragments(database, job.lake)
+        changed = merge.find_work(database, idle_before, was_idle_before)
         if state and not changed:
             database.rollback()
             return
-        assembly.assemble(database, job.lake)
+        merge.assemble(database, job.lake)
         describe(database, job, panel, job.advancing("label"))
         build.write_state(database, build.BuildState(rules, idle_before=idle_before, has_work=True))
         database.commit()
@@ -112,7 +113,7 @@ def transform(job: Job) -> None:
         dbt.transform(job.workspace)
         with build.connect(job.workspace) as database:
             database.begin()
-            assembly.finish_work(database)
+            merge.finish_work(database)
             build.write_state(database, msgspec.structs.replace(state, has_work=False))
             database.commit()
 

@@ -8,16 +8,17 @@ from pathlib import Path
 
 import polars as pl
 
+from netlift.assembly.merge import open_fragments
 from netlift.errors import EmptyWindowError, UsageError
 from netlift.lake.compaction import compact
-from netlift.landing import retention
 from netlift.landing.ledger import read_files
-from netlift.landing.pseudonyms import load_pseudonyms
+from netlift.privacy import retention
+from netlift.privacy.pseudonyms import load_pseudonyms
 from netlift.sdk import spool
-from netlift.steps import alerting, deriving, landing, recovery
-from netlift.steps.job import Job, utc_now
+from netlift.steps import alerting, deriving, landing
+from netlift.steps.runs import recovery
+from netlift.steps.runs.job import Job, utc_now
 from netlift.warehouse import build
-from netlift.warehouse.assembly import open_fragments
 
 log = logging.getLogger(__name__)
 

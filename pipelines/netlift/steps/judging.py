@@ -15,9 +15,9 @@ from netlift.errors import GateError
 from netlift.landing.ledger import read_files, read_rejects
 from netlift.landing.side_tables import read_assigned_units
 from netlift.steps import alerting, deriving
-from netlift.steps.history import read_runs
-from netlift.steps.job import Job
 from netlift.steps.rewinding import rewind
+from netlift.steps.runs.history import read_runs
+from netlift.steps.runs.job import Job
 from netlift.warehouse import build
 from netlift.warehouse.snapshot import open_snapshot
 
@@ -38,9 +38,9 @@ def alert(job: Job) -> None:
 
 
 def estimate(job: Job) -> None:
+    from netlift.monitoring.experiments import declared_verdicts
     from netlift.steps.orders import kept_pieces
     from netlift.steps.results import compute_results
-    from netlift.steps.verdicts import declared_verdicts
 
     with _snapshot(job, "estimate", {}) as database:
         if job.run.dated:

@@ -6,19 +6,19 @@ from datetime import timedelta
 
 import polars as pl
 
+from netlift.assembly.merge import count_selected, session_dates
 from netlift.errors import EmptyWindowError, UsageError
 from netlift.lake.selection import Selection, store_selection
 from netlift.landing import ledger
-from netlift.landing.consent import Refusals
 from netlift.landing.land import land as land_files
-from netlift.landing.pseudonyms import load_pseudonyms
-from netlift.landing.redaction import Redactor
 from netlift.landing.scope import Scope, excludes_file, find_scope
 from netlift.landing.shard import Landing
 from netlift.landing.side_tables import land_side_tables
-from netlift.steps.job import Job, utc_now
+from netlift.privacy.consent import Refusals
+from netlift.privacy.pseudonyms import load_pseudonyms
+from netlift.privacy.redaction import Redactor
+from netlift.steps.runs.job import Job, utc_now
 from netlift.warehouse import build
-from netlift.warehouse.assembly import count_selected, session_dates
 
 log = logging.getLogger(__name__)
 

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 import joblib
 import polars as pl
 
+from netlift.assembly import merge
 from netlift.config.estimation import Estimation
 from netlift.lake import Lake, Part
 from netlift.lake.handover import Draft
@@ -25,9 +26,9 @@ from netlift.landing.discovery import LogFile
 from netlift.landing.land import changed_files, divide
 from netlift.landing.scope import find_scope
 from netlift.landing.shard import Landing, land_shard
-from netlift.steps.job import Job, no_progress
 from netlift.steps.landing import open_landing
-from netlift.warehouse import assembly, build
+from netlift.steps.runs.job import Job, no_progress
+from netlift.warehouse import build
 from netlift.warehouse.analysis import Window, read_window
 from netlift.workspace import Workspace
 
@@ -75,7 +76,7 @@ def labelling(job: Job) -> list[Order]:
 
     lake, classifier = job.lake, feedback.load(job.workspace)
     with build.connect(job.workspace, ":memory:") as database:
-        assembly.open_fragments(database, lake)
+        merge.open_fragments(database, lake)
         create_view(database, "labels", lake, _labels(lake, classifier), LABELS)
         found = dict(database.execute(_UNLABELLED).fetchall())
     # In the lake's order, so that few sessions are cut in two.
@@ -102,8 +103,8 @@ def _label(classifier: "FeedbackClassifier", paths: Sequence[str], lake: Lake, _
     A label is filed under a digest of what the classifier saw. So where a session goes on in other parts,
     a label made without its context is never used, and the step makes the right one.
     """
+    from netlift.assembly.labels import label_messages
     from netlift.labeling.panel import Panel
-    from netlift.warehouse.labels import label_messages
 
     links = pl.Schema({"events_part": FRAGMENTS["events_part"]})
     fragments = [
@@ -114,9 +115,9 @@ def _label(classifier: "FeedbackClassifier", paths: Sequence[str], lake: Lake, _
         scratch = Workspace(Path(folder))
         scratch.create()
         with build.connect(scratch) as database:
-            assembly.open_fragments(database, draft)
-            assembly.find_work(database, datetime.max, None)  # noqa: DTZ901
-            assembly.assemble(database, draft)
+            merge.open_fragments(database, draft)
+            merge.find_work(database, datetime.max, None)  # noqa: DTZ901
+            merge.assemble(database, draft)
             label_messages(database, draft, Panel(classifier), partial(no_progress, "label"))
     return draft.added
 

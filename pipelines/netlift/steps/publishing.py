@@ -11,13 +11,13 @@ import polars as pl
 
 from netlift import reporting
 from netlift.lake.results import newest_date, read_results, store_results
-from netlift.steps.folders import install
-from netlift.steps.history import record_run
+from netlift.reporting.install import install
 from netlift.steps.intake import remember_published
-from netlift.steps.job import Job
 from netlift.steps.judging import operations, pass_tables, passed_results
-from netlift.steps.lock import writer_lock
-from netlift.steps.provenance import describe_inputs, explain_change
+from netlift.steps.runs.history import record_run
+from netlift.steps.runs.job import Job
+from netlift.steps.runs.lock import writer_lock
+from netlift.steps.runs.provenance import describe_inputs, explain_change
 from netlift.warehouse import publish as warehouse
 from netlift.warehouse.experiments import mark_freshness
 from netlift.warehouse.snapshot import open_snapshot

@@ -5,12 +5,13 @@ from datetime import datetime, time, timedelta
 import duckdb
 import polars as pl
 
+from netlift.assembly import merge
+from netlift.assembly.subset import assemble_chosen
 from netlift.lake.sql import quote
 from netlift.steps import deriving
-from netlift.steps.job import Job, utc_now
-from netlift.warehouse import assembly, build, dbt
+from netlift.steps.runs.job import Job, utc_now
+from netlift.warehouse import build, dbt
 from netlift.warehouse.catalog import published_tables
-from netlift.warehouse.subset import assemble_chosen
 
 _KNOWN = """
 select
@@ -64,11 +65,11 @@ def _cut(job: Job, known: pl.DataFrame, cutoff: datetime, idle_before: datetime)
     with build.connect(job.workspace.aside()) as database:
         database.register("known", known)
         database.execute("set variable cutoff = ?::timestamp", [cutoff])
-        assembly.open_fragments(database, job.lake)
-        assembly.run_script(database, "rewind_fragments")
+        merge.open_fragments(database, job.lake)
+        merge.run_script(database, "rewind_fragments")
         chosen: pl.DataFrame = database.sql("from chosen").pl()
         if chosen.height:
             assemble_chosen(database, job.lake, idle_before)
-            assembly.run_script(database, "rewind_events")
+            merge.run_script(database, "rewind_events")
             deriving.describe(database, job, deriving.chosen_panel(job), lambda done, total: None)
     return chosen

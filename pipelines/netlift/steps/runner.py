@@ -11,11 +11,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import Literal
 
-from netlift import s3
 from netlift.config import load_config
 from netlift.errors import NetliftError, UsageError
-from netlift.steps.job import Job, Progress, Run, load_run, no_progress, save_run, utc_now
-from netlift.steps.lock import one_line_if_full, writer_lock
+from netlift.lake import s3
+from netlift.steps.runs.job import Job, Progress, Run, load_run, no_progress, save_run, utc_now
+from netlift.steps.runs.lock import one_line_if_full, writer_lock
 from netlift.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -178,7 +178,7 @@ def perform_step(name: str, job: Job) -> None:
 
 
 def _record_failure(name: str, job: Job, error: Exception) -> None:
-    from netlift.steps.history import record_run
+    from netlift.steps.runs.history import record_run
 
     try:
         record_run(job, name, error)

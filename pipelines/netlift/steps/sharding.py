@@ -12,9 +12,9 @@ from collections.abc import Sequence
 
 from netlift.lake import Lake, Part
 from netlift.lake.handover import Handover, clear_abandoned
-from netlift.landing.pseudonyms import load_pseudonyms
+from netlift.privacy.pseudonyms import load_pseudonyms
 from netlift.steps import orders
-from netlift.steps.job import Job
+from netlift.steps.runs.job import Job
 from netlift.steps.tickets import Ticket
 from netlift.workspace import Workspace
 

@@ -3,8 +3,8 @@
 from typing import TypedDict
 
 from netlift.config import load_config
-from netlift.steps.job import Job, load_run
 from netlift.steps.runner import perform
+from netlift.steps.runs.job import Job, load_run
 from netlift.workspace import Workspace
 
 SHARDED = ("land", "label", "estimate")

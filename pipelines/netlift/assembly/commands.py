@@ -1,0 +1,37 @@
+"""Describing the assembled sessions' shell commands, each distinct one once."""
+
+import duckdb
+import joblib
+import msgspec
+import polars as pl
+
+from netlift.labeling.shell.facts import Facts, describe
+
+# Raise it whenever `labeling.shell` would describe a command differently, so that the tables are rebuilt.
+VERSION = "5"
+
+_BATCH_ROWS = 20_000
+_SCHEMA = pl.Schema(
+    {field.name: pl.Boolean if field.type is bool else pl.String for field in msgspec.structs.fields(Facts)}
+)
+
+
+def describe_commands(database: duckdb.DuckDBPyConnection) -> None:
+    """Fills `landed.commands`."""
+    commands = database.sql(
+        "select distinct command from landed.events where is_shell and command is not null"
+    ).pl()
+    database.register("described", _described(commands.clear()))
+    database.execute("create or replace table landed.commands as from described")
+    # Below a few batches, starting a worker costs more than it saves.
+    jobs = joblib.cpu_count() if commands.height > 4 * _BATCH_ROWS else 1
+    workers = joblib.Parallel(jobs, return_as="generator_unordered")
+    for frame in workers(joblib.delayed(_described)(batch) for batch in commands.iter_slices(_BATCH_ROWS)):
+        database.register("described", frame)
+        database.execute("insert into landed.commands from described")
+    database.unregister("described")
+
+
+def _described(commands: pl.DataFrame) -> pl.DataFrame:
+    lines = msgspec.json.Encoder().encode_lines([describe(command) for command in commands["command"]])
+    return commands.hstack(pl.read_ndjson(lines, schema=_SCHEMA) if lines else pl.DataFrame(schema=_SCHEMA))

@@ -1,0 +1,135 @@
+"""Working out whose exit status a script reports, and whose it hides."""
+
+import re
+from typing import Literal
+
+from msgspec import Struct
+
+from netlift.labeling.shell.intents import keys
+from netlift.labeling.shell.programs import Program, Role, identify, inner_script, unwrapped
+from netlift.labeling.shell.syntax import Piece, split
+
+Hiding = Literal["pipe", "sequence", "or", "background"]
+_Step = tuple[Program, Hiding | None]
+_DEEPEST = 3
+_forces_removal = re.compile(r"rm .*-(\w*f|-force)").match
+_enables_tests = re.compile(r"\b[A-Z_]*(?:E2E|INTEGRATION|SLOW|LIVE)\w*=").search
+
+
+class Facts(Struct, frozen=True, gc=False):
+    """A row of `landed.commands`, where the fields are described. Lists hold one item on each line."""
+
+    programs: str = ""
+    deciders: str = ""
+    hidden_programs: str = ""
+    hides_run: bool = False
+    hidden_by: Hiding | None = None
+    ignores_missing: bool = False
+    role: str | None = None
+    intent: str | None = None
+    needs: str = ""
+    offers: str = ""
+    offers_if_clean: str = ""
+    offers_if_passed: str = ""
+
+
+def describe(command: str) -> Facts:
+    steps: list[_Step] = []
+    _trace(split(command), None, steps, 0)
+    if not steps:
+        return Facts()
+    main, main_hiding = _main_step(steps)
+    needs, main_offers = keys(main)
+    if main.role == Role.TEST and _enables_tests(command):
+        # A plain run of the whole suite would skip these tests.
+        needs = [key for key in needs if not key.endswith("|")] or needs
+    is_silenced = "2>/dev/null" in command or "/dev/null 2>&1" in command or "&>" in command
+    deciders, hidden, hides_run = [], [], False
+    offers, if_clean, if_passed = [], [], []
+    for program, hiding in steps:
+        if hiding is None:
+            deciders.append(_decider(program))
+            if program.name == "find" and "-exec" in program.arguments[:-1]:
+                # find succeeds whatever becomes of the program that it runs.
+                hidden += ["find", program.arguments[program.arguments.index("-exec") + 1]]
+        elif hiding != "or" or program.role > Role.CHANGE:
+            # `ls x || echo none` asks a question, so a complaint from it is no failure.
+            hidden.append(program.name)
+            hides_run |= program.role > Role.CHANGE
+        if program is not main and program.role <= Role.FILTER:
+            continue
+        offered = main_offers if program is main else keys(program)[1]
+        if hiding is None:
+            offers += offered
+        elif program.role >= Role.RUN:
+            if_passed += offered
+        if hiding in {"pipe", "sequence"} and program.role != Role.TEST and not is_silenced:
+            # Behind a `;`, silence only repairs a failure that showed from behind one too.
+            if_clean += offered if hiding == "pipe" else [f"{key};" for key in offered]
+    return Facts(
+        programs="\n".join([program.name for program, _ in steps]),
+        deciders="\n".join(deciders),
+        hidden_programs="\n".join(hidden),
+        hides_run=hides_run,
+        hidden_by=main_hiding,
+        ignores_missing=any(map(_forces_removal, deciders)),
+        role=main.role.name.lower(),
+        intent=" ".join([key for key in needs if "|=" not in key]),
+        needs="\n".join(needs + [f"{key};" for key in needs] if main_hiding == "sequence" else needs),
+        offers="\n".join(offers),
+        offers_if_clean="\n".join(if_clean),
+        offers_if_passed="\n".join(if_passed),
+    )
+
+
+def _trace(pieces: list[Piece], outer: Hiding | None, steps: list[_Step], depth: int) -> None:
+    """Adds each program, with what keeps its failure from being the script's."""
+    for piece, own in zip(pieces, _hidings(pieces), strict=True):
+        hiding = own or outer
+        if piece.group is not None:
+            _trace(piece.group, hiding, steps, depth)
+        elif piece.words:
+            words = unwrapped(piece.words)
+            if depth < _DEEPEST and (script := inner_script(words)):
+                _trace(split(script), hiding, steps, depth + 1)
+            else:
+                steps.append((identify(words), hiding))
+
+
+def _hidings(pieces: list[Piece]) -> list[Hiding | None]:
+    if len(pieces) == 1:
+        return ["background" if pieces[0].operator == "&" else None]
+    options = [word for piece in pieces if piece.words[:1] == ["set"] for word in piece.words]
+    pipefail = "pipefail" in options
+    errexit = any(word == "errexit" or (word.startswith("-") and "e" in word) for word in options)
+    hidings: list[Hiding | None] = []
+    later: Hiding | None = None
+    following: Piece | None = None
+    for piece in reversed(pieces):
+        if piece.operator == "&":
+            later = "background"
+        elif piece.operator == ";" and following:
+            later = None if errexit else "sequence"
+        elif piece.operator == "||" and following:
+            gives_up = (following.group or [following])[-1].words
+            later = None if gives_up[:1] in (["exit"], ["false"]) and gives_up[1:] != ["0"] else "or"
+        hidings.append(later or ("pipe" if piece.operator == "|" and not pipefail else None))
+        following = piece
+    return hidings[::-1]
+
+
+def _main_step(steps: list[_Step]) -> _Step:
+    """The point of the script. A search starts its pipeline, and other work ends its chain."""
+    main = steps[0]
+    for step in steps[1:]:
+        role = step[0].role
+        if role > main[0].role or (role == main[0].role and main[1] != "pipe"):
+            main = step
+    return main
+
+
+def _decider(program: Program) -> str:
+    """The program with its subcommand and options, which say whether a non-zero status is an answer."""
+    subcommand = program.action.partition(" ")[2]
+    options = [word for word in program.arguments if word.startswith("-") and len(word) < 20]
+    return " ".join([program.name, *subcommand.split(), *options]).replace("\n", " ")

@@ -1,0 +1,138 @@
+"""Replacing personal details and secrets with placeholders, a column at a time."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from netlift.privacy import rules
+from netlift.privacy.pseudonyms import Pseudonyms
+from netlift.privacy.rules.credentials import SECRET, is_secret_field
+
+# Stands on both sides of a match that a rule's function is to judge.
+_MARK = "\x1e"
+_LONGEST_NAME = 1000
+_encode = msgspec.json.Encoder().encode
+
+
+@dataclass(frozen=True)
+class Redactor:
+    pseudonyms: Pseudonyms
+    patterns: tuple[str, ...] = ()
+
+    @property
+    def version(self) -> str:
+        """Changes when the same text would come out differently."""
+        return repr((rules.VERSION, self.patterns))
+
+    def text(self, texts: pl.Series) -> pl.Series:
+        changes = self._changes(texts)
+        return texts.replace(*changes) if len(changes[0]) else texts
+
+    def lines(self, texts: Sequence[str]) -> list[str]:
+        return self.text(_series(texts)).to_list()
+
+    def names(self, names: pl.Series) -> pl.Series:
+        """Redacts ids and levels. Those that change gain a pseudonym, so that they stay distinct."""
+        renamed = self._renamed(names)
+        return names.replace(renamed) if renamed else names
+
+    def name_list(self, names: Sequence[str]) -> list[str]:
+        return self.names(_series(names)).to_list()
+
+    def documents(self, documents: pl.Series, *, named_values: bool = False) -> pl.Series:
+        """Redacts the strings inside JSON documents, which stay valid.
+
+        With `named_values`, each is a flat object, whose numbers and names can give a secret away too.
+        """
+        distinct = documents.drop_nulls().unique().to_list()
+        values = [msgspec.json.decode(document) for document in distinct]
+        renamed = self._renamed(_series(list({text for value in values for text in _strings(value)})))
+        rewritten = {}
+        for document, value in zip(distinct, values, strict=True):
+            safe = value
+            if named_values:
+                safe = {
+                    name: SECRET if is_secret_field(name, item) else item
+                    for name, item in value.items()
+                    if _digits(item) not in renamed
+                }
+            if renamed:
+                safe = _rename(safe, renamed)
+            if safe != value:
+                rewritten[document] = _encode(safe).decode()
+        return documents.replace(rewritten) if rewritten else documents
+
+    def _renamed(self, names: pl.Series) -> dict[str, str]:
+        long = names.filter(names.str.len_bytes() > _LONGEST_NAME).unique()
+        changes = dict(zip(*self._changes(names.filter(names.str.len_bytes() <= _LONGEST_NAME)), strict=True))
+        changes |= dict.fromkeys(long, "[LONG]")
+        return {name: f"{safe}#{self.pseudonyms.of('name', name)}" for name, safe in changes.items()}
+
+    def _changes(self, texts: pl.Series) -> tuple[pl.Series, pl.Series]:
+        """The distinct texts that hold something, and what they become."""
+        before = texts.drop_nulls().unique()
+        after = before.clone()
+        found: dict[str, pl.Series] = {}
+        own = [rules.Rule(pattern, "[REDACTED]") for pattern in self.patterns]
+        # Hints are sought in the original, so that rules can share one. Each rule sees only those rows.
+        for rule in (*own, *rules.RULES) if len(before) else ():
+            hint = rule.hint or rule.pattern
+            if hint not in found:
+                found[hint] = before.str.contains(hint).arg_true()
+            if len(rows := found[hint]):
+                after.scatter(rows, _apply(rule, after.gather(rows)))
+        changed = after != before
+        return before.filter(changed), after.filter(changed)
+
+
+def _apply(rule: rules.Rule, texts: pl.Series) -> pl.Series:
+    if isinstance(rule.replacement, str):
+        return texts.str.replace_all(rule.pattern, rule.replacement)
+    marked = texts.str.replace_all(_MARK, " ", literal=True).str.replace_all(
+        rule.pattern, f"{_MARK}${{0}}{_MARK}"
+    )
+    judge = cache(rule.replacement)
+    return pl.Series([_judge(text, judge) for text in marked.to_list()], dtype=pl.String)
+
+
+def _judge(marked: str, judge: Callable[[str], str]) -> str:
+    pieces = marked.split(_MARK)
+    pieces[1::2] = map(judge, pieces[1::2])
+    return "".join(pieces)
+
+
+def _series(texts: Sequence[str]) -> pl.Series:
+    # A file's name can hold bytes that are no text.
+    return pl.Series([text.encode(errors="replace").decode() for text in texts], dtype=pl.String)
+
+
+def _digits(value: Any) -> str | None:
+    """A number that is long enough to be a phone's or a card's, as text."""
+    return (
+        f"{value:.0f}" if isinstance(value, int | float) and 1e9 < value < 1e19 and value % 1 == 0 else None
+    )
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict):
+        yield from value
+        yield from _strings(list(value.values()))
+    elif isinstance(value, list):
+        for item in value:
+            yield from _strings(item)
+    elif digits := _digits(value):
+        yield digits
+
+
+def _rename(value: Any, renamed: dict[str, str]) -> Any:
+    if isinstance(value, dict):
+        return {renamed.get(key, key): _rename(item, renamed) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_rename(item, renamed) for item in value]
+    return renamed.get(value, value) if isinstance(value, str) else value

@@ -1,0 +1,107 @@
+"""Builds the events of a conversation that a log holds whole, as one list of messages."""
+
+from zlib import crc32
+
+from netlift.readers.conversation import calls
+from netlift.readers.conversation.chat import Request, Result, Said, Usage
+from netlift.readers.formats.claude_code import text as claude_code_text
+from netlift.records import MAIN_THREAD, Author, Call, Mark, Message
+
+_NO_USAGE = Usage()
+
+
+class Transcript:
+    """Takes messages in order. A longer copy of the list gives the same keys, and so merges."""
+
+    def __init__(self, user: Author, rank: int = 0, thread: str = MAIN_THREAD) -> None:
+        self.events: list[Message | Call | Mark] = []
+        self.prompts = 0
+        self.thread = thread
+        self._user = user
+        self.rank = rank
+        self._waiting: list[tuple[str | None, Call]] = []
+        self._answered = False
+
+    def add(
+        self, number: int, said: Said, ts: int | None = None, model: str | None = None,
+        used: Usage | None = None,
+    ) -> None:  # fmt: skip
+        text = said.text
+        if said.role == "assistant":
+            if self._answered:
+                # An id can come again, and a call of an earlier round that had no result gets none now.
+                self._waiting.clear()
+                self._answered = False
+            if text or used or not said.requests:
+                self._reply(number, text, ts, model, used)
+            for request in said.requests:
+                self.call(number, request, ts, model)
+        for result in said.results:
+            self.result(result)
+            if result.failed and (words := claude_code_text.refusal_words(result.output or "")):
+                text = f"{words}\n\n{text}" if text else words
+        if said.role == "user" and (text or said.attachments or not said.results):
+            self._prompt(number, text, said.attachments, ts)
+
+    def _key(self, number: int, text: str | None) -> str:
+        # With the words, so that a record that goes on from another, and counts from 0 again, is kept.
+        return f"{self.thread}:{number}:{crc32(text[:200].encode()) if text else 0:x}"
+
+    def _reply(
+        self, number: int, text: str | None, ts: int | None, model: str | None, used: Usage | None
+    ) -> None:
+        used = used or _NO_USAGE
+        message = Message(
+            key=self._key(number, text), rank=self.rank, position=len(self.events), ts=ts,
+            thread=self.thread, model=model, author="agent", text=text, input_tokens=used.input_tokens,
+            output_tokens=used.output_tokens, cache_read_tokens=used.cache_read_tokens,
+            cache_write_tokens=used.cache_write_tokens,
+        )  # fmt: skip
+        self.events.append(message)
+
+    def _prompt(self, number: int, text: str | None, attachments: int, ts: int | None) -> None:
+        self._answered = True
+        key, position = self._key(number, text), len(self.events)
+        if text and text.startswith(claude_code_text.INTERRUPTED):
+            self.events.append(
+                Mark(
+                    key=key,
+                    rank=self.rank,
+                    position=position,
+                    ts=ts,
+                    thread=self.thread,
+                    mark="interruption",
+                )
+            )
+            return
+        words = (claude_code_text.prose(text) or None) if text else None
+        author = self._user if words or attachments else "harness"
+        self.prompts += bool(words)
+        self.events.append(
+            Message(
+                key=key, rank=self.rank, position=position, ts=ts, thread=self.thread, author=author,
+                text=words, attachments=attachments,
+            )
+        )  # fmt: skip
+
+    def call(self, number: int, request: Request, ts: int | None, model: str | None) -> Call:
+        key = self._key(number, request.id or request.tool)
+        call = calls.requested(
+            request.tool, request.arguments, key, self.rank, len(self.events), ts, model, self.thread
+        )
+        self._waiting.append((request.id, call))
+        self.events.append(call)
+        return call
+
+    def take(self, call_id: str | None, tool: str | None = None) -> Call | None:
+        """The call that a result answers: by its id, or else the first that waits."""
+        self._answered = True
+        for index, (waiting_id, call) in enumerate(self._waiting):
+            if waiting_id == call_id if waiting_id and call_id else tool in (None, call.tool):
+                del self._waiting[index]
+                return call
+        return None
+
+    def result(self, result: Result) -> None:
+        if call := self.take(result.id, result.tool):
+            calls.answer(call, result.output, result.failed)

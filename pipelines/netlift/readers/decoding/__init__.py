@@ -1,0 +1,1 @@
+"""From bytes to typed records. Every format shares it."""

@@ -1,0 +1,236 @@
+"""One open log, as a reader sees it: typed records in, with every other byte accounted for."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence, Set
+from functools import lru_cache
+from itertools import chain
+from pathlib import PurePath
+from typing import Any, BinaryIO, TypeVar
+
+import msgspec
+
+from netlift.config.sources import Source
+from netlift.readers.decoding import framing
+from netlift.readers.decoding.lenient import FieldError
+from netlift.readers.decoding.nesting import TOO_DEEP, too_deep
+from netlift.readers.decoding.pruning import pruned
+from netlift.readers.decoding.salvage import NOT_AN_OBJECT, Damage, salvage
+from netlift.records import Account, Reject, Session
+
+T = TypeVar("T")
+
+# How far into a file a reader may find the record that it claims.
+PROBE_RECORDS = 1000
+PROBE_BYTES = 16 * 2**20
+
+_UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+_top_level = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+_KEY = re.compile(rb'"([\w -]{1,40})"\s*:')
+_OPENING = re.compile(rb"[\s\0]*[\[{]")
+_TYPE_NAME = re.compile(r"[A-Za-z][\w:-]{0,47}", re.ASCII)
+_MAX_IGNORED_TYPES = 100
+# The only messages of msgspec that are known to quote nothing from the record.
+_SAFE_MESSAGE = re.compile(r"Expected `[a-z |]+`(, got `[a-z]+`)?|Object missing required field `\w+`")
+
+
+class Format(msgspec.Struct, frozen=True):
+    """A log format. `claims` is given the top-level keys of one record."""
+
+    name: str
+    claims: Callable[[Set[str]], bool]
+    read: Callable[["Log"], Iterator[Session]]
+
+
+class Log:
+    """A stream of JSON records, read once."""
+
+    def __init__(self, stream: BinaryIO, name: str, source: Source, account: Account) -> None:
+        self.name = name
+        self.source = source
+        self._account = account
+        self._chunks = self._watched(framing.chunks(stream))
+        self._latest: bytes | dict[str, Any] = {}
+        self._decode: Callable[[bytes], Any] = msgspec.json.decode
+        self.bytes_read = 0
+        self.stream_failed = False
+        self._claims: Callable[[Set[str]], bool] = lambda _: False
+
+    def _watched(self, chunks: Iterator[framing.Chunk]) -> Iterator[framing.Chunk]:
+        try:
+            yield from chunks
+        except Exception:
+            self.stream_failed = True
+            raise
+
+    @property
+    def stem(self) -> str:
+        return PurePath(self.name).stem
+
+    def choose(self, formats: Sequence[Format]) -> Format | None:
+        """Finds the format from the first records, which are kept for its reader."""
+        seen: list[framing.Chunk] = []
+        # The keys in damaged text. They tell whose a broken record is, so that it gets a reason, and so
+        # that a whole part of it, on a line of its own, is not taken for another format.
+        broken: set[str] = set()
+        for keys in self._probe(seen, broken):
+            if any(each.claims(keys) for each in formats):
+                chosen = next(each for each in formats if each.claims(keys) or each.claims(broken))
+                self._claims = chosen.claims
+                self._chunks = chain(_drain(seen), self._chunks)
+                return chosen
+        for line, data, _ in seen:
+            if data is None:
+                self._reject_size(line)
+        return None
+
+    def _probe(self, seen: list[framing.Chunk], broken: set[str]) -> Iterator[Set[str]]:
+        size = 0
+        any_whole = False
+        for chunk in self._chunks:
+            seen.append(chunk)
+            line, data, _ = chunk
+            if data is not None:
+                size += len(data)
+                whole = self._keys(data, line)
+                any_whole |= bool(whole)
+                if not any_whole and _OPENING.match(data):
+                    broken.update(key.decode() for key in _KEY.findall(data, 0, 2**16))
+                yield from whole
+            if len(seen) >= PROBE_RECORDS or (size > PROBE_BYTES and len(seen) >= 3):
+                break
+        if not any_whole:
+            yield broken
+
+    def _keys(self, data: bytes, line: int) -> list[Set[str]]:
+        try:
+            return [_top_level(data).keys()]
+        except _UNREADABLE:
+            return [found.keys() for _, found in salvage(data, line, self._claims) if isinstance(found, dict)]
+
+    def records(
+        self, schema: type[T], mend: Callable[[dict[str, Any]], T | None] = lambda _: None
+    ) -> Iterator[tuple[int, T]]:
+        """Yields each record as `schema`, with its line.
+
+        An object that does not fit is passed to `mend`. That returns the record, or raises FieldError, or
+        returns None to leave it rejected.
+        """
+        self.expect(schema)
+        account = self._account
+        for line, data, unfinished in self._chunks:
+            if data is None:
+                self._reject_size(line)
+                continue
+            self.bytes_read += len(data)
+            try:
+                record = self._decode(data)
+            except _UNREADABLE as error:
+                yield from self._recover((line, data, unfinished), error, self._decode, mend)
+                continue
+            account.records += 1
+            if too_deep(data):
+                self.reject(line, TOO_DEEP)
+            else:
+                self._latest = data
+                yield line, record
+
+    def expect(self, schema: Any) -> None:
+        """Decodes the records that follow as `schema`."""
+        self._decode = _decoder(schema)
+
+    def pruned_records(self, schema: type[T]) -> Iterator[tuple[int, T]]:
+        """Like `records`, but a field or an element of the wrong type is left out, and counted."""
+        return self.records(
+            schema, lambda fields: pruned(fields, schema, lambda name: self.ignore(f"unreadable:{name}"))
+        )
+
+    def latest(self) -> dict[str, Any]:
+        """Every field of the record that was yielded last, for a source that names its own."""
+        if isinstance(self._latest, dict):
+            return self._latest
+        pieces = salvage(self._latest, 1, self._claims)
+        return next((piece for _, piece in pieces if isinstance(piece, dict)), {})
+
+    def _recover(
+        self,
+        chunk: tuple[int, bytes, bool],
+        error: Exception,
+        decode: Callable[[bytes], T],
+        mend: Callable[[dict[str, Any]], T | None],
+    ) -> Iterator[tuple[int, T]]:
+        first, data, unfinished = chunk
+        misfit: Exception | None = error
+        try:
+            value = msgspec.json.decode(data)
+            value = value if isinstance(value, dict) else Damage(NOT_AN_OBJECT)
+            pieces = iter([(first, Damage(TOO_DEEP) if too_deep(data) else value)])
+        except _UNREADABLE:
+            pieces, misfit = salvage(data, first, self._claims), None
+        for line, piece in pieces:
+            if isinstance(piece, Damage) and piece.cut_short and unfinished:
+                self._account.pending += 1
+                continue
+            self._account.records += 1
+            if isinstance(piece, Damage):
+                self.reject(line, piece.reason)
+                continue
+            try:
+                record = _fit(piece, misfit, decode, mend)
+            except FieldError as fault:
+                self.reject(line, str(fault))
+            except RecursionError:
+                self.reject(line, TOO_DEEP)
+            else:
+                self._latest = piece
+                yield line, record
+
+    def reject(self, line: int | None, reason: str) -> None:
+        """Notes a record that cannot be used. The reason must quote nothing from it."""
+        self._account.rejects.append(Reject(line, reason))
+
+    def ignore(self, kind: str) -> None:
+        """Counts a record, or a part of one, whose type holds nothing for netlift."""
+        ignored = self._account.ignored
+        # The name comes from the log and is printed, so it must look like a type and not like text.
+        if kind not in ignored and (len(ignored) >= _MAX_IGNORED_TYPES or not _TYPE_NAME.fullmatch(kind)):
+            kind = "other"
+        ignored[kind] = ignored.get(kind, 0) + 1
+
+    def _reject_size(self, line: int) -> None:
+        self._account.records += 1
+        limit = framing.MAX_RECORD_BYTES // 2**20
+        self.reject(
+            line, f"the line or JSON document is over {limit} MB; write smaller records as JSON Lines"
+        )
+
+
+@lru_cache(maxsize=64)
+def _decoder(schema: Any) -> Callable[[bytes], Any]:
+    return msgspec.json.Decoder(schema).decode
+
+
+def _drain(chunks: list[framing.Chunk]) -> Iterator[framing.Chunk]:
+    """Yields the chunks and lets go of each, since one can be very large."""
+    chunks.reverse()
+    while chunks:
+        yield chunks.pop()
+
+
+def _fit(
+    fields: dict[str, Any],
+    misfit: Exception | None,
+    decode: Callable[[bytes], T],
+    mend: Callable[[dict[str, Any]], T | None],
+) -> T:
+    """The fields as a record. `misfit` is the decoder's complaint, if it has already tried them."""
+    if misfit is None:
+        try:
+            return decode(msgspec.json.encode(fields))
+        except msgspec.DecodeError as error:
+            misfit = error
+    if (mended := mend(fields)) is not None:
+        return mended
+    problem, _, place = str(misfit).rpartition(" - at `$")
+    safe = _SAFE_MESSAGE.match(problem or place)
+    field = place.strip(".`") if problem else "the record"
+    raise FieldError(f"{field}: {safe[0][0].lower() + safe[0][1:] if safe else 'the value is not allowed'}")

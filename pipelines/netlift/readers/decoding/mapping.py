@@ -1,0 +1,108 @@
+"""Applies what a source declares: its own field names, and its constants."""
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from netlift.config.sources import Fields, Source
+from netlift.readers.decoding.lenient import TRUTH, FieldError, fold
+from netlift.readers.decoding.times import instant
+from netlift.readers.decoding.values import as_name, unwrapped
+from netlift.records import Message, Session
+
+NO_FIELDS = Fields()
+
+_OUTCOMES = (
+    TRUTH
+    | dict.fromkeys(("success", "succeeded", "pass", "passed", "resolved", "solved", "ok", "correct"), True)
+    | dict.fromkeys(("failure", "fail", "failed", "unresolved", "unsolved", "error", "incorrect"), False)
+)
+
+
+def lookup(value: Any, path: str | None) -> Any:
+    """Follows a dotted path through objects, lists and JSON in strings. A key may itself hold dots."""
+    while path:
+        value = unwrapped(value)
+        if type(value) is list:
+            step, _, path = path.partition(".")
+            fits = step.removeprefix("-").isdecimal() and -len(value) <= int(step) < len(value)
+            value = value[int(step)] if fits else None
+        elif type(value) is dict:
+            if path in value:
+                return value[path]
+            steps = path.split(".")
+            heads = [(".".join(steps[:n]), ".".join(steps[n:])) for n in range(len(steps), 0, -1)]
+            found = next((pair for pair in heads if pair[0] in value), None)
+            if found is None:
+                keys = {fold(key[:64]): key for key in value}
+                found = next(((keys[fold(head)], rest) for head, rest in heads if fold(head) in keys), None)
+            if found is None:
+                return None
+            value, path = value[found[0]], found[1]
+        else:
+            return None
+    return None if path is None else value
+
+
+def outcome(value: Any, field: str) -> bool | None:
+    """A truth value, a word such as `passed`, or a reward from 0 to 1 of which only 1 is a success."""
+    if type(value) is bool:
+        return value
+    if type(value) not in (dict, list) and as_name(value) is None:
+        return None
+    word = str(value).strip().lower()
+    if word in _OUTCOMES:
+        return _OUTCOMES[word]
+    try:
+        reward = float(word.replace(",", "."))
+    except ValueError:
+        reward = -1
+    if not 0 <= reward <= 1:
+        raise FieldError("must be true or false, passed or failed, or a number from 0 to 1", field)
+    return reward > 1 - 1e-6
+
+
+def declared(record: Any, fields: Fields) -> dict[str, Any]:
+    """The facts that a record holds under the source's own names, by their names in `Session`."""
+    found: dict[str, Any] = {
+        "session_id": as_name(lookup(record, fields.session)),
+        "model": as_name(lookup(record, fields.model)),
+        "user_id": as_name(lookup(record, fields.user)),
+        "task_id": as_name(lookup(record, fields.task_id)),
+        "success": outcome(lookup(record, fields.outcome), fields.outcome or ""),
+        "started_at": instant(lookup(record, fields.time), fields.time or ""),
+    }
+    if found["session_id"] and (trial := as_name(lookup(record, fields.trial))):
+        found["session_id"] += f"/{trial}"
+    return {name: value for name, value in found.items() if value is not None}
+
+
+def invented_id(*parts: str | None) -> str:
+    """An id for a session that has none, from its model, task and trial, or a digest in place of one."""
+    return "/".join(part for part in parts if part)
+
+
+def is_plain(source: Source) -> bool:
+    return source == Source(path=source.path, name=source.name)
+
+
+def with_constants(session: Session, source: Source) -> Session:
+    changes: dict[str, Any] = {
+        "namespace": "/".join(filter(None, (as_name(source.namespace), session.namespace))) or None,
+        "model": as_name(source.model) or session.model,
+        "task_type": as_name(source.task_type) or session.task_type,
+        "components": session.components | {name: str(level) for name, level in source.components.items()},
+    }
+    if source.missing_outcome == "failure":
+        if session.success is None:
+            changes["success"] = False
+        elif session.updated_at is None:
+            # A fragment with a time of update goes first, so a recorded outcome beats an assumed one.
+            changes["updated_at"] = 0
+    if source.user_role == "simulated":
+        changes["events"] = tuple(
+            replace(event, author="harness") if type(event) is Message and event.author == "human" else event
+            for event in session.events
+        )
+        changes["shows_feedback"] = changes["shows_interruptions"] = False
+    return replace(session, **changes)

@@ -1,0 +1,185 @@
+"""Agent Trajectory Interchange Format, version 1: one run of an agent in each document."""
+
+import re
+from collections.abc import Iterator, Set
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import astuple, replace
+
+from netlift.readers.conversation import chat
+from netlift.readers.conversation.chat import Request, Result, Said
+from netlift.readers.conversation.transcript import Transcript
+from netlift.readers.decoding import mapping
+from netlift.readers.decoding.lenient import FieldError
+from netlift.readers.decoding.log import Format, Log
+from netlift.readers.decoding.pruning import Tokens
+from netlift.readers.decoding.values import (
+    as_amount,
+    as_count,
+    as_list,
+    as_name,
+    as_object,
+    as_time,
+    digest,
+    unwrapped,
+)
+from netlift.records import MAIN_THREAD, Author, Call, Mark, Message, Session
+
+NAME = "atif"
+
+# These agents run unattended, and write their own prompts in the user's role.
+_SCRIPTED = re.compile(r"terminus|(mini-)?swe-agent")
+_FUNCTION = re.compile(r"<function=([\w.-]{1,64})>")
+_PARAMETER = re.compile(r"<parameter=(\w{1,64})>")
+
+
+class _Metrics(Struct, gc=False):
+    prompt_tokens: Tokens = None
+    completion_tokens: Tokens = None
+    cached_tokens: Tokens = None
+
+
+class _ToolCall(Struct, gc=False):
+    tool_call_id: str | None = None
+    function_name: str = "unknown"
+    arguments: Any = None
+
+
+class _Result(Struct, gc=False):
+    source_call_id: str | None = None
+    content: Any = None
+    extra: Any = None
+
+
+class _Observation(Struct, gc=False):
+    results: list[_Result] = []
+
+
+class _Step(Struct, gc=False):
+    source: str = ""
+    timestamp: Any = None
+    model_name: str | None = None
+    message: Any = None
+    tool_calls: list[_ToolCall] | None = None
+    observation: _Observation | None = None
+    metrics: _Metrics | None = None
+    is_copied_context: bool | None = None
+
+
+class _Agent(Struct, gc=False):
+    name: str | None = None
+    model_name: str | None = None
+    tool_definitions: Any = None
+    extra: Any = None
+
+
+class _Trajectory(Struct, gc=False):
+    steps: list[_Step]
+    session_id: str | int | None = None
+    trajectory_id: str | None = None
+    agent: _Agent | None = None
+    final_metrics: Any = None
+    subagent_trajectories: "list[_Trajectory] | None" = None
+
+
+def _claims(keys: Set[str]) -> bool:
+    return {"schema_version", "agent", "steps"} <= keys
+
+
+def _read(log: Log) -> Iterator[Session]:
+    for line, trajectory in log.pruned_records(_Trajectory):
+        try:
+            yield _session(trajectory, line, log)
+        except FieldError as error:
+            log.reject(line, str(error))
+
+
+def _session(trajectory: _Trajectory, line: int, log: Log) -> Session:
+    agent, role = trajectory.agent or _Agent(), log.source.user_role
+    user: Author = "harness" if role != "human" and _SCRIPTED.match(agent.name or "") else "human"
+    part = as_count(as_object(agent.extra).get("continuation_index")) or 0
+    main = _transcript(trajectory, Transcript(user, part), log)
+    events = [*main.events, *_delegated(trajectory, main, part, log)]
+    model = next((event.model for event in events if event.model), None)
+    given = as_name(trajectory.session_id) or as_name(trajectory.trajectory_id)
+    session = Session(
+        session_id=(given and given.removesuffix(f"-cont-{part}"))
+        or mapping.invented_id(log.source.model or model, digest(trajectory.steps)),
+        source_format=NAME,
+        events=tuple(events),
+        line=line,
+        # A continuation's totals cover the parts before it, so it must go first where they differ.
+        updated_at=part or None,
+        components={"harness": name} if (name := as_name(agent.name)) else {},
+        tools=chat.tool_names(agent.tool_definitions),
+        cost_usd=as_amount(as_object(trajectory.final_metrics).get("total_cost_usd")),
+        # A single prompt is mostly a benchmark's task, and nobody was there to judge the reply.
+        shows_feedback=user == "human" and main.prompts > (0 if role == "human" else 1),
+        shows_calls=True,
+    )
+    if log.source.fields == mapping.NO_FIELDS:
+        return session
+    return replace(session, **mapping.declared(log.latest(), log.source.fields))
+
+
+def _delegated(
+    trajectory: _Trajectory, parent: Transcript, rank: int, log: Log
+) -> list[Message | Call | Mark]:
+    events: list[Message | Call | Mark] = []
+    for index, child in enumerate(trajectory.subagent_trajectories or ()):
+        name = as_name(child.trajectory_id) or f"{parent.thread}.{index}"
+        thread = _transcript(child, Transcript("parent", rank, f"agent:{name}"), log)
+        events += [*thread.events, *_delegated(child, thread, rank, log)]
+    if parent.thread != MAIN_THREAD:
+        return events
+    # A sub-agent's work belongs to the turn in which it began, where times tell that.
+    return [replace(event, position=_position(event, parent)) for event in events]
+
+
+def _position(event: Message | Call | Mark, parent: Transcript) -> int:
+    earlier = (each for each in reversed(parent.events) if (each.ts or 0) <= (event.ts or 2**63))
+    return next((each.position for each in earlier), 0)
+
+
+def _transcript(trajectory: _Trajectory, transcript: Transcript, log: Log) -> Transcript:
+    default = trajectory.agent and trajectory.agent.model_name
+    # Each part of a continued run counts its steps from the start.
+    for number, step in enumerate(trajectory.steps, transcript.rank * 10**6):
+        ts, text = as_time(step.timestamp), chat.text_of(step.message)
+        if step.is_copied_context:
+            log.ignore("step:copied")
+        elif step.source == "user":
+            transcript.add(number, Said("user", text), ts)
+        elif step.source == "agent":
+            requests = [
+                Request(call.tool_call_id, call.function_name, call.arguments)
+                for call in step.tool_calls or ()
+            ]
+            used = chat.inclusive_usage(*astuple(step.metrics)) if step.metrics else None
+            said = Said("assistant", text or None, tuple(requests or _written_requests(text or "")))
+            transcript.add(number, said, ts, as_name(step.model_name or default), used)
+            for result in step.observation.results if step.observation else ():
+                failed = as_object(result.extra).get("is_error") is True or None
+                transcript.result(Result(result.source_call_id, None, chat.text_of(result.content), failed))
+            # Results are in the step of their calls, so a call without one now never gets one.
+            while transcript.take(None):
+                pass
+        else:
+            log.ignore("step:system" if step.source == "system" else "step:other")
+    return transcript
+
+
+def _written_requests(text: str) -> list[Request]:
+    """The calls of an agent that writes them in its reply: OpenHands as tags, and Terminus as JSON."""
+    if function := _FUNCTION.search(text):
+        pieces = _PARAMETER.split(text[function.end() :])
+        values = (piece.partition("</parameter>")[0] for piece in pieces[2::2])
+        return [Request(None, function[1], dict(zip(pieces[1::2], values, strict=True)))]
+    commands = as_list(as_object(unwrapped(text)).get("commands"))
+    return [
+        Request(None, "bash_command", command) for command in commands if "keystrokes" in as_object(command)
+    ]
+
+
+FORMAT = Format(NAME, _claims, _read)

@@ -1,0 +1,122 @@
+"""Claude Code transcripts: sorts each line into its session and thread."""
+
+import hashlib
+from collections.abc import Iterator, Set
+from operator import attrgetter
+from typing import Any
+
+import msgspec
+
+from netlift.readers.decoding.lenient import FieldError
+from netlift.readers.decoding.log import Format, Log
+from netlift.readers.decoding.nesting import TOO_DEEP
+from netlift.readers.decoding.pruning import pruned
+from netlift.readers.decoding.times import instant
+from netlift.readers.formats.claude_code.schema import Line
+from netlift.readers.formats.claude_code.thread import Thread
+from netlift.records import MAIN_THREAD, Session
+
+NAME = "claude-code"
+
+_SIGNATURES = (
+    {"type", "sessionId", "uuid"},
+    {"type", "sessionId", "message"},
+    {"type", "sessionId", "operation"},
+    {"type", "summary", "leafUuid"},
+    {"type", "messageId", "snapshot"},
+)
+
+
+class _Transcript:
+    """The lines of one session in one file."""
+
+    def __init__(self, first_line: int) -> None:
+        self.first_line = first_line
+        self.threads: dict[str, Thread] = {}
+        self.seen: set[str] = set()
+
+    def add(self, line: Line, thread: str, *, named_by_harness: bool) -> None:
+        ts = instant(line.timestamp, "timestamp")
+        key = line.uuid or hashlib.blake2b(msgspec.json.encode(line), digest_size=16).hexdigest()
+        if key in self.seen:
+            return
+        self.seen.add(key)
+        if thread not in self.threads:
+            self.threads[thread] = Thread(thread, named_by_harness=named_by_harness)
+        self.threads[thread].add(line, key, ts)
+
+    def session(self, session_id: str) -> Session:
+        events = [event for thread in self.threads.values() for event in thread.finish()]
+        events.sort(key=attrgetter("rank", "position"))
+        return Session(
+            session_id=session_id,
+            source_format=NAME,
+            events=tuple(events),
+            line=self.first_line,
+            components={"harness": NAME},
+            # A sub-agent's file, without its parent's, cannot show what the person did.
+            shows_feedback=MAIN_THREAD in self.threads,
+            shows_interruptions=MAIN_THREAD in self.threads,
+            shows_calls=True,
+        )
+
+
+def _claims(keys: Set[str]) -> bool:
+    return any(signature <= keys for signature in _SIGNATURES)
+
+
+def _read(log: Log) -> Iterator[Session]:
+    transcripts: dict[str, _Transcript] = {}
+    sidechains: dict[str | None, str] = {}
+    for number, outer in log.records(Line, _mend):
+        line, agent, thread = outer, outer.agent_id, MAIN_THREAD
+        if outer.is_sidechain or (agent and outer.is_sidechain is None):
+            # Older versions name no agent, so a thread is known by the first line of its chain.
+            thread = agent or sidechains.get(outer.parent_uuid) or outer.uuid or "sidechain"
+            if outer.uuid and not agent:
+                sidechains[outer.uuid] = thread
+        if outer.data and outer.data.type == "agent_progress" and isinstance(outer.data.message, Line):
+            line, agent = outer.data.message, outer.data.agent_id
+            line.timestamp = line.timestamp or outer.timestamp
+            thread = agent or "sidechain"
+        if not _holds_events(line):
+            log.ignore(line.type)
+        elif not outer.session_id:
+            log.reject(number, "sessionId is missing")
+        elif line.type in ("user", "assistant") and line.message is None:
+            log.reject(number, "message is missing")
+        else:
+            transcript = transcripts.get(outer.session_id) or _Transcript(number)
+            try:
+                transcript.add(line, thread, named_by_harness=thread == agent)
+            except FieldError as error:
+                log.reject(number, str(error))
+            except RecursionError:
+                log.reject(number, TOO_DEEP)
+            else:
+                transcripts[outer.session_id] = transcript
+    for session_id, transcript in transcripts.items():
+        if (session := transcript.session(session_id)).events:
+            yield session
+
+
+def _holds_events(line: Line) -> bool:
+    if line.type == "attachment":
+        return line.attachment is not None and line.attachment.type == "queued_command"
+    return line.type in ("user", "assistant") or (line.type == "system" and line.subtype == "api_error")
+
+
+def _mend(fields: dict[str, Any]) -> Line | None:
+    """Lets a type that netlift does not read use a known field's name for something else."""
+    kind = fields.get("type")
+    inner = fields.get("data") or fields.get("attachment")
+    wanted = isinstance(inner, dict) and inner.get("type") in ("agent_progress", "queued_command")
+    if isinstance(kind, str) and kind not in ("user", "assistant") and not wanted:
+        return Line(kind)
+    # A line that only spells its counts another way is read, and one that would lose a part is rejected.
+    lost: list[str] = []
+    line: Line | None = pruned(fields, Line, lost.append)
+    return None if lost else line
+
+
+FORMAT = Format(NAME, _claims, _read)

@@ -1,0 +1,143 @@
+"""Langfuse exports: a trace or a session from the UI, a page from the API, or rows of a batch export."""
+
+from collections.abc import Iterator, Set
+from typing import Any
+
+from netlift.readers.conversation import chat, traces
+from netlift.readers.conversation.spans import Span
+from netlift.readers.decoding import mapping
+from netlift.readers.decoding.lenient import TRUTH, FieldError, fold, speller
+from netlift.readers.decoding.log import Format, Log
+from netlift.readers.decoding.values import (
+    as_count,
+    as_list,
+    as_name,
+    as_object,
+    as_time,
+    first,
+    noted_time,
+    unwrapped,
+)
+from netlift.records import Session
+
+NAME = "langfuse"
+
+_SIGNATURES = (
+    {"trace", "observations"},
+    {"id", "traceid", "type", "starttime"},
+    {"id", "timestamp", "observations"},
+    {"id", "timestamp", "projectid", "sessionid", "input"},
+    {"id", "timestamp", "bookmarked", "sessionid"},
+    {"id", "projectid", "traces"},
+)
+# The UI and the API write camelCase, exports to storage snake_case, and a data warehouse often capitals.
+_spell = speller(
+    "id trace traces observations data traceId parentObservationId sessionId userId timestamp startTime "
+    "endTime type name level statusMessage metadata consent model providedModelName input output usage "
+    "usageDetails toolDefinitions"
+)
+
+
+def _claims(keys: Set[str]) -> bool:
+    folded = {fold(key[:64]) for key in keys}
+    return folded == {"data", "meta"} or any(signature <= folded for signature in _SIGNATURES)
+
+
+def _read(log: Log) -> Iterator[Session]:
+    spans = (span for line, record in log.records(dict[str, Any]) for span in _spans(record, None, line, log))
+    return traces.sessions(spans, NAME, log)
+
+
+def _respelled(given: Any) -> dict[str, Any]:
+    return {_spell(key): value for key, value in as_object(given).items()}
+
+
+def _spans(given: Any, trace: str | None, line: int, log: Log) -> Iterator[Span]:
+    record = as_object(given)
+    row = _respelled(record)
+    if "trace" in row and "observations" in row:
+        # The trace often lists the observations again.
+        merged = as_object(row["trace"]) | (
+            {"observations": row["observations"]} if row["observations"] else {}
+        )
+        yield from _spans(merged, None, line, log)
+    elif type(rows := first(row, "data", "traces")) is list:
+        for each in rows:
+            yield from _spans(each, None, line, log)
+    elif (identifier := as_name(row.get("id"))) is None:
+        log.reject(line, "a trace or an observation has no id")
+    elif "startTime" in row and (trace := as_name(row.get("traceId")) or trace):
+        span = Span(trace=trace, id=identifier, line=line, parent=as_name(row.get("parentObservationId")))
+        try:
+            _describe(span, row)
+        except FieldError as error:
+            log.reject(line, str(error))
+        else:
+            yield _with_facts(span, row, record, log)
+    elif "timestamp" in row and "traceId" not in row:
+        span = Span(trace=identifier, id=f"trace:{identifier}", line=line, start=as_time(row["timestamp"]))
+        # The trace's own input and output stand in where no generation has any.
+        span.kind, span.history, span.reply = (
+            "agent",
+            chat.history(row.get("input")),
+            chat.reply(row.get("output")),
+        )
+        yield _with_facts(span, row, record, log)
+        for observation in as_list(row.get("observations")):
+            if type(observation) is not str:
+                yield from _spans(observation, identifier, line, log)
+    else:
+        log.ignore("other")
+
+
+def _with_facts(span: Span, row: dict[str, Any], record: dict[str, Any], log: Log) -> Span:
+    named = {"session_id": as_name(row.get("sessionId")), "user_id": as_name(row.get("userId"))}
+    span.facts = {fact: value for fact, value in named.items() if value}
+    metadata = row.get("metadata")
+    if type(metadata) is not str or '"consent"' in metadata.lower():
+        consent = _respelled(unwrapped(metadata)).get("consent")
+        if consent is not None:
+            span.facts["consent"] = TRUTH.get(str(consent).strip().lower(), False)
+    if log.source.fields != mapping.NO_FIELDS:
+        try:
+            span.facts |= mapping.declared(record, log.source.fields)
+        except FieldError as error:
+            log.reject(span.line, str(error))
+    return span
+
+
+def _describe(span: Span, row: dict[str, Any]) -> None:
+    span.start, span.end = noted_time(row["startTime"], "startTime"), as_time(row.get("endTime"))
+    if row.get("level") == "ERROR":
+        span.error = as_name(row.get("statusMessage")) or ""
+    attributes = as_object(as_object(unwrapped(row.get("metadata"))).get("attributes"))
+    named = as_name(first(attributes, "gen_ai.tool.name", "tool.name", "ai.toolCall.name"))
+    if row.get("type") == "GENERATION":
+        sent = unwrapped(row.get("input"))
+        span.kind, span.model = "model", as_name(first(row, "model", "providedModelName"))
+        span.history, span.reply = chat.history(sent), chat.reply(row.get("output"))
+        span.usage = _usage(_respelled(unwrapped(row.get("usageDetails"))) or _respelled(row.get("usage")))
+        request = as_object(sent)
+        offered = chat.tool_names(request.get("tools") or as_object(request.get("config")).get("tools"))
+        span.tools = offered or tuple(sorted(as_object(unwrapped(row.get("toolDefinitions")))))
+    elif row.get("type") == "TOOL" or (named and row.get("output") is not None):
+        call_id = as_name(first(attributes, "gen_ai.tool.call.id", "ai.toolCall.id"))
+        tool = named or as_name(row.get("name")) or "unknown"
+        span.kind, span.request = "tool", chat.Request(call_id, tool, row.get("input"))
+        span.result = chat.Result(call_id, tool, chat.text_of(row.get("output")), None)
+
+
+def _usage(details: dict[str, Any]) -> chat.Usage | None:
+    """Langfuse's counts do not overlap, so `input` already leaves out the cache."""
+    sent, written = as_count(details.get("input")), as_count(details.get("output"))
+    if not sent and not written:
+        return chat.usage(details) if "prompt_tokens" in details or "input_tokens" in details else None
+    reasoning = as_count(first(details, "output_reasoning", "output_reasoning_tokens"))
+    read = first(details, "input_cache_read", "input_cached_tokens", "cache_read_input_tokens")
+    stored = first(details, "input_cache_creation", "cache_creation_input_tokens")
+    return chat.Usage(
+        sent, (written or 0) + reasoning if reasoning else written, as_count(read), as_count(stored)
+    )
+
+
+FORMAT = Format(NAME, _claims, _read)

@@ -1,0 +1,274 @@
+"""OpenAI and Anthropic message lists: whole conversations, captured requests, or one message a record."""
+
+import contextlib
+import re
+from collections.abc import Iterator, Set
+from itertools import groupby
+from typing import Any
+
+from netlift.config.sources import Source
+from netlift.readers.conversation import chat, traces
+from netlift.readers.conversation.spans import Span
+from netlift.readers.conversation.transcript import Transcript
+from netlift.readers.decoding import mapping
+from netlift.readers.decoding.lenient import TRUTH, FieldError, fold
+from netlift.readers.decoding.log import Format, Log
+from netlift.readers.decoding.values import (
+    as_amount,
+    as_name,
+    as_object,
+    as_time,
+    digest,
+    first,
+    noted_time,
+    unwrapped,
+)
+from netlift.records import Call, Mark, Message, Session
+
+NAME = "messages"
+
+# The usual names, as `fold` spells them.
+_LISTS = ("messages", "traj", "trajectory", "conversation", "conversations", "chathistory", "transcript")
+_REQUESTS = ("request", "requestbody", "body")
+_RESPONSES = ("responsebody", "response")
+_TIMES = ("startedat", "timestamp", "createdat", "created", "starttime", "time", "ts")
+_NAMES = {
+    "session_id": ("sessionid", "conversationid", "threadid", "chatid"),
+    "model": ("model", "modelname", "modelid"),
+    "user_id": ("userid", "user"),
+    "task_id": ("taskid", "instanceid"),
+}
+_OUTCOMES = ("success", "resolved", "passed", "reward")
+_DETAILS = frozenset(("timestamp", "created_at", "model", "usage"))
+_CLIENT_SESSION = re.compile(r'(?:_session_|"session_id": ?")([0-9a-f-]{36})')
+
+_Row = tuple[int, dict[str, Any]]
+
+
+def mapped(source: Source) -> tuple[Format, ...]:
+    """A format that claims the records with the source's own name for the messages, if it gives one."""
+    if (path := source.fields.messages) is None:
+        return ()
+    heads = {fold(path), fold(path.partition(".")[0])}
+    return (Format(NAME, lambda keys: any(fold(key[:64]) in heads for key in keys), _read_lists),)
+
+
+def _claims_list(keys: Set[str]) -> bool:
+    folded = {fold(key[:64]) for key in keys}
+    captured = not folded.isdisjoint(_REQUESTS) and not folded.isdisjoint(_RESPONSES)
+    return captured or not folded.isdisjoint(_LISTS) or {"customid", "body"} <= folded
+
+
+def _claims_message(keys: Set[str]) -> bool:
+    folded = {fold(key[:64]) for key in keys}
+    return "role" in folded and not folded.isdisjoint(("content", "parts", "message", "toolcalls"))
+
+
+def _folded(record: dict[str, Any]) -> dict[str, Any]:
+    return {fold(key[:64]): value for key, value in record.items()}
+
+
+def _facts(record: dict[str, Any], row: dict[str, Any], source: Source) -> dict[str, Any]:
+    """What a record says of its session, under the source's own names or else the usual ones."""
+    fields = source.fields
+    own = {
+        "session_id": fields.session,
+        "model": fields.model,
+        "user_id": fields.user,
+        "task_id": fields.task_id,
+    }
+    facts: dict[str, Any] = {
+        name: as_name(first(row, *keys)) for name, keys in _NAMES.items() if not own[name]
+    }
+    if not fields.time:
+        facts["started_at"] = noted_time(first(row, *_TIMES), "the time")
+    if not fields.outcome:
+        # A field that only has the name, such as a reward from 1 to 5, is not an outcome.
+        with contextlib.suppress(FieldError):
+            facts["success"] = mapping.outcome(first(row, *_OUTCOMES), "success")
+    if (consent := row.get("consent")) is not None:
+        facts["consent"] = TRUTH.get(str(consent).strip().lower(), False)
+    facts = {name: value for name, value in facts.items() if value is not None}
+    return facts if fields == mapping.NO_FIELDS else facts | mapping.declared(record, fields)
+
+
+def _read_lists(log: Log) -> Iterator[Session]:
+    records = log.records(dict[str, Any])
+    # Whole conversations are passed on at once, while captures wait for the others of their conversation.
+    captures: list[Span] = []
+    held_from = 0
+    for line, record in records:
+        try:
+            found = _record(record, line, log)
+        except FieldError as error:
+            log.reject(line, str(error))
+            continue
+        if isinstance(found, Session):
+            yield found
+            continue
+        captures.append(found)
+        if log.bytes_read - held_from > traces.HELD_BYTES:
+            yield from traces.sessions(captures, NAME, log)
+            captures, held_from = [], log.bytes_read
+    yield from traces.sessions(captures, NAME, log)
+
+
+def _record(record: dict[str, Any], line: int, log: Log) -> Session | Span:
+    row, path = _folded(record), log.source.fields.messages
+    request = as_object(unwrapped(first(row, *_REQUESTS)))
+    request = as_object(unwrapped(request.get("body"))) or request
+    response = unwrapped(first(row, *_RESPONSES) or (record if "choices" in row else None))
+    row = _folded(as_object(row.get("metadata"))) | _folded(request) | row
+    given = unwrapped(mapping.lookup(record, path) if path else first(row, *_LISTS))
+    if given is None and not path:
+        given = first(request, "input", "contents")
+        given = [{"role": "user", "content": given}] if type(given) is str else given
+    if type(given) is not list:
+        raise FieldError("must be a list of messages", path or "messages")
+    facts = _facts(record, row, log.source)
+    if request or type(response) is dict:
+        return _capture(given, as_object(response), row, facts, line)
+    if type(response) is str:
+        given = [*given, {"role": "assistant", "content": response}]
+    trial = mapping.lookup(record, log.source.fields.trial) if log.source.fields.trial else row.get("trial")
+    return _conversation(given, row, facts, as_name(trial), line, log)
+
+
+def _conversation(
+    messages: list[Any], row: dict[str, Any], facts: dict[str, Any], trial: str | None, line: int, log: Log
+) -> Session:
+    # Where several models get one fixed task, the user is a script or a language model.
+    human = log.source.user_role == "human" or "task_id" not in facts
+    transcript = Transcript("human" if human else "harness", facts.get("started_at", 0))
+    for number, message in enumerate(messages):
+        said = chat.said(message)
+        if said is None and type(message) is dict:
+            said = chat.said({key.strip().lower(): value for key, value in message.items()})
+        if said is None:
+            log.ignore("message:other")
+        elif _DETAILS.isdisjoint(message):
+            transcript.add(number, said)
+        else:
+            ts = as_time(message.get("timestamp") or message.get("created_at"))
+            transcript.add(number, said, ts, as_name(message.get("model")), chat.usage(message.get("usage")))
+    events = transcript.events
+    if not events:
+        raise FieldError("holds no message with a role", log.source.fields.messages or "messages")
+    if "session_id" not in facts:
+        model = log.source.model or facts.get("model") or next((e.model for e in events if e.model), None)
+        task = facts.get("task_id")
+        content = None if model and task and trial else _fingerprint(events, facts)
+        facts["session_id"] = mapping.invented_id(model, task, trial, content)
+    used = chat.usage(row.get("usage")) or chat.Usage()
+    tools = chat.tool_names(row.get("tools"))
+    return Session(
+        **facts,
+        source_format=NAME,
+        events=tuple(events),
+        line=line,
+        tools=tools,
+        cost_usd=as_amount(first(row, "costusd", "cost")),
+        input_tokens=used.input_tokens,
+        output_tokens=used.output_tokens,
+        shows_feedback=human and transcript.prompts > 0,
+        shows_calls=True,
+    )
+
+
+def _fingerprint(events: list[Message | Call | Mark], facts: dict[str, Any]) -> str:
+    """Tells conversations apart by what was said and asked for, however the file spells it."""
+    return digest(
+        facts, [(each.command or each.arguments) if isinstance(each, Call) else each.text for each in events]
+    )
+
+
+def _capture(
+    messages: list[Any], response: dict[str, Any], row: dict[str, Any], facts: dict[str, Any], line: int
+) -> Span:
+    response = as_object(unwrapped(response.get("body"))) or response
+    history, reply = chat.history(messages), None if response.get("error") else chat.reply(response)
+    if not history:
+        raise FieldError("holds no message with a role", "messages")
+    asked = facts.pop("model", None)
+    model = as_name(response.get("model")) or asked
+    start = facts.pop("started_at", None) or as_time(first(response, "created", "created_at"))
+    client = as_name(as_object(row.get("metadata")).get("user_id"))
+    if client and (session := _CLIENT_SESSION.search(client)):
+        facts.setdefault("session_id", session[1])
+        client = client.replace(session[1], "")
+    if client:
+        facts["user_id"] = client
+    if "session_id" not in facts:
+        # Every request of a conversation opens with the same prompt and the same first answer.
+        said = [each for each in (*history, reply) if each and each.role != "system"]
+        answer = next((each for each in said if each.role == "assistant"), chat.Said("assistant"))
+        opening = digest(
+            [each.text for each in said[:1]], answer.text or None, [r.id for r in answer.requests]
+        )
+        who = digest(opening, facts.get("user_id"))
+        facts["session_id"] = mapping.invented_id(asked, facts.get("task_id"), as_name(row.get("trial")), who)
+    identity = digest(start, response.get("id"), len(history), history[-1], reply)
+    return Span(
+        trace=facts["session_id"],
+        id=identity,
+        line=line,
+        kind="model",
+        start=start,
+        facts=facts,
+        model=model,
+        history=history,
+        reply=reply,
+        usage=chat.usage(first(response, "usage", "usageMetadata")),
+        tools=chat.tool_names(row.get("tools")),
+        error=chat.text_of(response["error"]) if response.get("error") else None,
+    )
+
+
+def _read_messages(log: Log) -> Iterator[Session]:
+    """Messages that name their session are grouped by it. The others are the file's conversations."""
+    groups: dict[str | None, tuple[list[_Row], dict[str, Any]]] = {}
+    for line, record in log.records(dict[str, Any]):
+        try:
+            facts = _facts(record, _folded(record), log.source)
+        except FieldError as error:
+            log.reject(line, str(error))
+            continue
+        rows, known = groups.setdefault(facts.get("session_id"), ([], {}))
+        rows.append((line, record))
+        for name, value in facts.items():
+            if name not in known or name == "success" or (name == "consent" and not value):
+                known[name] = value
+    for session_id, (rows, facts) in groups.items():
+        conversations = [rows] if session_id else _conversations(rows)
+        for each in conversations:
+            messages = [message for _, message in each]
+            own = dict(facts)
+            if session_id is None and len(conversations) == 1:
+                # The file may grow, so only its name and its opening can name it.
+                model = log.source.model or facts.get("model")
+                own["session_id"] = mapping.invented_id(model, log.stem, digest(_opening(messages)))
+            try:
+                yield _conversation(messages, {}, own, None, each[0][0], log)
+            except FieldError as error:
+                log.reject(each[0][0], str(error))
+
+
+def _opening(messages: list[dict[str, Any]]) -> list[chat.Said]:
+    return [said for message in messages[:8] if (said := chat.said(message)) and said.role != "system"][:2]
+
+
+def _conversations(rows: list[_Row]) -> list[list[_Row]]:
+    """Each line is a conversation if each is a list, and so is each run from the same system prompt."""
+    lines = [list(group) for _, group in groupby(rows, key=lambda row: row[0])]
+    if len(lines) > 1 and all(len(line) > 1 for line in lines):
+        return lines
+    found: list[list[_Row]] = []
+    for row in rows:
+        if not found or (row[1].get("role") == "system" and row[1] == rows[0][1]):
+            found.append([])
+        found[-1].append(row)
+    return found
+
+
+LISTS = Format(NAME, _claims_list, _read_lists)
+BARE_MESSAGES = Format(NAME, _claims_message, _read_messages)

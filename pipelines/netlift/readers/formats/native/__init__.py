@@ -1,0 +1,1 @@
+"""netlift's own format."""

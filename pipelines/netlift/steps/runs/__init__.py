@@ -1,0 +1,1 @@
+"""A run's record, lock, history and recovery."""

@@ -1,0 +1,73 @@
+"""The lake's record of runs, the failed ones included."""
+
+import json
+from importlib.metadata import version
+
+import msgspec
+import polars as pl
+
+from netlift.errors import GateError, NetliftError
+from netlift.lake import Lake
+from netlift.lake.tables import schema_of
+from netlift.privacy.pseudonyms import peek_pseudonyms
+from netlift.privacy.redaction import Redactor
+from netlift.steps.runs.job import Job, Run, utc_now
+
+_VERSIONED = ("netlift", "dbt-core", "duckdb", "polars", "great-expectations")
+
+RUNS = schema_of(
+    {
+        "run_id": pl.String,
+        "as_of": pl.Date,
+        "window_days": pl.Int32,
+        "status": pl.String,
+        "failed_step": pl.String,
+        "error": pl.String,
+        "started_at": pl.Datetime("us"),
+        "finished_at": pl.Datetime("us"),
+        "counts": pl.String,
+        "seconds": pl.String,
+        "versions": pl.String,
+        "seed": pl.Int64,
+        "excluded": pl.String,
+        "inputs": pl.String,
+        "change": pl.String,
+    }
+)
+
+
+def record_run(
+    job: Job, failed_step: str | None = None, error: Exception | None = None, *, run: Run | None = None
+) -> None:
+    """Records how the job's run ended, or another. A retry's record replaces the earlier one."""
+    run = run or job.run
+    redactor = Redactor(peek_pseudonyms(job.workspace), job.config.privacy.patterns)
+    listed = msgspec.structs.asdict(job.config.exclude)
+    excluded = {kind: redactor.name_list(names) for kind, names in listed.items() if names}
+    status, message = "provisional" if run.provisional else "published", None
+    if error:
+        status = "gate_failed" if isinstance(error, GateError) else "failed"
+        # Only netlift's own messages are known to quote no user's text.
+        (message,) = redactor.lines([str(error) if isinstance(error, NetliftError) else type(error).__name__])
+    row = {
+        "run_id": run.run_id,
+        "as_of": run.as_of,
+        "window_days": run.window_days,
+        "status": status,
+        "failed_step": failed_step,
+        "error": message,
+        "started_at": run.started_at,
+        "finished_at": utc_now(),
+        "counts": json.dumps(run.counts),
+        "seconds": json.dumps(run.seconds),
+        "versions": json.dumps({name: version(name) for name in _VERSIONED}),
+        "seed": job.config.estimation.seed,
+        "excluded": json.dumps(excluded) if excluded else None,
+        "inputs": json.dumps(run.provenance) if run.provenance else None,
+        "change": run.change,
+    }
+    job.lake.commit([job.lake.write("runs", pl.DataFrame([row], RUNS))])
+
+
+def read_runs(lake: Lake) -> pl.DataFrame:
+    return lake.read(lake.parts("runs"), RUNS).unique("run_id", keep="last").sort("started_at")

@@ -1,0 +1,1 @@
+"""Spreading a step over a scheduler's workers."""
