@@ -13,7 +13,7 @@ from netlift.labeling.feedback.features import read
 from netlift.labeling.feedback.fitting import fit
 from netlift.labeling.feedback.language import COVERED
 from netlift.labeling.feedback.messages import read_rows, truth, written_examples
-from netlift.labeling.feedback.prose import HEAD, TAIL
+from netlift.labeling.feedback.preprocessing import HEAD, TAIL
 from netlift.labeling.feedback.refitting import cross_validated
 
 DONE = "I've updated the parser, and the tests pass."
@@ -60,32 +60,32 @@ LANGUAGES = {
 }  # fmt: skip
 
 
-def names(verdict):
-    return " ".join(label.label for label in verdict.labels)
+def names(result):
+    return " ".join(label.label for label in result.labels)
 
 
 @pytest.fixture(scope="module")
-def verdicts():
+def results():
     exchanges = [Exchange(text, context) for text, context, _ in CASES.values()]
     return dict(zip(CASES, load().classify(exchanges), strict=True))
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_a_message_gets_the_labels_of_the_guide(verdicts, case):
-    assert names(verdicts[case]) == CASES[case][2]
+def test_a_message_gets_the_labels_of_the_guide(results, case):
+    assert names(results[case]) == CASES[case][2]
 
 
 def test_a_language_that_is_not_covered_is_unread_and_not_neutral():
     found = load().classify([Exchange(text) for text in LANGUAGES])
-    assert [verdict.language for verdict in found] == list(LANGUAGES.values())
-    assert [verdict.covered for verdict in found] == [code in COVERED for code in LANGUAGES.values()]
-    assert not any(verdict.labels for verdict in found if not verdict.covered)
+    assert [result.language for result in found] == list(LANGUAGES.values())
+    assert [result.covered for result in found] == [code in COVERED for code in LANGUAGES.values()]
+    assert not any(result.labels for result in found if not result.covered)
 
 
 def test_no_written_example_is_unread_even_without_its_context():
     examples = written_examples()
     found = load().classify([Exchange(example.exchange.text) for example in examples])
-    assert [e.exchange.text for e, verdict in zip(examples, found, strict=True) if not verdict.covered] == []
+    assert [e.exchange.text for e, result in zip(examples, found, strict=True) if not result.covered] == []
 
 
 def test_no_two_concepts_share_a_symbol():
@@ -95,11 +95,11 @@ def test_no_two_concepts_share_a_symbol():
 
 @settings(max_examples=3)
 @given(st.lists(st.text(st.characters(exclude_categories=())), min_size=20, max_size=40))
-def test_any_text_is_labelled_and_changes_no_other_verdict(verdicts, texts):
+def test_any_text_is_labelled_and_changes_no_other_classification(results, texts):
     text, context, _ = CASES["mixed"]
     found = load().classify([*(Exchange(odd, odd, odd) for odd in texts), Exchange(text, context)])
     assert len(found) == len(texts) + 1
-    assert found[-1] == verdicts["mixed"]
+    assert found[-1] == results["mixed"]
 
 
 @pytest.mark.parametrize("filler", ["a", "not ", "`", "不", "x/y.", "\n"])

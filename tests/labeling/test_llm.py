@@ -50,8 +50,8 @@ def server():
 
 def classify(server, texts, **settings):
     classifier = FewShotClassifier(LanguageModel(url=server.url, model="m", concurrency=1, **settings))
-    verdicts = classifier.classify([Exchange(text) for text in texts])
-    return [[label.label for label in v.labels] if v.covered else None for v in verdicts]
+    results = classifier.classify([Exchange(text) for text in texts])
+    return [[label.label for label in v.labels] if v.covered else None for v in results]
 
 
 def sent(server):

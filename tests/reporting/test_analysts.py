@@ -14,7 +14,7 @@ from uv import find_uv_bin
 
 from netlift.cli import app
 from netlift.errors import NetliftError
-from netlift.reporting.dictionary import data_dictionary
+from netlift.reporting.data_dictionary import data_dictionary
 from netlift.warehouse.catalog import published_tables
 from tests.conftest import ROOT
 from tests.logs import netlift

@@ -10,7 +10,7 @@ from scipy import stats
 
 from netlift.errors import UsageError
 from netlift.simulation import DEMO, Model, World, sessions, true_rates, truth, write_logs
-from netlift.simulation.plot import draw_plots, draw_users
+from netlift.simulation.outcomes import draw_outcomes, draw_users
 
 SMALL = replace(DEMO, sessions=600, users=100, days=4)
 UNEVEN = World(
@@ -34,18 +34,18 @@ def test_the_truth_follows_from_arithmetic():
 
 def test_randomised_sessions_average_to_the_true_rates():
     world, rng = replace(UNEVEN, assignment="session"), Random(1)
-    plots = list(draw_plots(world, draw_users(world, rng), 40_000, rng))
+    plots = list(draw_outcomes(world, draw_users(world, rng), 40_000, rng))
     measures = {
-        "task_success": lambda plot: plot.success,
-        "confirmation": lambda plot: plot.ending in ("confirmation", "praise"),
-        "praise": lambda plot: plot.ending == "praise",
-        "complaint": lambda plot: plot.ending == "complaint",
-        "praise_vs_complaint": lambda plot: {"praise": 1, "complaint": 0}.get(plot.ending, 0.5),
-        "correction": lambda plot: "correction" in plot.moves,
+        "task_success": lambda outcome: outcome.success,
+        "confirmation": lambda outcome: outcome.ending in ("confirmation", "praise"),
+        "praise": lambda outcome: outcome.ending == "praise",
+        "complaint": lambda outcome: outcome.ending == "complaint",
+        "praise_vs_complaint": lambda outcome: {"praise": 1, "complaint": 0}.get(outcome.ending, 0.5),
+        "correction": lambda outcome: "correction" in outcome.follow_ups,
     }
     for metric, measure in measures.items():
         for level, rate in true_rates(world, metric).items():
-            values = [float(measure(plot)) for plot in plots if plot.model.name == level]
+            values = [float(measure(outcome)) for outcome in plots if outcome.model.name == level]
             assert stats.ttest_1samp(values, rate).pvalue > 0.001, (metric, level)
 
 
@@ -68,13 +68,13 @@ def test_in_the_demo_world_raw_rates_mislead_and_two_versions_are_4_2_points_apa
     assert true["atlas-2"] - true["atlas-1"] == pytest.approx(0.042)
     rng = Random(2)
     frame = pl.DataFrame(
-        {"model": plot.model.name, "success": plot.success, "moves": len(plot.moves)}
-        for plot in draw_plots(DEMO, draw_users(DEMO, rng), DEMO.sessions, rng)
+        {"model": outcome.model.name, "success": outcome.success, "follow_ups": len(outcome.follow_ups)}
+        for outcome in draw_outcomes(DEMO, draw_users(DEMO, rng), DEMO.sessions, rng)
     )
     raw = dict(frame.group_by("model").agg(pl.mean("success")).iter_rows())
     assert raw[max(true, key=true.get)] < raw[min(true, key=true.get)]
-    moves = dict(frame.group_by("success").agg(pl.mean("moves")).iter_rows())
-    assert moves[False] > moves[True] + 1
+    follow_ups = dict(frame.group_by("success").agg(pl.mean("follow_ups")).iter_rows())
+    assert follow_ups[False] > follow_ups[True] + 1
 
 
 def test_a_seed_gives_the_same_files_one_for_each_day(tmp_path):

@@ -14,7 +14,7 @@ import pytest
 
 from netlift import steps
 from netlift.errors import FullDiskError
-from netlift.reporting.install import install
+from netlift.reporting.atomic_replace import replace_folder
 from netlift.steps.runs.history import read_runs
 from netlift.steps.runs.lock import writer_lock
 from netlift.workspace import Workspace
@@ -31,7 +31,7 @@ MIDWAY = {
     "estimate": "polars.DataFrame.write_parquet",
     "gate_results": "netlift.quality.check",
     "publish": "netlift.warehouse.publish.published_tables",
-    "export": "netlift.reporting.install._exchange",
+    "export": "netlift.reporting.atomic_replace._exchange",
 }
 
 
@@ -149,7 +149,7 @@ def test_the_report_folder_is_never_missing_or_half_new(tmp_path, monkeypatch):
     latest, seen = tmp_path / "reports/latest", set()
     for name in ("old/index.html", "old/dropped.csv", "new/index.html", "new/summary.md"):
         write_log(tmp_path / name, name[:3])
-    install(tmp_path / "old", latest)
+    replace_folder(tmp_path / "old", latest)
 
     def watched(change):
         def look(*arguments, **options):
@@ -160,7 +160,7 @@ def test_the_report_folder_is_never_missing_or_half_new(tmp_path, monkeypatch):
 
     for module, name in ((os, "rename"), (os, "replace"), (os, "unlink"), (shutil, "copyfile")):
         monkeypatch.setattr(module, name, watched(getattr(module, name)))
-    install(tmp_path / "new", latest)
+    replace_folder(tmp_path / "new", latest)
     assert seen == {
         (("dropped.csv", "old\n"), ("index.html", "old\n")),
         (("index.html", "new\n"), ("summary.md", "new\n")),

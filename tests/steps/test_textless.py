@@ -6,7 +6,7 @@ import pytest
 
 from netlift import steps
 from netlift.labeling import feedback
-from netlift.labeling.classifier import Verdict
+from netlift.labeling.classifier import Classification
 from netlift.workspace import Workspace
 from tests.landing.lakes import configure
 from tests.logs import built, perform, published, session, write_log
@@ -103,7 +103,7 @@ def test_old_labels_stand_under_a_new_classifier_even_on_copies_that_count_only_
         version = "deaf"
 
         def classify(self, exchanges):
-            return [Verdict(language="en")] * len(exchanges)
+            return [Classification(language="en")] * len(exchanges)
 
     workspace = Workspace(shutil.copytree(dropped.root, tmp_path / "home"))
     monkeypatch.setattr(feedback, "load", lambda workspace: Deaf())

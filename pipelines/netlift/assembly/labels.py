@@ -8,15 +8,15 @@ import msgspec
 import polars as pl
 
 from netlift.assembly.merge import run_script
+from netlift.labeling.cascade import Cascade
 from netlift.labeling.category import categorise
-from netlift.labeling.classifier import Exchange, Verdict
+from netlift.labeling.classifier import Classification, Exchange
 from netlift.labeling.feedback import languages
-from netlift.labeling.panel import Panel
 from netlift.lake import Lake
 from netlift.lake.sql import create_view
 from netlift.lake.tables import LABELS
 
-Answers = Callable[[Sequence[Exchange]], Iterable[tuple[Exchange, Verdict]]]
+Answers = Callable[[Sequence[Exchange]], Iterable[tuple[Exchange, Classification]]]
 
 _BATCH_ROWS = 50_000
 # Paid labels are stored this often, which bounds what a kill wastes.
@@ -34,24 +34,24 @@ _OPENINGS = """
 
 
 def label_messages(
-    database: duckdb.DuckDBPyConnection, lake: Lake, panel: Panel, advance: Callable[[int, int], None]
+    database: duckdb.DuckDBPyConnection, lake: Lake, cascade: Cascade, advance: Callable[[int, int], None]
 ) -> None:
     """Fills `landed.labels`."""
     run_script(database, "find_exchanges")
     store = _Store(database, lake, advance)
-    default = panel.default
+    default = cascade.default
     store.fill("not opens", default.version, lambda batch: zip(batch, default.classify(batch), strict=True))
     # A first message judges nothing, but its language says whether a silent session could have been read.
     store.fill(
         "opens", default.version, lambda batch: zip(batch, languages([e.text for e in batch]), strict=True)
     )
     database.execute("create or replace temp table referred (digest varchar)")
-    if panel.llm:
-        _refer(database, panel)
-        store.fill("digest in (from referred)", panel.llm.version, panel.llm.answers, _PAID_BATCH_ROWS)
+    if cascade.llm:
+        _refer(database, cascade)
+        store.fill("digest in (from referred)", cascade.llm.version, cascade.llm.answers, _PAID_BATCH_ROWS)
     create_view(database, "labels", lake, lake.parts("labels"), LABELS)
     database.execute("set variable default_classifier = ?", [default.version])
-    database.execute("set variable llm_classifier = ?::varchar", [panel.llm and panel.llm.version])
+    database.execute("set variable llm_classifier = ?::varchar", [cascade.llm and cascade.llm.version])
     run_script(database, "choose_labels")
 
 
@@ -78,7 +78,7 @@ class _Store:
         done, total = 0, self.database.execute(f"select count(*) {missing}").fetchall()[0][0]
         for frame in _batches(self.database, missing, rows):
             exchanges = _exchanges(frame)
-            verdicts: dict[Exchange, Verdict] = {}
+            verdicts: dict[Exchange, Classification] = {}
             try:
                 verdicts.update(answers(list(dict.fromkeys(exchanges))))
             finally:
@@ -87,7 +87,7 @@ class _Store:
             done += frame.height
             self.advance(done, total)
 
-    def _keep(self, messages: pl.DataFrame, verdicts: Sequence[Verdict], version: str) -> None:
+    def _keep(self, messages: pl.DataFrame, verdicts: Sequence[Classification], version: str) -> None:
         if verdicts:
             labelled = pl.read_ndjson(msgspec.json.Encoder().encode_lines(verdicts), schema=LABELS)
             labelled = labelled.with_columns(
@@ -96,9 +96,9 @@ class _Store:
             self.lake.commit([self.lake.write("labels", labelled, tag=version)])
 
 
-def _refer(database: duckdb.DuckDBPyConnection, panel: Panel) -> None:
+def _refer(database: duckdb.DuckDBPyConnection, cascade: Cascade) -> None:
     frames = _batches(database, "from exchanges where not opens")
-    digests = [frame.filter(panel.referred(_exchanges(frame))).select("digest") for frame in frames]
+    digests = [frame.filter(cascade.needs_llm(_exchanges(frame))).select("digest") for frame in frames]
     for frame in digests:
         database.register("chosen", frame)
         database.execute("insert into referred from chosen")

@@ -8,7 +8,7 @@ import duckdb
 from netlift.assembly import commands, merge
 from netlift.assembly.labels import label_categories, label_messages
 from netlift.assembly.subset import assemble_chosen
-from netlift.labeling.panel import Panel
+from netlift.labeling.cascade import Cascade
 from netlift.lake import Lake, Part
 from netlift.lake.compaction import replace_events
 from netlift.lake.sql import create_view
@@ -33,7 +33,7 @@ order by fragment_id, ordinal
 
 
 def drop_text(
-    workspace: Workspace, lake: Lake, panel: Panel, salt: str, advance: Callable[[int, int], None]
+    workspace: Workspace, lake: Lake, cascade: Cascade, salt: str, advance: Callable[[int, int], None]
 ) -> bool:
     """Labels whatever text the lake holds, and deletes it in one commit. Returns whether there was any.
 
@@ -47,9 +47,9 @@ def drop_text(
         with build.connect(aside) as database:
             _open(database, lake, parts, salt)
             assemble_chosen(database, lake, datetime.min)  # noqa: DTZ901
-            label_messages(database, lake, panel, advance)
+            label_messages(database, lake, cascade, advance)
             label_categories(database)
-            _add_unused_copies(database, Lake(str(aside.build / "lake")), Panel(panel.default))
+            _add_unused_copies(database, Lake(str(aside.build / "lake")), Cascade(cascade.default))
             commands.describe_commands(database)
         dbt.run_dbt(aside, [*dbt.BUILD, "--select", "+int_calls", "+int_stand_ins"])
         with build.connect(aside) as database:
@@ -74,7 +74,7 @@ def _open(database: duckdb.DuckDBPyConnection, lake: Lake, parts: list[Part], sa
     merge.run_script(database, "find_texts")
 
 
-def _add_unused_copies(database: duckdb.DuckDBPyConnection, passing: Lake, free: Panel) -> None:
+def _add_unused_copies(database: duckdb.DuckDBPyConnection, passing: Lake, free: Cascade) -> None:
     merge.run_script(database, "set_copies_apart")
     label_messages(database, passing, free, lambda done, total: None)
     label_categories(database)

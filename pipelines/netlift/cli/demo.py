@@ -15,7 +15,7 @@ from netlift.errors import UsageError
 from netlift.workspace import Workspace
 
 if TYPE_CHECKING:
-    from netlift.reporting.standings import Estimate
+    from netlift.reporting.leaderboard import Estimate
 
 METRIC = "task_success"
 OLD, NEW = "atlas-1", "atlas-2"
@@ -28,7 +28,7 @@ def demo(
 ) -> None:
     """Simulate traffic, run the pipeline on it, and show the estimates beside the known truth."""
     from netlift import simulation, steps
-    from netlift.reporting.standings import read_report
+    from netlift.reporting.leaderboard import read_report
     from netlift.warehouse.publish import open_warehouse
 
     workspace = Workspace.locate(home or os.environ.get("NETLIFT_HOME") or "netlift-demo")
@@ -43,7 +43,7 @@ def demo(
     with open_warehouse(workspace) as database:
         board = read_report(database).boards[0]
 
-    estimates = {standing.level: standing.metrics[METRIC] for standing in board.standings}
+    estimates = {level.name: level.metrics[METRIC] for level in board.levels}
     truth = simulation.truth(world, METRIC)
     out.print(
         f"Task success in {sum(row.n for row in estimates.values()):,} simulated sessions", style="bold"
@@ -73,20 +73,20 @@ def _refuse_real_workspace(workspace: Workspace) -> None:
 
 
 def _table(estimates: Mapping[str, "Estimate"], truth: Mapping[str, float]) -> Table:
-    from netlift.reporting import wording
+    from netlift.reporting import formatting
 
     table = Table("Model", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for heading in ("Sessions", "Raw rate", "Net improvement", "Interval", "Truth"):
         table.add_column(heading, justify="right")
     for level in sorted(truth, key=lambda level: -truth[level]):
         row = estimates[level]
-        cells = wording.percent(row.rate), wording.effect(row), wording.interval(row)
-        table.add_row(level, f"{row.n:,}", *cells, wording.points(truth[level]))
+        cells = formatting.percent(row.rate), formatting.effect(row), formatting.interval(row)
+        table.add_row(level, f"{row.n:,}", *cells, formatting.points(truth[level]))
     return table
 
 
 def _findings(estimates: Mapping[str, "Estimate"], truth: Mapping[str, float]) -> list[str]:
-    from netlift.reporting.wording import points
+    from netlift.reporting.formatting import points
 
     raw = {level: row.rate for level, row in estimates.items() if row.rate is not None}
     found = {

@@ -26,7 +26,7 @@ def docs(
     home: Home = None,
 ) -> None:
     """Build dbt's docs of every table, with their lineage, as one offline page."""
-    from netlift.reporting.dictionary import data_dictionary
+    from netlift.reporting.data_dictionary import data_dictionary
     from netlift.reporting.lineage import lineage_page
 
     if dictionary and out is None:

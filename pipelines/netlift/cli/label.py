@@ -15,7 +15,7 @@ from netlift.errors import UsageError
 from netlift.workspace import Workspace
 
 if TYPE_CHECKING:
-    from netlift.labeling.classifier import Exchange, Verdict
+    from netlift.labeling.classifier import Classification, Exchange
     from netlift.labeling.feedback.accuracy import Accuracy
     from netlift.labeling.feedback.messages import Row
 
@@ -51,16 +51,16 @@ def label(
         return
     examples = [row.example() for row in rows] if score else []
     exchanges = [row.exchange for row in rows]
-    verdicts = _ask_llm(exchanges, workspace) if llm else load(workspace).classify(exchanges)
-    if unread := sum(not verdict.covered for verdict in verdicts):
+    results = _ask_llm(exchanges, workspace) if llm else load(workspace).classify(exchanges)
+    if unread := sum(not result.covered for result in results):
         cause = "the endpoint refused them" if llm else "their language is not covered"
         err.print(f"{unread} of {len(rows)} messages got no label, as {cause}.")
     if score:
-        _print_scores(accuracy.score(truth(examples), accuracy.predictions(verdicts)))
+        _print_scores(accuracy.score(truth(examples), accuracy.predictions(results)))
         return
-    for row, verdict in zip(rows, verdicts, strict=True):
+    for row, result in zip(rows, results, strict=True):
         line = json.dumps(
-            row.fields | {"predicted": [held.label for held in verdict.labels]}, ensure_ascii=False
+            row.fields | {"predicted": [held.label for held in result.labels]}, ensure_ascii=False
         )
         # Half a character stays the escape that it came as.
         sys.stdout.buffer.write(line.encode(errors="backslashreplace") + b"\n")
@@ -78,14 +78,14 @@ def _rows(file: Path) -> list["Row"]:
         raise UsageError(f"Cannot read {file}: {error.strerror}.") from error
 
 
-def _ask_llm(exchanges: Sequence["Exchange"], workspace: Workspace) -> list["Verdict"]:
+def _ask_llm(exchanges: Sequence["Exchange"], workspace: Workspace) -> list["Classification"]:
     from msgspec.structs import astuple
 
     from netlift.config import load_config
+    from netlift.labeling.cascade import Cascade
     from netlift.labeling.classifier import Exchange
     from netlift.labeling.feedback import load
     from netlift.labeling.llm import FewShotClassifier
-    from netlift.labeling.panel import Panel
     from netlift.privacy.pseudonyms import peek_pseudonyms
     from netlift.privacy.redaction import Redactor
 
@@ -95,7 +95,7 @@ def _ask_llm(exchanges: Sequence["Exchange"], workspace: Workspace) -> list["Ver
     redactor = Redactor(peek_pseudonyms(workspace), config.privacy.patterns)
     columns = map(redactor.lines, zip(*map(astuple, exchanges), strict=True))
     redacted = [Exchange(*texts) for texts in zip(*columns, strict=True)]
-    return Panel(load(workspace), FewShotClassifier(config.labeling.llm)).classify(redacted)
+    return Cascade(load(workspace), FewShotClassifier(config.labeling.llm)).classify(redacted)
 
 
 def _refit(rows: Sequence["Row"], workspace: Workspace) -> None:

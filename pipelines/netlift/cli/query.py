@@ -41,7 +41,7 @@ def query(
     """Run a query on the warehouse, which is opened read-only."""
     import duckdb
 
-    from netlift.reporting.rows import write_csv, write_json, write_table
+    from netlift.reporting.row_formats import write_csv, write_json, write_table
     from netlift.warehouse.publish import open_warehouse
 
     asked = {found for found in (form, as_csv and Format.CSV, as_json and Format.JSON) if found}

@@ -23,7 +23,7 @@ class Label(Struct, frozen=True, gc=False):
     rule: str | None = None
 
 
-class Verdict(Struct, frozen=True, gc=False):
+class Classification(Struct, frozen=True, gc=False):
     labels: tuple[Label, ...] = ()
     language: str | None = None
     # False when the classifier cannot read the language. Then no label means nothing.
@@ -33,7 +33,7 @@ class Verdict(Struct, frozen=True, gc=False):
 class Classifier(Protocol):
     @property
     def version(self) -> str:
-        """A name that changes whenever a verdict could."""
+        """A name that changes whenever a classification could."""
 
-    def classify(self, exchanges: Sequence[Exchange]) -> list[Verdict]:
-        """One verdict per exchange, in order. None depends on the others in the batch."""
+    def classify(self, exchanges: Sequence[Exchange]) -> list[Classification]:
+        """One classification per exchange, in order. None depends on the others in the batch."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import duckdb
 
 from netlift.labeling.classifier import LABELS
-from netlift.reporting.standings import IN_WINDOW, Report
+from netlift.reporting.leaderboard import IN_WINDOW, Report
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Self
 
 import duckdb
 
-LEAST_USERS = 10
+MIN_USERS = 10
 WITHHELD = "(withheld)"
 
 
@@ -29,8 +29,8 @@ class Disclosure:
         if not self.public:
             return "true"
         return (
-            f"(case when {users} > 0 then {users} >= {LEAST_USERS}"
-            f" else population = 'benchmark' or {sessions} >= {LEAST_USERS} end)"
+            f"(case when {users} > 0 then {users} >= {MIN_USERS}"
+            f" else population = 'benchmark' or {sessions} >= {MIN_USERS} end)"
         )
 
     def mask(self, text: str) -> str:

@@ -9,13 +9,13 @@ import jinja2
 import polars as pl
 
 from netlift.labeling import feedback
-from netlift.reporting import escaping, wording
-from netlift.reporting.answer import read_answer
+from netlift.reporting import escaping, formatting
 from netlift.reporting.audit import read_audit
-from netlift.reporting.disclosure import LEAST_USERS
+from netlift.reporting.disclosure import MIN_USERS
+from netlift.reporting.leaderboard import read_leaderboard, read_report
 from netlift.reporting.page import page_data, read_assets
-from netlift.reporting.rows import write_json
-from netlift.reporting.standings import read_leaderboard, read_report
+from netlift.reporting.row_formats import write_json
+from netlift.reporting.summary import read_summary
 
 
 def export(database: duckdb.DuckDBPyConnection, folder: Path, *, public: bool = False) -> None:
@@ -27,13 +27,13 @@ def export(database: duckdb.DuckDBPyConnection, folder: Path, *, public: bool = 
     audit = read_audit(database, report)
     context = {
         "report": report,
-        "answer": read_answer(database, report, audit),
+        "summary": read_summary(database, report, audit),
         "audit": audit,
         "data": page_data(database, report, audit),
         "assets": read_assets(),
         "accuracy": feedback.measured_accuracy(),
-        "least_users": LEAST_USERS,
-        "say": wording,
+        "min_users": MIN_USERS,
+        "fmt": formatting,
     }
     templates = _templates()
     folder.mkdir(parents=True, exist_ok=True)

@@ -9,11 +9,11 @@ from typing import Any
 
 import duckdb
 
-from netlift.reporting import wording
+from netlift.reporting import formatting
 from netlift.reporting.audit import Audit
-from netlift.reporting.details import Details, read_details
 from netlift.reporting.escaping import printable
-from netlift.reporting.standings import OVERALL, Board, Report, Standing
+from netlift.reporting.leaderboard import OVERALL, Board, Level, Report
+from netlift.reporting.level_details import Details, read_details
 
 # An estimate is embedded as a list in this order, which is a third of the size of an object.
 _CELL = (
@@ -58,14 +58,14 @@ def read_assets() -> Assets:
 def page_data(database: duckdb.DuckDBPyConnection, report: Report, audit: Audit) -> Any:
     details = read_details(database, report)
     metrics = [
-        {**vars(m), "label": wording.label(m.name), "gain": wording.gain(m.name, m.direction)}
+        {**vars(m), "label": formatting.label(m.name), "gain": formatting.gain(m.name, m.direction)}
         for m in audit.metrics
     ]
     boards = [_board(board, [metric.name for metric in audit.metrics], details) for board in report.boards]
     return _compact(
         {
             "cell": _CELL,
-            "statuses": wording.STATUSES,
+            "statuses": formatting.STATUSES,
             "metrics": metrics,
             "boards": boards,
             "public": report.disclosure.public,
@@ -76,10 +76,10 @@ def page_data(database: duckdb.DuckDBPyConnection, report: Report, audit: Audit)
 def frontier(board: Board) -> list[str]:
     """The levels that no other beats on both adjusted cost and overall score, cheapest first."""
     points = [
-        (cost.adjusted_rate, -overall.net_improvement, standing.level)
-        for standing in board.standings
-        if (cost := standing.metrics.get("cost_usd")) and cost.adjusted_rate is not None
-        if (overall := standing.overall) and overall.net_improvement is not None
+        (cost.adjusted_rate, -overall.net_improvement, level.name)
+        for level in board.levels
+        if (cost := level.metrics.get("cost_usd")) and cost.adjusted_rate is not None
+        if (overall := level.overall) and overall.net_improvement is not None
     ]
     return [
         point[2]
@@ -96,12 +96,12 @@ def _board(board: Board, order: list[str], details: Details) -> dict[str, Any]:
         "population": board.population,
         "component": board.component,
         "scope": board.scope,
-        "verdict": wording.verdict(board),
-        "design": wording.DESIGNS[first.design],
-        "blend": wording.blend(board),
+        "verdict": formatting.headline(board),
+        "design": formatting.DESIGNS[first.design],
+        "blend": formatting.blend(board),
         "weights": board.weights,
-        "caveats": wording.caveats(board),
-        "baseline": wording.baseline(board),
+        "caveats": formatting.caveats(board),
+        "baseline": formatting.baseline(board),
         "adjustedFor": first.adjusted_for,
         "method": first.method,
         "clusteredBy": first.clustered_by,
@@ -109,15 +109,15 @@ def _board(board: Board, order: list[str], details: Details) -> dict[str, Any]:
         "frontier": frontier(board),
         "metrics": metrics,
         "levels": [
-            {"name": row.level, "cells": _cells(row, metrics), **details.get((*board.key, row.level), {})}
-            for row in board.standings
+            {"name": row.name, "cells": _cells(row, metrics), **details.get((*board.key, row.name), {})}
+            for row in board.levels
         ],
     }
 
 
-def _cells(standing: Standing, metrics: list[str]) -> list[list[Any] | None]:
+def _cells(level: Level, metrics: list[str]) -> list[list[Any] | None]:
     cells = []
-    for estimate in map(standing.metrics.get, metrics):
+    for estimate in map(level.metrics.get, metrics):
         cell = [getattr(estimate, name) for name in _CELL] if estimate else None
         while cell and cell[-1] is None:
             cell.pop()

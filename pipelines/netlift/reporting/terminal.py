@@ -6,32 +6,35 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from netlift.reporting import wording
+from netlift.reporting import formatting
 from netlift.reporting.escaping import printable
-from netlift.reporting.standings import Board, Estimate, read_report
+from netlift.reporting.leaderboard import Board, Estimate, read_report
 
 
 def print_leaderboard(database: duckdb.DuckDBPyConnection, console: Console) -> None:
     """One table for each population and component, over all kinds of work."""
     report = read_report(database)
-    console.print(Text(wording.period(report)))
+    console.print(Text(formatting.period(report)))
     if not report.boards:
-        console.print(Text(wording.empty(report)))
+        console.print(Text(formatting.empty(report)))
     said: list[str] = []
     for board in report.main_boards:
         console.print()
-        console.print(Text(printable(wording.title(board)), style="bold"))
+        console.print(Text(printable(formatting.title(board)), style="bold"))
         console.print(_table(board))
-        console.print(Text(printable(wording.verdict(board))))
+        console.print(Text(printable(formatting.headline(board))))
         # Notes that repeat those just above would only push the first table off the screen.
-        if (notes := wording.notes(board)) != said:
+        if (notes := formatting.notes(board)) != said:
             console.print(Text("\n".join(map(printable, notes)), style="dim"))
         said = notes
 
 
 def _table(board: Board) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    name, raw = printable(wording.label(board.component)), wording.label(board.raw_metric).replace(" ", "\n")
+    name, raw = (
+        printable(formatting.label(board.component)),
+        formatting.label(board.raw_metric).replace(" ", "\n"),
+    )
     interval = "Interval" if board.ranked else "Not ranked"
     # Without a ranking, the columns for ranks and scores would be empty.
     shown = (0, 1, 2, 3, 4, 5) if board.ranked else (1, 2, 4, 5)
@@ -41,15 +44,15 @@ def _table(board: Board) -> Table:
             table.add_column(Text(name), overflow="fold")
         else:
             table.add_column(headings[place], justify="right", no_wrap=True)
-    for standing in board.standings:
-        overall = standing.overall
+    for level in board.levels:
+        overall = level.overall
         cells = (
-            Text(wording.rank(overall)),
-            Text(printable(standing.level)),
-            Text(f"{standing.sessions:,}"),
-            Text(wording.effect(overall), style=_style(overall)),
-            Text(wording.interval(overall)),
-            Text(wording.percent(standing.rate(board.raw_metric))),
+            Text(formatting.rank(overall)),
+            Text(printable(level.name)),
+            Text(f"{level.sessions:,}"),
+            Text(formatting.effect(overall), style=_style(overall)),
+            Text(formatting.interval(overall)),
+            Text(formatting.percent(level.rate(board.raw_metric))),
         )
         table.add_row(*(cells[place] for place in shown))
     return table

@@ -1,6 +1,6 @@
 """Simulated traffic with a known answer."""
 
-from netlift.simulation.known import true_rates, truth
+from netlift.simulation.ground_truth import true_rates, truth
 from netlift.simulation.traffic import SESSION_ID, sessions, write_logs
 from netlift.simulation.world import BENCHMARK, DEMO, Harness, Model, World
 

@@ -9,10 +9,10 @@ from typing import Any
 
 import msgspec
 
-from netlift.simulation.actions import draw_actions
-from netlift.simulation.known import model_shares
-from netlift.simulation.plot import Plot, draw_plots, draw_users, poisson
-from netlift.simulation.wording import Wording, phrases
+from netlift.simulation.ground_truth import model_shares
+from netlift.simulation.outcomes import Outcome, draw_outcomes, draw_users, poisson
+from netlift.simulation.text import SessionText, phrases
+from netlift.simulation.tool_calls import draw_tool_calls
 from netlift.simulation.world import CATEGORIES, COMPLEXITIES, World
 
 # What every simulated session's id matches: the seed, the day and a number.
@@ -41,57 +41,59 @@ def sessions(world: World, seed: int = 0) -> Iterator[dict[str, Any]]:
         day = world.first_day + timedelta(days=offset)
         count = world.sessions // world.days + (offset < world.sessions % world.days)
         rng = Random(f"{seed}/{day}/words")
-        for number, plot in enumerate(draw_plots(world, users, count, Random(f"{seed}/{day}/plots"))):
-            yield _record(world, plot, f"sim-{seed}-{day:%Y%m%d}-{number:05d}", day, rng)
+        for number, outcome in enumerate(draw_outcomes(world, users, count, Random(f"{seed}/{day}/plots"))):
+            yield _record(world, outcome, f"sim-{seed}-{day:%Y%m%d}-{number:05d}", day, rng)
 
 
-def _record(world: World, plot: Plot, session_id: str, day: date, rng: Random) -> dict[str, Any]:
-    category = CATEGORIES[plot.category]
+def _record(world: World, outcome: Outcome, session_id: str, day: date, rng: Random) -> dict[str, Any]:
+    category = CATEGORIES[outcome.category]
     start = datetime.combine(day, time(), UTC) + timedelta(seconds=rng.randrange(LAST_START_SECONDS))
-    turns = _turns(world, plot, start, Wording(plot.user.language, category, rng))
+    turns = _turns(world, outcome, start, SessionText(outcome.user.language, category, rng))
     steps = sum(1 + len(turn.get("agent_actions", ())) for turn in turns)
     record = {
         "session_id": session_id,
-        "user_id": plot.user.name,
+        "user_id": outcome.user.name,
         "started_at": turns[0]["ts"],
-        "model": plot.model.name,
-        "components": {"harness": plot.harness.name},
-        "success": plot.success,
-        "cost_usd": round(plot.model.usd_per_step * steps * rng.uniform(0.6, 1.4), 5),
+        "model": outcome.model.name,
+        "components": {"harness": outcome.harness.name},
+        "success": outcome.success,
+        "cost_usd": round(outcome.model.usd_per_step * steps * rng.uniform(0.6, 1.4), 5),
     }
     if world.assignment != "difficulty":
         record["assignment"] = {
             "experiment": "simulated",
-            "arm": plot.model.name,
+            "arm": outcome.model.name,
             "unit": world.assignment,
             "split": {m.name: share for m, share in zip(world.models, model_shares(world, 0), strict=True)},
         }
     if world.declares_category:
         record["task_type"] = category
     if world.declares_complexity:
-        record["complexity"] = COMPLEXITIES[plot.complexity]
+        record["complexity"] = COMPLEXITIES[outcome.complexity]
     if category != "chat":
         record["tools"] = ["bash", *(call["name"] for call in phrases("tools")["calls"][category])]
     return record | {"turns": turns}
 
 
-def _turns(world: World, plot: Plot, clock: datetime, words: Wording) -> list[dict[str, Any]]:
-    category, rng = CATEGORIES[plot.category], words.rng
-    failure_chance = world.command_failure_chance(plot.model, plot.complexity, plot.success)
+def _turns(world: World, outcome: Outcome, clock: datetime, words: SessionText) -> list[dict[str, Any]]:
+    category, rng = CATEGORIES[outcome.category], words.rng
+    failure_chance = world.command_failure_chance(outcome.model, outcome.complexity, outcome.success)
     turns: list[dict[str, Any]] = [
-        {"user_input": words.request(COMPLEXITIES[plot.complexity]), "agent_output": words.say("reply")}
+        {"user_input": words.request(COMPLEXITIES[outcome.complexity]), "agent_output": words.say("reply")}
     ]
-    for move in plot.moves:
-        opening = words.say("apology" if move == "correction" else "assent") + words.shared["space"]
-        turns.append({"user_input": words.typed(move), "agent_output": opening + words.say("reply")})
+    for kind in outcome.follow_ups:
+        opening = words.say("apology" if kind == "correction" else "assent") + words.shared["space"]
+        turns.append({"user_input": words.typed(kind), "agent_output": opening + words.say("reply")})
     if category != "chat":
         for turn in turns:
-            count = 1 + poisson(world.calls_per_turn * EFFORT[plot.complexity], rng)
-            turn["agent_actions"] = draw_actions(words, category, count, failure_chance, world.output_lines)
-    if plot.ending == "complaint":
+            count = 1 + poisson(world.calls_per_turn * EFFORT[outcome.complexity], rng)
+            turn["agent_actions"] = draw_tool_calls(
+                words, category, count, failure_chance, world.output_lines
+            )
+    if outcome.ending == "complaint":
         turns.append({"user_input": words.typed("complaint"), "agent_output": words.say("regret")})
-    elif plot.ending:
-        parts = ["praise", "confirmation"] if plot.ending == "praise" else ["confirmation"]
+    elif outcome.ending:
+        parts = ["praise", "confirmation"] if outcome.ending == "praise" else ["confirmation"]
         text = words.shared["space"].join(words.say(part) for part in rng.sample(parts, len(parts)))
         turns.append({"user_input": text, "agent_output": words.say("farewell")})
     for turn in turns:

@@ -11,8 +11,8 @@ import msgspec
 from netlift.assembly import commands, merge, text_features
 from netlift.assembly.labels import label_categories, label_messages
 from netlift.labeling import category, feedback
+from netlift.labeling.cascade import Cascade
 from netlift.labeling.llm import EndpointError, FewShotClassifier
-from netlift.labeling.panel import Panel
 from netlift.lake.results import newest_date
 from netlift.privacy.pseudonyms import load_pseudonyms
 from netlift.steps.runs import recovery
@@ -28,33 +28,33 @@ def label(job: Job) -> None:
         _start_afresh(job)
     default, settings = feedback.load(job.workspace), job.config.labeling.llm
     if settings is None:
-        _label(job, Panel(default))
+        _label(job, Cascade(default))
         return
     llm = FewShotClassifier(settings)
     try:
-        _label(job, Panel(default, llm))
+        _label(job, Cascade(default, llm))
     except EndpointError as error:
         if settings.on_failure == "stop":
             raise
         # Two classifiers on different days would favour the models of some days, so all history falls back.
         log.warning("%s In this run the default classifier labels every message.", error)
         job.run.counts["llm_failed"] = 1
-        _label(job, Panel(default))
+        _label(job, Cascade(default))
     finally:
         job.run.counts["llm_tokens"] = llm.endpoint.tokens_spent
 
 
-def chosen_panel(job: Job) -> Panel:
+def chosen_cascade(job: Job) -> Cascade:
     """The classifiers that the run's label step ended with."""
     settings = None if job.run.counts.get("llm_failed") else job.config.labeling.llm
-    return Panel(feedback.load(job.workspace), FewShotClassifier(settings) if settings else None)
+    return Cascade(feedback.load(job.workspace), FewShotClassifier(settings) if settings else None)
 
 
 def describe(
-    database: duckdb.DuckDBPyConnection, job: Job, panel: Panel, advance: Callable[[int, int], None]
+    database: duckdb.DuckDBPyConnection, job: Job, cascade: Cascade, advance: Callable[[int, int], None]
 ) -> None:
     """Adds to the assembled sessions all that dbt needs to know of their text."""
-    label_messages(database, job.lake, panel, advance)
+    label_messages(database, job.lake, cascade, advance)
     label_categories(database)
     commands.describe_commands(database)
     text_features.restore(database, job.lake)
@@ -68,13 +68,13 @@ def _start_afresh(job: Job) -> None:
     recovery.clear_leftovers(job.workspace, job.lake)
 
 
-def _label(job: Job, panel: Panel) -> None:
-    job.run.classifier = panel.version
+def _label(job: Job, cascade: Cascade) -> None:
+    job.run.classifier = cascade.version
     rules = repr(
         (
             version("netlift"),
             dbt.rules_digest(job.workspace),
-            panel.version,
+            cascade.version,
             category.VERSION,
             commands.VERSION,
             job.config.idle_minutes,
@@ -84,7 +84,7 @@ def _label(job: Job, panel: Panel) -> None:
     build.discard_if_stale(job.workspace, rules)
     if not job.config.privacy.keep_text:
         salt = load_pseudonyms(job.workspace, job.lake).of("text", "")
-        if text_features.drop_text(job.workspace, job.lake, panel, salt, job.advancing("label")):
+        if text_features.drop_text(job.workspace, job.lake, cascade, salt, job.advancing("label")):
             recovery.clear_leftovers(job.workspace, job.lake)
     with build.connect(job.workspace) as database:
         state = build.read_state(database)
@@ -97,7 +97,7 @@ def _label(job: Job, panel: Panel) -> None:
             database.rollback()
             return
         merge.assemble(database, job.lake)
-        describe(database, job, panel, job.advancing("label"))
+        describe(database, job, cascade, job.advancing("label"))
         build.write_state(database, build.BuildState(rules, idle_before=idle_before, has_work=True))
         database.commit()
     job.run.counts["sessions_rebuilt"] = changed

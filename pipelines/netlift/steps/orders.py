@@ -104,7 +104,7 @@ def _label(classifier: "FeedbackClassifier", paths: Sequence[str], lake: Lake, _
     a label made without its context is never used, and the step makes the right one.
     """
     from netlift.assembly.labels import label_messages
-    from netlift.labeling.panel import Panel
+    from netlift.labeling.cascade import Cascade
 
     links = pl.Schema({"events_part": FRAGMENTS["events_part"]})
     fragments = [
@@ -118,7 +118,7 @@ def _label(classifier: "FeedbackClassifier", paths: Sequence[str], lake: Lake, _
             merge.open_fragments(database, draft)
             merge.find_work(database, datetime.max, None)  # noqa: DTZ901
             merge.assemble(database, draft)
-            label_messages(database, draft, Panel(classifier), partial(no_progress, "label"))
+            label_messages(database, draft, Cascade(classifier), partial(no_progress, "label"))
     return draft.added
 
 

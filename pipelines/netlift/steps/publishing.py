@@ -11,7 +11,7 @@ import polars as pl
 
 from netlift import reporting
 from netlift.lake.results import newest_date, read_results, store_results
-from netlift.reporting.install import install
+from netlift.reporting.atomic_replace import replace_folder
 from netlift.steps.intake import remember_published
 from netlift.steps.judging import operations, pass_tables, passed_results
 from netlift.steps.runs.history import record_run
@@ -62,9 +62,9 @@ def export(job: Job) -> None:
     staged.mkdir()
     with open_date(job) as database:
         reporting.export(database, staged, public=job.run.public or job.config.report.public)
-    install(staged, job.workspace.reports / str(job.as_of))
+    replace_folder(staged, job.workspace.reports / str(job.as_of))
     if job.as_of == newest_date(job.lake):
-        install(staged, job.workspace.reports / "latest")
+        replace_folder(staged, job.workspace.reports / "latest")
 
 
 def rewrite_latest(workspace: Workspace, *, public: bool) -> Path:
@@ -78,7 +78,7 @@ def rewrite_latest(workspace: Workspace, *, public: bool) -> Path:
         TemporaryDirectory(dir=workspace.build) as staged,
     ):
         reporting.export(database, Path(staged), public=public)
-        install(Path(staged), latest)
+        replace_folder(Path(staged), latest)
     return latest
 
 

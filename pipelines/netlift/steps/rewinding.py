@@ -71,5 +71,5 @@ def _cut(job: Job, known: pl.DataFrame, cutoff: datetime, idle_before: datetime)
         if chosen.height:
             assemble_chosen(database, job.lake, idle_before)
             merge.run_script(database, "rewind_events")
-            deriving.describe(database, job, deriving.chosen_panel(job), lambda done, total: None)
+            deriving.describe(database, job, deriving.chosen_cascade(job), lambda done, total: None)
     return chosen

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from netlift.labeling.classifier import LABELS, Verdict
+from netlift.labeling.classifier import LABELS, Classification
 
 MEASURED = Path(__file__).with_name("accuracy.json")
 
@@ -32,8 +32,8 @@ def score(truth: NDArray[np.bool_], predicted: NDArray[np.bool_]) -> tuple[Accur
     )
 
 
-def predictions(verdicts: Sequence[Verdict]) -> NDArray[np.bool_]:
-    held = [{label.label for label in verdict.labels} for verdict in verdicts]
+def predictions(results: Sequence[Classification]) -> NDArray[np.bool_]:
+    held = [{label.label for label in result.labels} for result in results]
     return np.array([[label in labels for label in LABELS] for labels in held], bool).reshape(-1, len(LABELS))
 
 

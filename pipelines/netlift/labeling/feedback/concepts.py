@@ -13,7 +13,7 @@ from zlib import crc32
 
 import polars as pl
 
-from netlift.labeling.feedback.prose import CJK, PASTE, QUOTE, tokens
+from netlift.labeling.feedback.preprocessing import CJK, PASTE, QUOTE, tokens
 
 LEXICON = Path(__file__).with_name("lexicon")
 

@@ -14,7 +14,7 @@ from netlift.labeling.feedback.cues import cues, joint_cues
 from netlift.labeling.feedback.grammar import actual, first_sentence, resolved, stated
 from netlift.labeling.feedback.language import detect
 from netlift.labeling.feedback.ngrams import BUCKETS, bucket, ngrams
-from netlift.labeling.feedback.prose import bounded, own_words, tokens, valid
+from netlift.labeling.feedback.preprocessing import bounded, own_words, tokens, valid
 
 _AROUND = 400
 

@@ -25,19 +25,19 @@ _PENALTY, _SMOOTHING = 2.0, 4
 # so strangers' complaints score lower than those that were fitted on.
 _THRESHOLDS = (0.37, 0.4, 0.3, 0.42, 0.35)
 # What a written example counts for beside a real one, alone and lengthened.
-_WRITTEN, _LENGTHENED = 0.4, 0.3
+_WRITTEN, _AUGMENTED = 0.4, 0.3
 
 
 def fit(real: Sequence[Example], written: Sequence[Example]) -> Weights:
-    longer = _lengthened(written, [*real, *written])
-    counts = np.repeat([1, _WRITTEN, _LENGTHENED], [len(real), len(written), len(longer)])
+    longer = _augmented(written, [*real, *written])
+    counts = np.repeat([1, _WRITTEN, _AUGMENTED], [len(real), len(written), len(longer)])
     nothing = Weights(
         np.zeros((BUCKETS, len(LABELS)), np.float32), np.zeros(len(LABELS)), np.array(_THRESHOLDS)
     )
-    return adjusted(nothing, [*real, *written, *longer], counts)
+    return fit_from(nothing, [*real, *written, *longer], counts)
 
 
-def adjusted(
+def fit_from(
     start: Weights, examples: Sequence[Example], counts: NDArray[np.float64] | None = None
 ) -> Weights:
     """Logistic regression for each label, with a ridge penalty on the distance from `start`.
@@ -51,21 +51,21 @@ def adjusted(
     used = np.flatnonzero(np.bincount(whole.indices, minlength=BUCKETS) > 2)
     matrix, wanted = whole[:, used], truth(examples)
     weight = np.ones((len(examples), 1)) if counts is None else counts[:, None]
-    leeway = _leeway(matrix, wanted, weight)
+    scales = _feature_scales(matrix, wanted, weight)
 
     def loss(flat: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
         change = flat.reshape(-1, len(LABELS))
-        logits = offset + matrix @ (leeway * change[:-1]).astype(np.float32) + change[-1]
+        logits = offset + matrix @ (scales * change[:-1]).astype(np.float32) + change[-1]
         errors = (weight * (expit(logits) - wanted)).astype(np.float32)
         value = (weight * (np.logaddexp(0, logits) - wanted * logits)).sum() + _PENALTY / 2 * (flat @ flat)
-        slope = np.vstack([leeway * (matrix.T @ errors), errors.sum(axis=0)])
+        slope = np.vstack([scales * (matrix.T @ errors), errors.sum(axis=0)])
         return value, slope.ravel() + _PENALTY * flat
 
     with threadpool_limits(1):
         zeros = np.zeros((len(used) + 1) * len(LABELS))
         best = minimize(loss, zeros, jac=True, method="L-BFGS-B", options={"maxiter": 70, "maxcor": 6})
     change, linear = best.x.reshape(-1, len(LABELS)), start.linear.copy()
-    linear[used] += (leeway * change[:-1]).round(3)
+    linear[used] += (scales * change[:-1]).round(3)
     return replace(start, linear=linear, bias=start.bias + change[-1])
 
 
@@ -80,7 +80,9 @@ def folds(examples: Sequence[Example]) -> NDArray[np.int64]:
     return fold
 
 
-def _leeway(matrix: csr_array, wanted: NDArray[np.bool_], weight: NDArray[np.float64]) -> NDArray[np.float64]:
+def _feature_scales(
+    matrix: csr_array, wanted: NDArray[np.bool_], weight: NDArray[np.float64]
+) -> NDArray[np.float64]:
     """How freely each feature may move for each label: more, the better it tells the label alone.
 
     These are naive Bayes log-count ratios. They keep common words from sharing the credit of a rare cue.
@@ -94,7 +96,7 @@ def _leeway(matrix: csr_array, wanted: NDArray[np.bool_], weight: NDArray[np.flo
     return np.asarray(0.4 + 0.6 * np.abs(np.log(with_ / without)))
 
 
-def _lengthened(written: Sequence[Example], pool: Sequence[Example]) -> list[Example]:
+def _augmented(written: Sequence[Example], pool: Sequence[Example]) -> list[Example]:
     """Written examples are brief, but people go on to their next request, or from what works to what fails.
 
     Without these, the fit would let any word of approval cancel a fault.

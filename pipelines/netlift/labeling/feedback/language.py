@@ -10,8 +10,8 @@ from pathlib import Path
 
 import polars as pl
 
-from netlift.labeling.classifier import Verdict
-from netlift.labeling.feedback.prose import bounded, own_words
+from netlift.labeling.classifier import Classification
+from netlift.labeling.feedback.preprocessing import bounded, own_words
 
 COVERED = ("en", "zh", "ja", "es", "pt", "ru")
 
@@ -30,11 +30,11 @@ _ENOUGH_WORDS = 2
 _HINT = 200
 
 
-def languages(texts: Sequence[str]) -> list[Verdict]:
+def languages(texts: Sequence[str]) -> list[Classification]:
     """Each text's language and whether the classifier reads it, with no labels."""
     frame = pl.DataFrame({"text": [bounded(text) for text in texts]}, schema={"text": pl.String})
     prose = frame.select(own_words(pl.col("text"))).to_series()
-    return [Verdict((), language, is_covered(language)) for language in detect(prose)]
+    return [Classification((), language, is_covered(language)) for language in detect(prose)]
 
 
 def is_covered(language: str | None) -> bool:

@@ -1,6 +1,5 @@
 """The fitted classifier."""
 
-import hashlib
 import logging
 import math
 from collections.abc import Callable, Sequence
@@ -14,11 +13,12 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from netlift.labeling.classifier import LABELS, Exchange, Label, Verdict
+from netlift.labeling.classifier import LABELS, Classification, Exchange, Label
 from netlift.labeling.feedback.cues import RULES
 from netlift.labeling.feedback.features import Features, describe
 from netlift.labeling.feedback.language import is_covered
 from netlift.labeling.feedback.ngrams import bucket
+from netlift.labeling.feedback.version import digest, shipped_version
 from netlift.labeling.feedback.weights import SHIPPED, Weights
 from netlift.workspace import Workspace
 
@@ -37,8 +37,8 @@ class FeedbackClassifier:
         """A row for each exchange and a column for each of LABELS. A label holds from its threshold up."""
         return np.concatenate([np.empty((0, len(LABELS))), *_in_batches(exchanges, self._probabilities)])
 
-    def classify(self, exchanges: Sequence[Exchange]) -> list[Verdict]:
-        return [verdict for batch in _in_batches(exchanges, self._verdicts) for verdict in batch]
+    def classify(self, exchanges: Sequence[Exchange]) -> list[Classification]:
+        return [result for batch in _in_batches(exchanges, self._results) for result in batch]
 
     def _probabilities(self, features: Features) -> NDArray[np.float64]:
         chances: NDArray[np.float64] = expit(features.times(self.weights.linear) + self.weights.bias)
@@ -46,7 +46,7 @@ class FeedbackClassifier:
         chances[:, _CORRECTION] += (1 - chances[:, _CORRECTION]) * chances[:, _COMPLAINT] * 0.8
         return chances
 
-    def _verdicts(self, features: Features) -> list[Verdict]:
+    def _results(self, features: Features) -> list[Classification]:
         chances = self._probabilities(features)
         labels: list[tuple[Label, ...]] = [()] * len(chances)
         for column, label in enumerate(LABELS):
@@ -55,7 +55,9 @@ class FeedbackClassifier:
             for (row, chance), rule in zip(found, self._reasons(features, rows, column), strict=True):
                 labels[row] += (Label(label, chance, rule),)
         return [
-            Verdict(held, language) if is_covered(language) else Verdict((), language, covered=False)
+            Classification(held, language)
+            if is_covered(language)
+            else Classification((), language, covered=False)
             for held, language in zip(labels, features.language.to_list(), strict=True)
         ]
 
@@ -73,7 +75,7 @@ def load(workspace: Workspace | None = None) -> FeedbackClassifier:
     if workspace and (path := refitted_path(workspace)).exists():
         weights = Weights.read(path)
         if weights.base == shipped().version:
-            return FeedbackClassifier(weights, f"refitted-{_digest([path])}")
+            return FeedbackClassifier(weights, f"refitted-{digest([path])}")
         log.warning("%s is from another release and is not used. Run `netlift label --refit` again.", path)
     return shipped()
 
@@ -84,13 +86,7 @@ def refitted_path(workspace: Workspace) -> Path:
 
 @cache
 def shipped() -> FeedbackClassifier:
-    # Rules and code decide verdicts as much as the weights do.
-    files = [path for path in sorted(SHIPPED.parent.rglob("*")) if path.suffix in (".py", ".txt")]
-    return FeedbackClassifier(Weights.read(SHIPPED), f"default-{_digest([*files, SHIPPED])}")
-
-
-def _digest(paths: Sequence[Path]) -> str:
-    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:12]
+    return FeedbackClassifier(Weights.read(SHIPPED), shipped_version())
 
 
 def _in_batches(exchanges: Sequence[Exchange], finish: Callable[[Features], _Result]) -> list[_Result]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from netlift.errors import UsageError
 from netlift.labeling.feedback.accuracy import Accuracy, mean_f1, predictions, score
-from netlift.labeling.feedback.fitting import adjusted, folds
+from netlift.labeling.feedback.fitting import fit_from, folds
 from netlift.labeling.feedback.messages import Example, truth
 from netlift.labeling.feedback.model import FeedbackClassifier, refitted_path, shipped
 from netlift.labeling.feedback.weights import Weights
@@ -34,13 +34,13 @@ def refit(examples: Sequence[Example], workspace: Workspace) -> Refit:
             f"Refitting needs {_FEWEST} different messages, and there are {distinct}. Label more."
         )
     base, wanted = shipped(), truth(examples)
-    given = cross_validated(examples, lambda seen: adjusted(base.weights, seen))
+    given = cross_validated(examples, lambda seen: fit_from(base.weights, seen))
     before = score(wanted, predictions(base.classify([example.exchange for example in examples])))
     after = score(wanted, given)
     kept = (mean_f1(after) or 0) > (mean_f1(before) or 0)
     if kept:
         workspace.create()
-        replace(adjusted(base.weights, examples), base=base.version).write(refitted_path(workspace))
+        replace(fit_from(base.weights, examples), base=base.version).write(refitted_path(workspace))
     return Refit(before, after, kept)
 
 

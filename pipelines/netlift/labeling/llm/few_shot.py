@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 import msgspec
 
 from netlift.config.labeling import LanguageModel
-from netlift.labeling.classifier import Exchange, Label, Verdict
+from netlift.labeling.classifier import Classification, Exchange, Label
 from netlift.labeling.llm.endpoint import Endpoint, EndpointError
 from netlift.labeling.llm.prompt import read_answer, request_for
 
@@ -25,12 +25,12 @@ class FewShotClassifier:
         prompt = hashlib.sha256(msgspec.json.encode(request_for([Exchange("")]))).hexdigest()[:8]
         return f"llm-{self.settings.model}-{prompt}"
 
-    def classify(self, exchanges: Sequence[Exchange]) -> list[Verdict]:
-        verdicts = dict(self.answers(exchanges))
-        return [verdicts[exchange] for exchange in exchanges]
+    def classify(self, exchanges: Sequence[Exchange]) -> list[Classification]:
+        results = dict(self.answers(exchanges))
+        return [results[exchange] for exchange in exchanges]
 
-    def answers(self, exchanges: Sequence[Exchange]) -> Iterator[tuple[Exchange, Verdict]]:
-        """Yields each distinct exchange with its verdict. All that came is yielded before a fault."""
+    def answers(self, exchanges: Sequence[Exchange]) -> Iterator[tuple[Exchange, Classification]]:
+        """Yields each distinct exchange with its result. All that came is yielded before a fault."""
         distinct = list(dict.fromkeys(exchanges))
         size = self.settings.batch_size
         allowed = min(max(1, int(_MOST_REFUSED * len(distinct))), len(distinct) - 1)
@@ -46,8 +46,8 @@ class FewShotClassifier:
                     answered = future.result()
                 except EndpointError as error:
                     fault, answered = fault or error, {}
-                refused += [exchange for exchange, verdict in answered.items() if verdict is None]
-                yield from ((exchange, verdict) for exchange, verdict in answered.items() if verdict)
+                refused += [exchange for exchange, result in answered.items() if result is None]
+                yield from ((exchange, result) for exchange, result in answered.items() if result)
                 if len(refused) > allowed and not fault:
                     fault = EndpointError(
                         "The labelling endpoint refused the requests, or did not answer in the form asked "
@@ -60,14 +60,14 @@ class FewShotClassifier:
             pool.shutdown(cancel_futures=True)
         if fault:
             raise fault
-        yield from ((exchange, Verdict(covered=False)) for exchange in refused)
+        yield from ((exchange, Classification(covered=False)) for exchange in refused)
 
-    def _ask(self, batch: Sequence[Exchange]) -> dict[Exchange, Verdict | None]:
+    def _ask(self, batch: Sequence[Exchange]) -> dict[Exchange, Classification | None]:
         """Halves a batch that gets no usable answer, so that one refused message costs only itself."""
         answer = read_answer(self.endpoint.complete(request_for(batch)), len(batch))
         if answer is not None:
-            verdicts = (Verdict(tuple(Label(name, 1.0) for name in names)) for names in answer)
-            return dict(zip(batch, verdicts, strict=True))
+            results = (Classification(tuple(Label(name, 1.0) for name in names)) for names in answer)
+            return dict(zip(batch, results, strict=True))
         if len(batch) == 1:
             return {batch[0]: None}
         half = len(batch) // 2

@@ -5,12 +5,12 @@ from typing import Literal
 
 from msgspec import Struct
 
-from netlift.labeling.shell.intents import keys
 from netlift.labeling.shell.programs import Program, Role, identify, inner_script, unwrapped
-from netlift.labeling.shell.syntax import Piece, split
+from netlift.labeling.shell.repair_keys import keys
+from netlift.labeling.shell.syntax import Command, split
 
-Hiding = Literal["pipe", "sequence", "or", "background"]
-_Step = tuple[Program, Hiding | None]
+Masking = Literal["pipe", "sequence", "or", "background"]
+_Step = tuple[Program, Masking | None]
 _DEEPEST = 3
 _forces_removal = re.compile(r"rm .*-(\w*f|-force)").match
 _enables_tests = re.compile(r"\b[A-Z_]*(?:E2E|INTEGRATION|SLOW|LIVE)\w*=").search
@@ -23,7 +23,7 @@ class Facts(Struct, frozen=True, gc=False):
     deciders: str = ""
     hidden_programs: str = ""
     hides_run: bool = False
-    hidden_by: Hiding | None = None
+    hidden_by: Masking | None = None
     ignores_missing: bool = False
     role: str | None = None
     intent: str | None = None
@@ -38,7 +38,7 @@ def describe(command: str) -> Facts:
     _trace(split(command), None, steps, 0)
     if not steps:
         return Facts()
-    main, main_hiding = _main_step(steps)
+    main, main_masking = _main_step(steps)
     needs, main_offers = keys(main)
     if main.role == Role.TEST and _enables_tests(command):
         # A plain run of the whole suite would skip these tests.
@@ -46,76 +46,76 @@ def describe(command: str) -> Facts:
     is_silenced = "2>/dev/null" in command or "/dev/null 2>&1" in command or "&>" in command
     deciders, hidden, hides_run = [], [], False
     offers, if_clean, if_passed = [], [], []
-    for program, hiding in steps:
-        if hiding is None:
+    for program, masking in steps:
+        if masking is None:
             deciders.append(_decider(program))
             if program.name == "find" and "-exec" in program.arguments[:-1]:
                 # find succeeds whatever becomes of the program that it runs.
                 hidden += ["find", program.arguments[program.arguments.index("-exec") + 1]]
-        elif hiding != "or" or program.role > Role.CHANGE:
+        elif masking != "or" or program.role > Role.CHANGE:
             # `ls x || echo none` asks a question, so a complaint from it is no failure.
             hidden.append(program.name)
             hides_run |= program.role > Role.CHANGE
         if program is not main and program.role <= Role.FILTER:
             continue
         offered = main_offers if program is main else keys(program)[1]
-        if hiding is None:
+        if masking is None:
             offers += offered
         elif program.role >= Role.RUN:
             if_passed += offered
-        if hiding in {"pipe", "sequence"} and program.role != Role.TEST and not is_silenced:
+        if masking in {"pipe", "sequence"} and program.role != Role.TEST and not is_silenced:
             # Behind a `;`, silence only repairs a failure that showed from behind one too.
-            if_clean += offered if hiding == "pipe" else [f"{key};" for key in offered]
+            if_clean += offered if masking == "pipe" else [f"{key};" for key in offered]
     return Facts(
         programs="\n".join([program.name for program, _ in steps]),
         deciders="\n".join(deciders),
         hidden_programs="\n".join(hidden),
         hides_run=hides_run,
-        hidden_by=main_hiding,
+        hidden_by=main_masking,
         ignores_missing=any(map(_forces_removal, deciders)),
         role=main.role.name.lower(),
         intent=" ".join([key for key in needs if "|=" not in key]),
-        needs="\n".join(needs + [f"{key};" for key in needs] if main_hiding == "sequence" else needs),
+        needs="\n".join(needs + [f"{key};" for key in needs] if main_masking == "sequence" else needs),
         offers="\n".join(offers),
         offers_if_clean="\n".join(if_clean),
         offers_if_passed="\n".join(if_passed),
     )
 
 
-def _trace(pieces: list[Piece], outer: Hiding | None, steps: list[_Step], depth: int) -> None:
+def _trace(commands: list[Command], outer: Masking | None, steps: list[_Step], depth: int) -> None:
     """Adds each program, with what keeps its failure from being the script's."""
-    for piece, own in zip(pieces, _hidings(pieces), strict=True):
-        hiding = own or outer
-        if piece.group is not None:
-            _trace(piece.group, hiding, steps, depth)
-        elif piece.words:
-            words = unwrapped(piece.words)
+    for command, own in zip(commands, _maskings(commands), strict=True):
+        masking = own or outer
+        if command.group is not None:
+            _trace(command.group, masking, steps, depth)
+        elif command.words:
+            words = unwrapped(command.words)
             if depth < _DEEPEST and (script := inner_script(words)):
-                _trace(split(script), hiding, steps, depth + 1)
+                _trace(split(script), masking, steps, depth + 1)
             else:
-                steps.append((identify(words), hiding))
+                steps.append((identify(words), masking))
 
 
-def _hidings(pieces: list[Piece]) -> list[Hiding | None]:
-    if len(pieces) == 1:
-        return ["background" if pieces[0].operator == "&" else None]
-    options = [word for piece in pieces if piece.words[:1] == ["set"] for word in piece.words]
+def _maskings(commands: list[Command]) -> list[Masking | None]:
+    if len(commands) == 1:
+        return ["background" if commands[0].operator == "&" else None]
+    options = [word for command in commands if command.words[:1] == ["set"] for word in command.words]
     pipefail = "pipefail" in options
     errexit = any(word == "errexit" or (word.startswith("-") and "e" in word) for word in options)
-    hidings: list[Hiding | None] = []
-    later: Hiding | None = None
-    following: Piece | None = None
-    for piece in reversed(pieces):
-        if piece.operator == "&":
+    maskings: list[Masking | None] = []
+    later: Masking | None = None
+    following: Command | None = None
+    for command in reversed(commands):
+        if command.operator == "&":
             later = "background"
-        elif piece.operator == ";" and following:
+        elif command.operator == ";" and following:
             later = None if errexit else "sequence"
-        elif piece.operator == "||" and following:
+        elif command.operator == "||" and following:
             gives_up = (following.group or [following])[-1].words
             later = None if gives_up[:1] in (["exit"], ["false"]) and gives_up[1:] != ["0"] else "or"
-        hidings.append(later or ("pipe" if piece.operator == "|" and not pipefail else None))
-        following = piece
-    return hidings[::-1]
+        maskings.append(later or ("pipe" if command.operator == "|" and not pipefail else None))
+        following = command
+    return maskings[::-1]
 
 
 def _main_step(steps: list[_Step]) -> _Step:

@@ -8,11 +8,11 @@ from msgspec import Struct
 from tree_sitter import Language, Node, Parser
 
 
-class Piece(Struct, gc=False):
-    """A simple command's words, or the pieces of a subshell, loop or branch, and the operator after it."""
+class Command(Struct, gc=False):
+    """A simple command's words, or the commands of a subshell, loop or branch, and the operator after it."""
 
     words: list[str]
-    group: "list[Piece] | None" = None
+    group: "list[Command] | None" = None
     operator: str = ";"
 
 
@@ -37,29 +37,29 @@ _tokens = re.compile(rf"{_REDIRECT}|&&|\|\|?|;|{_WORD}").findall
 _has_syntax = re.compile(rf"[^\w ./:@%+,=*?~^-]|^ *(?:{_RESERVED})").search
 
 
-def split(script: str) -> list[Piece]:
+def split(script: str) -> list[Command]:
     """Most commands are words joined by operators, which cost a tenth as much without the grammar."""
     if not _has_syntax(script):
         words = script.split()
-        return [Piece(words)] if words else []
+        return [Command(words)] if words else []
     if not _is_plain(script):
         return split_by_grammar(script)
-    pieces = [Piece([])]
+    commands = [Command([])]
     for token in _tokens(script):
         if token in {"&&", "||", "|", ";"}:
-            pieces[-1].operator = token
-            pieces.append(Piece([]))
+            commands[-1].operator = token
+            commands.append(Command([]))
         elif not token.startswith(("2>", ">")):
-            pieces[-1].words.append(_unquoted(token))
-    return pieces
+            commands[-1].words.append(_unquoted(token))
+    return commands
 
 
-def split_by_grammar(script: str) -> list[Piece]:
+def split_by_grammar(script: str) -> list[Command]:
     """Broken syntax gives the commands that the grammar still recognises."""
     source = script.encode(errors="replace")
-    pieces: list[Piece] = []
-    _collect(_parser().parse(source).root_node, source, pieces, 0)
-    return pieces
+    commands: list[Command] = []
+    _collect(_parser().parse(source).root_node, source, commands, 0)
+    return commands
 
 
 @cache
@@ -67,7 +67,7 @@ def _parser() -> Parser:
     return Parser(Language(tree_sitter_bash.language()))
 
 
-def _collect(parent: Node, source: bytes, pieces: list[Piece], depth: int) -> None:
+def _collect(parent: Node, source: bytes, commands: list[Command], depth: int) -> None:
     # A long chain of && nests once for each link, so it is unrolled without recursion.
     waiting = parent.children[::-1]
     while waiting:
@@ -79,19 +79,19 @@ def _collect(parent: Node, source: bytes, pieces: list[Piece], depth: int) -> No
                 for part in node.children
                 if part.type not in _NOT_WORDS
             ]
-            pieces.append(Piece(words))
+            commands.append(Command(words))
         elif kind in _INFIX:
             waiting += node.children[::-1]
-        elif kind in _OPERATORS and pieces:
-            pieces[-1].operator = _OPERATORS[kind]
+        elif kind in _OPERATORS and commands:
+            commands[-1].operator = _OPERATORS[kind]
         elif kind == "test_command":
-            pieces.append(Piece(["test"]))
+            commands.append(Command(["test"]))
         elif kind in {"variable_assignment", "declaration_command", "unset_command"}:
-            pieces.append(Piece(["export"]))
+            commands.append(Command(["export"]))
         elif kind in _GROUPS and depth < _DEEPEST:
-            group: list[Piece] = []
+            group: list[Command] = []
             _collect(node, source, group, depth + 1)
-            pieces.append(Piece([], group))
+            commands.append(Command([], group))
 
 
 def _unquoted(word: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from random import Random
 
-from netlift.simulation.known import model_shares
+from netlift.simulation.ground_truth import model_shares
 from netlift.simulation.world import Harness, Model, World
 
 
@@ -13,20 +13,20 @@ from netlift.simulation.world import Harness, Model, World
 class User:
     name: str
     language: str
-    luck: float
+    success_offset: float
     model: Model
     """What they get when users are randomised."""
 
 
 @dataclass(frozen=True)
-class Plot:
+class Outcome:
     user: User
     model: Model
     harness: Harness
     category: int
     complexity: int
     success: bool
-    moves: tuple[str, ...]
+    follow_ups: tuple[str, ...]
     """What the user does after the first request: follow_up, change_of_mind or correction."""
     ending: str | None
     """confirmation, praise (which also confirms), complaint, or None for leaving in silence."""
@@ -38,14 +38,14 @@ def draw_users(world: World, rng: Random) -> list[User]:
         User(
             name=f"sim-user-{number}",
             language="zh" if rng.random() < world.chinese_share else "en",
-            luck=rng.uniform(-world.user_spread, world.user_spread),
+            success_offset=rng.uniform(-world.user_spread, world.user_spread),
             model=rng.choices(world.models, traffic)[0],
         )
         for number in range(world.users)
     ]
 
 
-def draw_plots(world: World, users: list[User], count: int, rng: Random) -> Iterator[Plot]:
+def draw_outcomes(world: World, users: list[User], count: int, rng: Random) -> Iterator[Outcome]:
     shares = [model_shares(world, complexity) for complexity in range(3)]
     for _ in range(count):
         # The power makes some users much more frequent than others.
@@ -54,22 +54,24 @@ def draw_plots(world: World, users: list[User], count: int, rng: Random) -> Iter
         complexity = rng.choices(range(3), world.complexity_mix)[0]
         model = user.model if world.assignment == "user" else rng.choices(world.models, shares[complexity])[0]
         harness = rng.choice(world.harnesses)
-        success = rng.random() < world.success_chance(model, harness, category, complexity) + user.luck
+        success = (
+            rng.random() < world.success_chance(model, harness, category, complexity) + user.success_offset
+        )
         reactions = world.reactions(success)
 
-        moves = ["follow_up"] * poisson(0.1 + 0.1 * complexity, rng)
+        follow_ups = ["follow_up"] * poisson(0.1 + 0.1 * complexity, rng)
         if rng.random() < 0.05:
-            moves.append("change_of_mind")
+            follow_ups.append("change_of_mind")
         if rng.random() < reactions.corrects:
-            moves += ["correction"] * (1 + poisson(reactions.further_corrections, rng))
-        rng.shuffle(moves)
+            follow_ups += ["correction"] * (1 + poisson(reactions.further_corrections, rng))
+        rng.shuffle(follow_ups)
 
         verdict, ending = rng.random(), None
         if verdict < reactions.confirms:
             ending = "praise" if rng.random() < reactions.praises + model.charm else "confirmation"
         elif verdict < reactions.confirms + reactions.complains:
             ending = "complaint"
-        yield Plot(user, model, harness, category, complexity, success, tuple(moves), ending)
+        yield Outcome(user, model, harness, category, complexity, success, tuple(follow_ups), ending)
 
 
 def poisson(mean: float, rng: Random) -> int:

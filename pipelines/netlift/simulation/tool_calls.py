@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from netlift.simulation.wording import Wording, phrases
+from netlift.simulation.text import SessionText, phrases
 
 SHELL_SHARE = 0.6
 OUTAGE_CHANCE = 0.01
 TOOL_FAILURE_CHANCE = 0.03
 
 
-def draw_actions(
-    words: Wording, category: str, count: int, failure_chance: float, output_lines: int
+def draw_tool_calls(
+    words: SessionText, category: str, count: int, failure_chance: float, output_lines: int
 ) -> list[dict[str, Any]]:
     """`count` calls, of which the first is a command, and rarely one more that meets an outage.
 
@@ -32,7 +32,9 @@ def draw_actions(
     return actions
 
 
-def _shell_call(words: Wording, command: dict[str, Any], outcome: str, output_lines: int) -> dict[str, Any]:
+def _shell_call(
+    words: SessionText, command: dict[str, Any], outcome: str, output_lines: int
+) -> dict[str, Any]:
     code, output = words.pick(command[outcome])
     if output == "*" or (output and command.get("chatty")):
         output = _lines(words, command["line"], output_lines) + output.strip("*").format_map(words)
@@ -45,7 +47,7 @@ def _shell_call(words: Wording, command: dict[str, Any], outcome: str, output_li
     }
 
 
-def _tool_call(words: Wording, call: dict[str, Any], output_lines: int) -> dict[str, Any]:
+def _tool_call(words: SessionText, call: dict[str, Any], output_lines: int) -> dict[str, Any]:
     if words.rng.random() < TOOL_FAILURE_CHANCE:
         result = {"status": "failed", "output": call["bad"].format_map(words)}
     else:
@@ -54,7 +56,7 @@ def _tool_call(words: Wording, call: dict[str, Any], output_lines: int) -> dict[
     return {"type": "tool_call", "name": call["name"], "arguments": arguments, "result": result}
 
 
-def _lines(words: Wording, kind: str, mean: int) -> str:
+def _lines(words: SessionText, kind: str, mean: int) -> str:
     templates = phrases("tools")["lines"][kind]
     count = 1 + int(words.rng.random() * (2 * mean + 1))
     return "".join(words.fill(templates) + "\n" for _ in range(count))

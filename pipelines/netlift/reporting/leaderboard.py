@@ -13,11 +13,11 @@ from netlift.reporting.disclosure import Disclosure
 from netlift.simulation import SESSION_ID
 
 OVERALL = "overall"
-# The raw rate that stands beside the overall score is the first of these that the logs measure.
+# The raw rate shown beside the overall score is the first of these that the logs measure.
 RAW_METRICS = ("task_success", "shell_reliability", "confirmation")
 BOARD_ORDER = "population <> 'live', component <> 'model', component, scope <> 'all', scope"
 # The rows of signal_coverage that bear on the overall score.
-BEHIND_OVERALL = """(metric = 'unknown_calls' or (population, component, scope, metric) in (
+AFFECTS_OVERALL = """(metric = 'unknown_calls' or (population, component, scope, metric) in (
     select (population, component, scope, metric) from metric_weights where score = 'overall'
 ))"""
 # The sessions of the window, for a query with the parameters `as_of` and `days`.
@@ -57,10 +57,10 @@ class Estimate:
 
 
 @dataclass(frozen=True)
-class Standing:
+class Level:
     """One level on a board."""
 
-    level: str
+    name: str
     metrics: dict[str, Estimate]
 
     @property
@@ -85,7 +85,7 @@ class Board:
     population: str
     component: str
     scope: str
-    standings: tuple[Standing, ...]
+    levels: tuple[Level, ...]
     # Levels whose overall score a public report leaves out.
     withheld: int
     # The metrics in the overall score, heaviest first, each with its share and that share's source.
@@ -97,7 +97,7 @@ class Board:
 
     @cached_property
     def estimates(self) -> list[Estimate]:
-        return [estimate for standing in self.standings for estimate in standing.metrics.values()]
+        return [estimate for level in self.levels for estimate in level.metrics.values()]
 
     @cached_property
     def ranked(self) -> list[Estimate]:
@@ -166,7 +166,7 @@ def read_report(database: duckdb.DuckDBPyConnection, *, public: bool = False) ->
     boards = tuple(
         Board(
             *key,
-            tuple(sorted(starmap(Standing, on_board.items()), key=_place)),
+            tuple(sorted(starmap(Level, on_board.items()), key=_place)),
             withheld[key],
             tuple(row[3:] for row in weights if row[:3] == key),
         )
@@ -186,7 +186,7 @@ def read_report(database: duckdb.DuckDBPyConnection, *, public: bool = False) ->
     return Report(as_of, days, boards, simulated, first_day, disclosure, len(hidden))
 
 
-def _place(standing: Standing) -> tuple[float, int]:
+def _place(level: Level) -> tuple[float, int]:
     """Levels without an estimate come last, by size: their raw rates would suggest a ranking."""
-    rank = standing.overall.rank if standing.overall else None
-    return (rank or float("inf"), -standing.sessions)
+    rank = level.overall.rank if level.overall else None
+    return (rank or float("inf"), -level.sessions)

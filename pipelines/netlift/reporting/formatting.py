@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from netlift.reporting.disclosure import LEAST_USERS
-from netlift.reporting.standings import Board, Estimate, Report
+from netlift.reporting.disclosure import MIN_USERS
+from netlift.reporting.leaderboard import Board, Estimate, Report
 
 MISSING = "–"
 DESIGNS = {
@@ -76,11 +76,11 @@ def gain(metric: str, direction: int) -> str:
     return label(metric) if direction > 0 else _GAINS.get(metric, f"Lower {label(metric).lower()}")
 
 
-def counted(number: int, noun: str) -> str:
+def plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def listed(names: Sequence[str], most: int = 4) -> str:
+def join_names(names: Sequence[str], most: int = 4) -> str:
     shown = [*names[: most - 1], f"{len(names) - most + 1} others"] if len(names) > most else names
     return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
 
@@ -116,13 +116,13 @@ def period(report: Report) -> str:
         span = f"Sessions of {' to '.join(map(str, sorted({report.first_day, report.as_of})))} ({window})"
     else:
         span = f"Undated sessions, as of {report.as_of}" if report.boards else f"{report.as_of} ({window})"
-    simulated = counted(report.simulated_sessions, "simulated session")
+    simulated = plural(report.simulated_sessions, "simulated session")
     return f"{span}, with {simulated}" if report.simulated_sessions else span
 
 
 def empty(report: Report) -> str:
     if report.withheld_rows:
-        return f"Every figure is withheld: none rests on {LEAST_USERS} users or more."
+        return f"Every figure is withheld: none rests on {MIN_USERS} users or more."
     return "There is nothing to compare: no session in this window names a model. Try a longer --window."
 
 
@@ -146,21 +146,21 @@ def leader(board: Board) -> Estimate | None:
     return ranked[0] if len(ranked) + board.withheld > 1 and ranked and ranked[0].rank_worst == 1 else None
 
 
-def verdict(board: Board) -> str:
+def headline(board: Board) -> str:
     ranked = board.ranked
     if first := leader(board):
-        among = "" if len(ranked) == len(board.standings) else " among those with an estimate"
+        among = "" if len(ranked) == len(board.levels) else " among those with an estimate"
         return f"{first.level} leads{among}."
     close = [estimate.level for estimate in ranked if (estimate.rank_best or 1) == 1]
     if board.withheld and len(close) < 2:
         return "No leader is named: some figures are withheld."
-    if len(board.standings) == 1:
-        return f"{board.standings[0].level} is the only {board.component} here."
+    if len(board.levels) == 1:
+        return f"{board.levels[0].name} is the only {board.component} here."
     if len(ranked) < 2:
         return "No ranking yet."
     if not 2 <= len(close) <= 4:
         return "First place is too close to call."
-    return f"{listed(close)} are too close to call for first place."
+    return f"{join_names(close)} are too close to call for first place."
 
 
 def blend(board: Board) -> str:
@@ -168,14 +168,14 @@ def blend(board: Board) -> str:
     parts = [f"{label(metric).lower()} ({share:.0%})" for metric, share, _ in board.weights]
     if len(parts) < 2:
         return f"Overall is {label(board.weights[0][0]).lower()} alone." if parts else ""
-    return f"Overall blends {listed(parts)}."
+    return f"Overall blends {join_names(parts)}."
 
 
 def caveats(board: Board) -> list[str]:
     """What the estimates' own notes say, and what a public report left out."""
-    lines = sorted({row.overall.note for row in board.standings if row.overall and row.overall.note})
+    lines = sorted({row.overall.note for row in board.levels if row.overall and row.overall.note})
     if board.withheld:
-        lines.append(f"Withheld for having under {LEAST_USERS} users: {counted(board.withheld, 'score')}.")
+        lines.append(f"Withheld for having under {MIN_USERS} users: {plural(board.withheld, 'score')}.")
     return lines
 
 
@@ -188,6 +188,6 @@ def notes(board: Board) -> list[str]:
             *filter(None, [blend(board)]),
             DESIGNS[design(board)],
         ]
-    shown = {standing.overall.status for standing in board.standings if standing.overall}
+    shown = {level.overall.status for level in board.levels if level.overall}
     lines += [f"{short.capitalize()}: {why}." for status, (short, why) in STATUSES.items() if status in shown]
     return lines + caveats(board)

@@ -19,7 +19,7 @@ def phrases(name: str) -> dict[str, Any]:
     return tomllib.loads((files(__package__) / "phrases" / f"{name}.toml").read_text(encoding="utf-8"))
 
 
-class Wording(dict[str, str]):
+class SessionText(dict[str, str]):
     """One session's words. A lower-case slot keeps its first value, and an upper-case one is drawn anew."""
 
     def __init__(self, language: str, category: str, rng: Random) -> None:
@@ -47,12 +47,12 @@ class Wording(dict[str, str]):
         template = self.pick(templates)
         return template.format_map(self) if "{" in template else template
 
-    def say(self, move: str) -> str:
-        return self.fill(self.topical.get(move) or self.shared[move])
+    def say(self, kind: str) -> str:
+        return self.fill(self.topical.get(kind) or self.shared[kind])
 
-    def typed(self, move: str) -> str:
+    def typed(self, kind: str) -> str:
         """As people type: not all of them use capitals and full stops."""
-        text = self.say(move)
+        text = self.say(kind)
         return text.lower().rstrip(".。") if self.rng.random() < 0.25 else text
 
     def request(self, complexity: str) -> str:

@@ -4,32 +4,32 @@ from dataclasses import dataclass
 
 import duckdb
 
-from netlift.reporting import wording
+from netlift.reporting import formatting
 from netlift.reporting.audit import Audit
-from netlift.reporting.notices import read_notices
-from netlift.reporting.standings import BEHIND_OVERALL, RAW_METRICS, Board, Report
-from netlift.reporting.wording import Finding, counted, listed, points
+from netlift.reporting.formatting import Finding, join_names, plural, points
+from netlift.reporting.leaderboard import AFFECTS_OVERALL, RAW_METRICS, Board, Report
+from netlift.reporting.monitoring_findings import read_monitoring_findings
 
 
 @dataclass(frozen=True)
-class Answer:
+class Summary:
     headline: str
     lead: str
     findings: tuple[Finding, ...]
 
 
-def read_answer(database: duckdb.DuckDBPyConnection, report: Report, audit: Audit) -> Answer:
+def read_summary(database: duckdb.DuckDBPyConnection, report: Report, audit: Audit) -> Summary:
     """About the first board. The other populations and components get a line each."""
-    monitored = [*_left_out(report, audit), *read_notices(database, report)]
+    monitored = [*_left_out(report, audit), *read_monitoring_findings(database, report)]
     if not report.boards:
-        return Answer("There is nothing to show.", wording.empty(report), tuple(monitored))
+        return Summary("There is nothing to show.", formatting.empty(report), tuple(monitored))
     board, *others = report.main_boards or report.boards
     findings = [
         *_close_calls(board),
         *_raw_order(board),
         *_unranked(board),
-        *([Finding("Design", wording.DESIGNS[wording.design(board)])] if board.ranked else []),
-        *(Finding("Caveat", text) for text in [*wording.caveats(board), *_unlike(database, board)]),
+        *([Finding("Design", formatting.DESIGNS[formatting.design(board)])] if board.ranked else []),
+        *(Finding("Caveat", text) for text in [*formatting.caveats(board), *_unlike(database, board)]),
         *(
             Finding(_topic(other, board), _aside(other))
             for other in others
@@ -39,7 +39,7 @@ def read_answer(database: duckdb.DuckDBPyConnection, report: Report, audit: Audi
         *monitored,
     ]
     findings.sort(key=lambda finding: not finding.urgent)
-    return Answer(wording.verdict(board), _lead(database, board), tuple(findings))
+    return Summary(formatting.headline(board), _lead(database, board), tuple(findings))
 
 
 def _left_out(report: Report, audit: Audit) -> list[Finding]:
@@ -47,17 +47,15 @@ def _left_out(report: Report, audit: Audit) -> list[Finding]:
     lines = []
     if audit.unread_files or audit.unread_records:
         unread = {"file": audit.unread_files, "record": audit.unread_records}
-        amounts = " and ".join(counted(number, noun) for noun, number in unread.items() if number)
+        amounts = " and ".join(plural(number, noun) for noun, number in unread.items() if number)
         lines.append(f"{amounts} could not be read as logs; see the tables files and rejects.")
     if audit.earlier_sessions and not any(board.ranked for board in report.boards):
-        lines.append(
-            f"{counted(audit.earlier_sessions, 'session')} came before the window; try --window all."
-        )
+        lines.append(f"{plural(audit.earlier_sessions, 'session')} came before the window; try --window all.")
     return [Finding("Left out", " ".join(lines))] if lines and not report.disclosure.public else []
 
 
 def _lead(database: duckdb.DuckDBPyConnection, board: Board) -> str:
-    sessions = counted(sum(row.sessions for row in board.standings), f"{board.population} session")
+    sessions = plural(sum(row.sessions for row in board.levels), f"{board.population} session")
     if not board.ranked:
         return f"This report describes {sessions}. {_description(board)}"
     top = board.ranked[0]
@@ -65,10 +63,10 @@ def _lead(database: duckdb.DuckDBPyConnection, board: Board) -> str:
         score = f"{top.level} is the baseline, and nothing shown scores above it in {sessions}."
     else:
         highest = "highest of those shown" if board.withheld else "highest"
-        who = "It scores" if wording.leader(board) else f"{top.level} scores {highest}:"
+        who = "It scores" if formatting.leader(board) else f"{top.level} scores {highest}:"
         score = (
-            f"{who} {points(top.net_improvement)} points overall against {wording.baseline(board)}"
-            f" (interval {wording.interval(top)}), in a comparison of {sessions}."
+            f"{who} {points(top.net_improvement)} points overall against {formatting.baseline(board)}"
+            f" (interval {formatting.interval(top)}), in a comparison of {sessions}."
         )
     if len(board.ranked) < 2:
         return score
@@ -82,7 +80,7 @@ def _lead(database: duckdb.DuckDBPyConnection, board: Board) -> str:
     if not gaps:
         return score
     [(gap, low, high)] = gaps
-    if wording.leader(board):
+    if formatting.leader(board):
         return f"{score} Its lead over {second} is {points(gap)} ({points(low)} to {points(high)})."
     if board.ranked[1].rank_best == 1:
         return f"{score} Its lead over {second}, {points(gap)}, could be chance."
@@ -91,11 +89,11 @@ def _lead(database: duckdb.DuckDBPyConnection, board: Board) -> str:
 
 def _description(board: Board) -> str:
     """What can be said without a comparison."""
-    if len(board.standings) > 1:
+    if len(board.levels) > 1:
         return "The raw figures below show what happened, not which is better."
-    only = board.standings[0]
+    only = board.levels[0]
     rates = [
-        f"{wording.label(metric).lower()} {wording.percent(only.rate(metric))}"
+        f"{formatting.label(metric).lower()} {formatting.percent(only.rate(metric))}"
         for metric in ("task_success", "shell_reliability", "correction")
         if only.rate(metric) is not None
     ]
@@ -115,7 +113,7 @@ def _unlike(database: duckdb.DuckDBPyConnection, board: Board) -> list[str]:
     own = "flagged and (population, component, scope) = (?, ?, ?) and list_contains(?, level)"
     checks = {
         f"from balance where {own}": "The work of {} still differs from the others' after adjusting.",
-        f"from signal_coverage where {own} and {BEHIND_OVERALL}": (
+        f"from signal_coverage where {own} and {AFFECTS_OVERALL}": (
             "The logs of {} measure some parts of the score more or less often than the others'."
         ),
     }
@@ -124,13 +122,13 @@ def _unlike(database: duckdb.DuckDBPyConnection, board: Board) -> list[str]:
     for rows, text in checks.items():
         found = database.execute(f"select distinct level {rows} order by 1", [*board.key, ranked]).fetchall()
         if found:
-            lines.append(text.format(listed([level for (level,) in found])))
+            lines.append(text.format(join_names([level for (level,) in found])))
     return lines
 
 
 def _aside(board: Board) -> str:
-    observed = " Not randomised." if board.ranked and wording.design(board) == "observational" else ""
-    return wording.verdict(board) + observed
+    observed = " Not randomised." if board.ranked and formatting.design(board) == "observational" else ""
+    return formatting.headline(board) + observed
 
 
 def _close_calls(board: Board) -> list[Finding]:
@@ -138,15 +136,15 @@ def _close_calls(board: Board) -> list[Finding]:
     ranked = board.ranked
     first = [row.level for row in ranked if row.rank_best == 1]
     if len(first) > 4:
-        return [Finding("Too close to call", f"{listed(first)} could each be first.")]
+        return [Finding("Too close to call", f"{join_names(first)} could each be first.")]
     groups: dict[str, list[str]] = {}
     for row in ranked:
         if row.rank_best != row.rank_worst and row.rank_best != 1:
-            groups.setdefault(wording.rank(row), []).append(row.level)
+            groups.setdefault(formatting.rank(row), []).append(row.level)
     if len(groups) > 3:
         unsure = sum(map(len, groups.values()))
         return [Finding("Lower places", f"{unsure} are not settled: read their ranks as ranges.")]
-    text = "; ".join(f"{listed(names)} could place {places}" for places, names in groups.items())
+    text = "; ".join(f"{join_names(names)} could place {places}" for places, names in groups.items())
     return [Finding("Lower places", f"{text}.")] if groups else []
 
 
@@ -159,20 +157,20 @@ def _raw_order(board: Board) -> list[Finding]:
     if (raw.rank_best or 1) == 1 or adjusted.rank != 1:
         return []
     text = (
-        f"{raw.level} has the highest raw {wording.label(board.raw_metric).lower()}"
-        f" ({wording.percent(raw.rate)}). Given the same work as the others, it would get about"
-        f" {wording.percent(raw.adjusted_rate)},"
-        f" and {adjusted.level} {wording.percent(adjusted.adjusted_rate)}."
+        f"{raw.level} has the highest raw {formatting.label(board.raw_metric).lower()}"
+        f" ({formatting.percent(raw.rate)}). Given the same work as the others, it would get about"
+        f" {formatting.percent(raw.adjusted_rate)},"
+        f" and {adjusted.level} {formatting.percent(adjusted.adjusted_rate)}."
     )
     return [Finding("Why not raw rates", text)]
 
 
 def _unranked(board: Board) -> list[Finding]:
     lines = []
-    for status, (short, why) in wording.STATUSES.items():
-        names = [row.level for row in board.standings if row.overall and row.overall.status == status]
-        if names and len(board.standings) > 1:
-            who = f"All {len(names)}" if len(names) == len(board.standings) else listed(names)
+    for status, (short, why) in formatting.STATUSES.items():
+        names = [row.name for row in board.levels if row.overall and row.overall.status == status]
+        if names and len(board.levels) > 1:
+            who = f"All {len(names)}" if len(names) == len(board.levels) else join_names(names)
             lines.append(f"{who}: {short} ({why}).")
     return [Finding("Not ranked", " ".join(lines))] if lines else []
 
@@ -196,16 +194,16 @@ def _changes(database: duckdb.DuckDBPyConnection, report: Report, board: Board) 
     before = {level: effect for _, level, effect, _, _ in rows if effect is not None}
     now = {row.level: row for row in board.ranked}
     led = next((level for _, level, _, worst, _ in rows if worst == 1 and len(before) > 1), None)
-    first = wording.leader(board)
+    first = formatting.leader(board)
     lines = []
     if led != (first.level if first else None):
         lines.append(f"{led} led then." if led else "There was no clear leader then.")
     elif led:
         lines.append("The leader is the same.")
     if new := sorted(now.keys() - before.keys()):
-        lines.append(f"Newly ranked: {listed(new)}.")
+        lines.append(f"Newly ranked: {join_names(new)}.")
     if gone := sorted(before.keys() - now.keys()):
-        lines.append(report.disclosure.mask(f"No longer ranked: {listed(gone)}."))
+        lines.append(report.disclosure.mask(f"No longer ranked: {join_names(gone)}."))
     moves = {name: (row.net_improvement or 0) - before[name] for name, row in now.items() if name in before}
     if moves and report.disclosure.mask(rows[0][4]) != board.ranked[0].baseline:
         lines.append("The baseline changed, so the scores cannot be compared.")

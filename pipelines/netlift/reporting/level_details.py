@@ -6,7 +6,7 @@ from typing import Any
 import duckdb
 import polars as pl
 
-from netlift.reporting.standings import BEHIND_OVERALL, IN_WINDOW, Report
+from netlift.reporting.leaderboard import AFFECTS_OVERALL, IN_WINDOW, Report
 
 # Per population, component, scope and level: the rows of each kind of detail.
 Details = dict[tuple[str, str, str, str], dict[str, list[list[Any]]]]
@@ -51,10 +51,10 @@ from chosen inner join (
 
 def read_details(database: duckdb.DuckDBPyConnection, report: Report) -> Details:
     shown = [
-        (*board.key, standing.level, board.raw_metric, standing.is_estimated(board.raw_metric))
+        (*board.key, level.name, board.raw_metric, level.is_estimated(board.raw_metric))
         for board in report.boards
-        for standing in board.standings
-        if standing.overall
+        for level in board.levels
+        if level.overall
     ]
     schema = {**dict.fromkeys([*_KEY.split(", "), "metric"], pl.String), "compared": pl.Boolean}
     details: Details = defaultdict(lambda: defaultdict(list))
@@ -139,7 +139,7 @@ def _queries(report: Report) -> dict[str, str]:
             where metric = 'unknown_calls' and {"population = 'benchmark'" if public else "true"}
         """,
         "gaps": f"""
-            select {_KEY}, metric from signal_coverage {own} where flagged and {BEHIND_OVERALL} order by all
+            select {_KEY}, metric from signal_coverage {own} where flagged and {AFFECTS_OVERALL} order by all
         """,
         "imbalance": f"""
             select distinct {_KEY}, split_part(covariate, '=', 1) from balance {own}

@@ -9,7 +9,7 @@ from pathlib import Path
 _CURRENT_FOLDER, _EXCHANGE = -100, 2
 
 
-def install(source: Path, target: Path) -> None:
+def replace_folder(source: Path, target: Path) -> None:
     # Beside the target, since its folder may be a mount of its own.
     incoming, outgoing = target.with_name(".incoming"), target.with_name(".outgoing")
     for folder in (incoming, outgoing):

@@ -2,11 +2,11 @@
 
 import duckdb
 
-from netlift.reporting.standings import Report
-from netlift.reporting.wording import Finding
+from netlift.reporting.formatting import Finding
+from netlift.reporting.leaderboard import Report
 
 
-def read_notices(database: duckdb.DuckDBPyConnection, report: Report) -> list[Finding]:
+def read_monitoring_findings(database: duckdb.DuckDBPyConnection, report: Report) -> list[Finding]:
     return [*_verdicts(database, report), *_alerts(database, report), *_provisional(database)]
 
 
