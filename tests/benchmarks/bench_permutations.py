@@ -16,8 +16,8 @@ from scipy import stats
 
 from netlift import estimate
 from netlift.inference import Question
-from netlift.inference.comparison import prepare
-from netlift.inference.permutation import tally
+from netlift.inference.permutation.distributions import tally
+from tests.inference.permuting import permutation_inputs
 
 SESSIONS, STRATA, MODELS, METRICS, PERMUTATIONS = 100_000, 24, 10, 8, 10_000
 TARGET = 1 / 10
@@ -32,10 +32,10 @@ def timed(work: Callable[[], object]) -> tuple[float, float]:
 def few_values(frame: pl.DataFrame, outcome: str) -> None:
     """Random tables against shuffles, for one metric of 0s and 1s."""
     binary = frame.with_columns(pl.col(outcome) > 0)
-    plan = prepare(binary, Question(outcomes=(outcome,), strata=("stratum",))).plan
-    plan.null.draw(0, range(1))
-    for name, null in (("random tables", plan.null), ("shuffles", replace(plan.null, tables=None))):
-        wall, processor = timed(partial(tally, null, plan.observed, 0, range(PERMUTATIONS)))
+    tables, observed = permutation_inputs(binary, Question(outcomes=(outcome,), strata=("stratum",)))
+    tables.draw(0, range(1))
+    for name, null in (("random tables", tables), ("shuffles", replace(tables, tables=None))):
+        wall, processor = timed(partial(tally, null, observed, 0, range(PERMUTATIONS)))
         print(f"one binary metric, by {name}: {wall:.2f} s ({processor:.2f} s of CPU)")
 
 

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from netlift import estimate
-from netlift.studies.robustness import capped
-from netlift.studies.turns import turn_effects
+from netlift.studies.session_weights import capped
+from netlift.studies.turn_effects import turn_effects
 from tests.calibration.harness import ALPHA, World
 from tests.calibration.worlds_estimate import PERMUTATIONS, with_truth
 

@@ -11,8 +11,8 @@ from scipy import special
 
 from netlift import estimate
 from netlift.inference import Question, compare
-from netlift.inference.features import make_features
-from netlift.inference.matching import MATCHES, match_weights
+from netlift.inference.estimators.features import make_features
+from netlift.inference.estimators.matching import MATCHES, match_weights
 from netlift.inference.sample import read_sample
 
 both_methods = pytest.mark.parametrize("method", ["dml", "matching"])

@@ -10,8 +10,8 @@ from scipy import stats
 
 from netlift import estimate
 from netlift.inference import Question, compare
-from netlift.inference.comparison import prepare
-from netlift.inference.permutation import Flips, Shuffles, tally
+from netlift.inference.permutation.distributions import Flips, Shuffles, tally
+from tests.inference.permuting import permutation_inputs
 
 DRAWS = 100_000
 
@@ -98,16 +98,16 @@ def test_threads_and_shards_give_exactly_the_one_run_answer(cluster):
     columns = {"model": 4, "s": 5, "user": 200, "y": 7}
     frame = pl.DataFrame({name: rng.integers(0, values, 2000) for name, values in columns.items()})
     question = Question(outcomes=("y",), strata=("s",), cluster=cluster, permutations=1000, seed=5)
-    whole, prepared = compare(frame, question), prepare(frame, question)
-    shards = [
-        tally(prepared.plan.null, prepared.plan.observed, 5, part, threads)
+    whole = compare(frame, question)
+    null, observed = permutation_inputs(frame, question)
+    first, second, third = (
+        tally(null, observed, 5, part, threads)
         for part, threads in [(range(333, 1000), 3), (range(1), 1), (range(1, 333), 1)]
-    ]
-    merged = prepared.finish(shards[0] + shards[1] + shards[2])
-    assert merged.effects.equals(whole.effects)
-    assert merged.nulls.equals(whole.nulls)
-    other_seed = tally(prepared.plan.null, prepared.plan.observed, 6, range(1000))
-    assert not prepared.finish(other_seed).nulls.equals(whole.nulls)
+    )
+    histogram = (first + second + third).histogram
+    assert histogram[histogram > 0].tolist() == whole.nulls["draws"].to_list()
+    assert np.array_equal((first + second + third).hits, tally(null, observed, 5, range(1000)).hits)
+    assert not compare(frame, replace(question, seed=6)).nulls.equals(whole.nulls)
 
 
 def test_a_small_level_without_events_does_not_hide_a_clear_effect_of_another():
@@ -121,7 +121,7 @@ def test_random_tables_have_the_distribution_of_shuffles_in_any_shards():
     rng = np.random.default_rng(4)
     outcomes = {f"y{k}": rng.integers(0, 2 + k % 2, 9000) for k in range(9)}
     frame = pl.DataFrame({"model": rng.integers(0, 3, 9000), "s": rng.random(9000) < 0.3} | outcomes)
-    null = prepare(frame, Question(outcomes=tuple(outcomes), strata=("s",))).plan.null
+    null = permutation_inputs(frame, Question(outcomes=tuple(outcomes), strata=("s",)))[0]
     assert null.tables is not None
     tables, shuffles = null.draw(0, range(4000)), replace(null, tables=None).draw(0, range(4000))
     assert np.array_equal(null.draw(0, range(7, 20)), tables[7:20])

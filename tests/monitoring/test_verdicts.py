@@ -15,8 +15,8 @@ from scipy.stats import binom
 from netlift.config.estimation import Estimation, Weights
 from netlift.config.monitoring import Experiment
 from netlift.errors import UsageError
-from netlift.inference.intervals import sequential_tail
 from netlift.inference.sequential import Rows, fit_gap, mismatch_evidence
+from netlift.inference.variance.intervals import sequential_tail
 from netlift.monitoring.experiments import declared_verdicts, judge
 from netlift.warehouse.catalog import published_tables
 from netlift.workspace import bundled

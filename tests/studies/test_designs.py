@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from netlift.studies.robustness import capped
+from netlift.studies.session_weights import capped
 from tests.studies.marts import counts, results, row
 
 

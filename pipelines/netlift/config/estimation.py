@@ -8,6 +8,7 @@ from netlift.config.section import Section
 
 Category = Literal["coding", "work", "chat"]
 Weight = Annotated[float, Meta(ge=0, le=1e6)]
+_DEFAULT_METHOD = "stratified"
 
 
 class Weights(Section, frozen=True, kw_only=True):
@@ -21,7 +22,8 @@ class Weights(Section, frozen=True, kw_only=True):
 
 class Estimation(Section, frozen=True, kw_only=True):
     baseline: Annotated[str, Meta(min_length=1)] | Annotated[tuple[str, ...], Meta(min_length=1)] = "uniform"
-    method: Literal["stratified", "dml", "matching"] = "stratified"
+    # A key of netlift.inference.estimators.ESTIMATORS.
+    method: str = _DEFAULT_METHOD
     permutations: Annotated[int, Meta(ge=0)] = 10_000
     # In a larger comparison, only overall and the metrics behind it are permuted.
     permute_all_up_to: Annotated[int, Meta(ge=0)] = 20_000
@@ -36,3 +38,11 @@ class Estimation(Section, frozen=True, kw_only=True):
     # The most sessions that method_comparison is given. 0 leaves the table empty.
     method_comparison_sessions: Annotated[int, Meta(ge=0)] = 5_000
     weights: Weights = field(default_factory=Weights)
+
+    def __post_init__(self) -> None:
+        if self.method != _DEFAULT_METHOD:
+            # The estimators take a second to load, which most commands should not pay.
+            from netlift.inference.estimators import ESTIMATORS
+
+            if self.method not in ESTIMATORS:
+                raise ValueError(f"unknown method '{self.method}'. Use one of: {', '.join(ESTIMATORS)}")

@@ -1,7 +1,6 @@
 """Estimates, intervals and tests. Frames in, frames out; docs/method.md has the formulas."""
 
 from collections.abc import Iterable, Sequence
-from typing import Literal
 
 import polars as pl
 
@@ -25,7 +24,7 @@ def estimate(
     unit: str | None = None,
     weight: str | None = None,
     covariates: Sequence[str] = (),
-    method: Literal["stratified", "dml", "matching"] = "stratified",
+    method: str = "stratified",
     baseline: str | Sequence[str] = "uniform",
     permutations: int = 10_000,
     alpha: float = 0.05,
@@ -34,8 +33,8 @@ def estimate(
 ) -> pl.DataFrame:
     """Each level's mean outcome had it served every row, minus the baseline's: one row per level and metric.
 
-    Assumes that inside a stratum, given the covariates and propensities, the level is unrelated to how a
-    row would turn out. Where `status` is not `ok`, it says why the estimate is NULL.
+    Assumes no confounding: given the strata, covariates and propensities, a row's level is independent of
+    its potential outcomes. Where `status` is not `ok`, it says why the estimate is NULL.
 
     Args:
         frame: One row per session. Rows without a level are left out.
@@ -47,8 +46,8 @@ def estimate(
         unit: What was assigned. By default `cluster` if no cluster mixes levels, else the row.
         weight: How much each row counts. Nothing is capped or trimmed here.
         covariates: Further columns fixed before the level acted: numbers, times or labels, NULLs included.
-        method: `stratified` adjusts for the covariates linearly. `dml` (double machine learning) and
-            `matching` (on the propensity) learn their part. Without covariates all three agree.
+        method: The estimator: a key of `netlift.inference.estimators.ESTIMATORS`. The default adjusts for
+            the covariates linearly, and the flexible ones learn their effect. Without covariates they agree.
         baseline: `uniform`, `traffic`, `others`, a level's name, or a list of names.
         permutations: 0 skips the permutation test, and p-values then come from the t distribution.
         alpha: One minus the coverage of the intervals.

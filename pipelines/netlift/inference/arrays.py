@@ -20,6 +20,12 @@ def mean_by(group: Ints, values: Floats, weight: Floats) -> Floats:
     return sum_by(group, values * weight) / np.where(total > 0, total, 1)
 
 
+def level_shares(level: Ints, stratum: Ints, weight: Floats) -> Floats:
+    """Rows × levels: each level's share of the row's stratum."""
+    by_stratum = [mean_by(stratum, 1.0 * (level == m), weight) for m in range(level.max() + 1)]
+    return np.column_stack(by_stratum)[stratum]
+
+
 def number(*keys: Ints) -> tuple[Ints, Ints]:
     """Numbers the distinct combinations in sorted order: each row's number, and each number's first row."""
     combined = keys[0]

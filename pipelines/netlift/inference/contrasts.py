@@ -9,9 +9,9 @@ import numpy as np
 from scipy import special
 
 from netlift.inference.arrays import Flags, Floats, Ints
-from netlift.inference.intervals import t_critical
-from netlift.inference.stratified import Fit
-from netlift.inference.tails import HEAVY_SHARE, MOST_DF, df_factor
+from netlift.inference.estimators.stratified import Fit
+from netlift.inference.variance.degrees_of_freedom import HEAVY_SHARE, MOST_DF, df_factor
+from netlift.inference.variance.intervals import t_critical
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class Effects:
 
     def standard_error(self, alpha: float) -> Floats:
         """NaN where the data show no noise."""
-        if not self.noiseless.any():
+        if not self.has_no_variance.any():
             return np.sqrt(self.variance)
         # A level that always fails against one that never does has no residuals, yet a score interval.
         margins = [term.fit.margins for term in self.terms]
@@ -75,10 +75,10 @@ class Effects:
         low, high = self.interval(alpha / 2)
         scored = (high - low) / (2 * t_critical(alpha / 2, self.df))
         fallback = np.where(separated & (scored > 0), scored, np.nan)
-        return np.where(self.noiseless, fallback, np.sqrt(self.variance))
+        return np.where(self.has_no_variance, fallback, np.sqrt(self.variance))
 
     @property
-    def noiseless(self) -> Flags:
+    def has_no_variance(self) -> Flags:
         """Where the residuals show no noise, beyond rounding."""
         span = sum(abs(term.weight) * term.fit.margins.span for term in self.terms)
         return np.asarray(self.variance <= (1e-11 * span) ** 2)
@@ -92,12 +92,12 @@ class Contributions:
     inflation: Floats  # per cluster, from the correction for leverage; 0 for one with no measured row
 
 
-def baseline_weights(baseline: str | tuple[str, ...], pinned: Flags, traffic: Floats) -> Floats:
+def baseline_weights(baseline: str | tuple[str, ...], in_baseline: Flags, traffic: Floats) -> Floats:
     """Levels × levels: column m holds the weights of the levels in m's baseline."""
     size = len(traffic)
     if baseline == "others":
         return (1 - np.eye(size)) / (size - 1)
-    weights = pinned if pinned.any() else traffic if baseline == "traffic" else np.ones(size)
+    weights = in_baseline if in_baseline.any() else traffic if baseline == "traffic" else np.ones(size)
     return np.tile((weights / weights.sum())[:, None], size)
 
 
@@ -113,15 +113,19 @@ def contrast_levels(terms: Sequence[Term], levels: Ints, contrast: Floats) -> tu
     """
     spread = [(term.fit, term.spread(levels, contrast)) for term in terms]
     influence = reduce(iadd, (fit.influence @ weights for fit, weights in spread))
-    inflation = np.max([term.fit.noise.inflation for term in terms], axis=0)
-    share = reduce(iadd, (fit.noise.expected(fit.cells.to_means @ weights) for fit, weights in spread))
+    inflation = np.max([term.fit.working_model.inflation for term in terms], axis=0)
+    share = reduce(
+        iadd, (fit.working_model.expected(fit.cells.to_means @ weights) for fit, weights in spread)
+    )
     share /= np.maximum(np.einsum("gc->c", share), 1e-300)
     df = 1 / np.maximum(np.einsum("g,gc,gc->c", inflation, share, share), 1e-300)
     clusters = int(np.count_nonzero(inflation))
     fit, weights = spread[int(np.argmax([abs(term.weight) for term in terms]))]
-    if fit.noise.grouped:
+    if fit.working_model.grouped:
         for k in np.flatnonzero((df < MOST_DF) & (share.max(axis=0) > HEAVY_SHARE)).tolist():
-            df[k] = min(max(df[k], 1) * df_factor(fit.noise, fit.cells.to_means @ weights[:, k]), MOST_DF)
+            df[k] = min(
+                max(df[k], 1) * df_factor(fit.working_model, fit.cells.to_means @ weights[:, k]), MOST_DF
+            )
     df = np.clip(df, 1, clusters - 1)
     effect = level_means(terms, levels) @ contrast
     effects = Effects(terms, levels, contrast, effect, np.einsum("gc,gc->c", influence, influence), df)

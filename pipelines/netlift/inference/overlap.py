@@ -27,7 +27,7 @@ class Support:
         return np.flatnonzero(np.array(self.status) == "ok")
 
 
-def find_support(sample: Sample, measured: Flags, pinned: Ints, min_units: int = MIN_UNITS) -> Support:
+def find_support(sample: Sample, measured: Flags, in_baseline: Ints, min_units: int = MIN_UNITS) -> Support:
     """Levels are compared if they have enough units and share strata, if only through other such levels."""
     size = len(sample.levels)
     level = sample.level[measured]
@@ -38,13 +38,13 @@ def find_support(sample: Sample, measured: Flags, pinned: Ints, min_units: int =
     )
     enough = (units >= min_units) & (clusters >= MIN_CLUSTERS)
     status = np.full(size, "insufficient_data", dtype=object)
-    if enough.sum() == 1 and enough[pinned].all():
+    if enough.sum() == 1 and enough[in_baseline].all():
         status[enough] = "single_level"
-    elif enough.any() and enough[pinned].all():
+    elif enough.any() and enough[in_baseline].all():
         status[enough] = "no_overlap"
         group = _linked(sample.stratum[measured][enough[level]], level[enough[level]], size)
-        main = group == group[pinned[0] if len(pinned) else _busiest(group, n * enough)]
-        if main.sum() > 1 and main[pinned].all():
+        main = group == group[in_baseline[0] if len(in_baseline) else _busiest(group, n * enough)]
+        if main.sum() > 1 and main[in_baseline].all():
             status[main] = "ok"
     return Support(n, units, tuple(status))
 

@@ -8,7 +8,6 @@ from netlift.errors import UsageError
 
 OVERALL = "overall"
 MIN_UNITS = 30
-METHODS = ("stratified", "dml", "matching")
 POOLED_BASELINES = ("uniform", "traffic", "others")
 
 
@@ -36,8 +35,6 @@ class Question:
     def __post_init__(self) -> None:
         if not self.outcomes or len(set(self.outcomes)) < len(self.outcomes):
             raise UsageError("outcomes must name at least one column, and each only once.")
-        if self.method not in METHODS:
-            raise UsageError(f"unknown method '{self.method}'. Use one of: {', '.join(METHODS)}.")
         if not isinstance(self.alpha, Real) or not 0 < self.alpha < 1:
             raise UsageError(f"alpha must lie between 0 and 1, not {self.alpha!r}.")
         for name, least in (("permutations", 0), ("seed", 0), ("min_units", 2)):
@@ -55,7 +52,7 @@ class Question:
                 raise UsageError(f"'{name}' is the treatment or an outcome, so it cannot be adjusted for.")
 
     @property
-    def pinned(self) -> tuple[str, ...]:
+    def baseline_levels(self) -> tuple[str, ...]:
         """The levels that the baseline names, if it names any."""
         if isinstance(self.baseline, str):
             return () if self.baseline in POOLED_BASELINES else (self.baseline,)

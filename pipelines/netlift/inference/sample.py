@@ -29,6 +29,7 @@ class Sample:
     """One entry per row. Codes count from 0, and an outcome is NaN where it was not measured."""
 
     levels: tuple[str, ...]
+    baseline_levels: Ints  # the codes of those that the baseline names
     level: Ints
     stratum: Ints
     strata: Ints  # rows × the columns whose combinations are the strata
@@ -67,6 +68,7 @@ def read_sample(frame: pl.DataFrame, question: Question) -> Sample:
     cluster, unit, dropped = _dependence(rows, question, level, stratum)
     return Sample(
         levels=levels,
+        baseline_levels=np.flatnonzero(np.isin(levels, question.baseline_levels)),
         level=level,
         stratum=stratum,
         strata=rows.select(*strata).to_numpy() if strata else np.empty((len(rows), 0), np.int64),
@@ -80,7 +82,7 @@ def read_sample(frame: pl.DataFrame, question: Question) -> Sample:
     )
 
 
-def cells_are_thin(sample: Sample) -> bool:
+def cells_are_too_small(sample: Sample) -> bool:
     """Whether cells are too small for their propensities to do their work.
 
     A self-normalised mean is biased by about its weights' spread over its rows. Cells add up their biases,
@@ -131,7 +133,7 @@ def _own_group_if_null(ranks: pl.Series) -> Ints:
 
 
 def _check_baseline(question: Question, levels: tuple[str, ...]) -> None:
-    for name in question.pinned:
+    for name in question.baseline_levels:
         if name not in levels:
             known = ", ".join([*POOLED_BASELINES, *levels])
             raise UsageError(f"unknown baseline '{name}'. Use one of: {known}.")

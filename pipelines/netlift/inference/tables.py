@@ -7,13 +7,13 @@ import polars as pl
 
 from netlift.inference.arrays import Floats
 from netlift.inference.contrasts import Contributions, Effects, level_means
-from netlift.inference.intervals import sequential_tail
-from netlift.inference.nulls import NullPlan
 from netlift.inference.overlap import Support
 from netlift.inference.pairs import count_clear_gaps
-from netlift.inference.permutation import BIN_EDGES, Tally
+from netlift.inference.permutation.distributions import BIN_EDGES, Tally
+from netlift.inference.permutation.plan import NullPlan
 from netlift.inference.question import Question
 from netlift.inference.sample import Sample
+from netlift.inference.variance.intervals import sequential_tail
 
 EFFECTS = pl.Schema(
     {"level": pl.String(), "metric": pl.String(), "n": pl.Int64()}

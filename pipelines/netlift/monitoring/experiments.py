@@ -17,7 +17,7 @@ from netlift.errors import UsageError
 from netlift.inference import OVERALL
 from netlift.monitoring.population import enrol
 from netlift.monitoring.verdict import Verdict, decide, margins, undecided
-from netlift.studies.weights import with_configured_weights
+from netlift.studies.metric_weights import with_configured_weights
 from netlift.warehouse import experiments as tables
 from netlift.warehouse.analysis import read_metrics
 

@@ -11,11 +11,12 @@ import polars as pl
 from netlift.config.monitoring import Experiment
 from netlift.inference.arrays import Floats, Ints
 from netlift.inference.sequential import Rows, capped
+from netlift.monitoring.number_format import count
 from netlift.monitoring.sample_ratio import check_ratio
-from netlift.monitoring.wording import count
 from netlift.studies.components import MODEL, separate
 from netlift.studies.design import users_keep_arms
-from netlift.warehouse.analysis import CATEGORIES, Metric
+from netlift.warehouse.analysis import Metric
+from netlift.warehouse.scopes import CATEGORIES
 
 _FOLLOW_UP_HOURS = {"user": 72.0, "session": 1.0}
 FEW_USERS = 10

@@ -9,8 +9,8 @@ import polars as pl
 from netlift.config.monitoring import Alerts
 from netlift.monitoring.alerts import Book
 from netlift.monitoring.detector import Fall, Stream, Watch, find_fall, has_recovered
+from netlift.monitoring.number_format import amount
 from netlift.monitoring.population import FEW_USERS, codes
-from netlift.monitoring.wording import amount
 from netlift.warehouse.analysis import Metric
 
 _EPOCH = datetime(1970, 1, 1)  # noqa: DTZ001

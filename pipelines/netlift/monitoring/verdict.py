@@ -13,8 +13,8 @@ from msgspec.structs import replace
 from netlift.config.monitoring import Experiment
 from netlift.inference.question import OVERALL
 from netlift.inference.sequential import Fit, Gap, combine, fit_gap
+from netlift.monitoring.number_format import amount, count
 from netlift.monitoring.population import OUTCOME, Trial
-from netlift.monitoring.wording import amount, count
 from netlift.warehouse.analysis import Metric
 
 Decision = Literal["ship", "hold", "stop", "invalid"]

@@ -1,13 +1,12 @@
 """The result tables of one date and window, as dbt_project/models/sources/results.yml declares them.
 
-The work is a list of pieces that need only the window and the settings. They can be computed in any order and
-in any process, and `merge` gives the same tables.
+A piece is one independent comparison: a population, a component and a scope. It needs only the window and the
+settings, so pieces can be computed in any order and in any process, and `merge` gives the same tables.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
-from typing import Literal
 
 import duckdb
 import polars as pl
@@ -22,12 +21,13 @@ from netlift.studies.balance import balance, overlap
 from netlift.studies.breakdowns import length_breakdown, stratum_effects
 from netlift.studies.components import MODEL, MOST_LEVELS, column_of, component_names
 from netlift.studies.leaderboard import estimate_tables
-from netlift.studies.methods import method_comparison
-from netlift.studies.study import SCOPES, Study, in_scope, plan_study
-from netlift.studies.turns import turn_effects
-from netlift.studies.weights import choose_weights
-from netlift.warehouse.analysis import CATEGORIES, Window, read_window
+from netlift.studies.method_comparison import method_comparison
+from netlift.studies.metric_weights import choose_weights
+from netlift.studies.study import Study, in_scope, plan_study
+from netlift.studies.turn_effects import turn_effects
+from netlift.warehouse.analysis import Window, read_window
 from netlift.warehouse.catalog import published_tables
+from netlift.warehouse.scopes import ALL, CATEGORIES, SCOPES, Scope
 
 Tables = dict[str, pl.DataFrame]
 
@@ -61,12 +61,13 @@ _TYPES = {
 
 @dataclass(frozen=True)
 class Piece:
-    """One independent part of the work. Its scopes hold the same sessions, so they share a result."""
+    """One comparison. Its scopes hold the same sessions, so they share a result."""
 
     population: str
     component: str
     scopes: tuple[str, ...]
-    kind: Literal["leaderboard", "methods"]
+    # Whether it fills method_comparison, and not the leaderboard and its diagnostics.
+    compares_methods: bool = False
 
 
 def compute_results(
@@ -85,25 +86,23 @@ def compute_results(
 
 
 def plan(window: Window, settings: Estimation) -> list[Piece]:
-    """Leaves out scopes with no session, and components that offer no choice."""
+    """Leaves out scopes with no session, and components with one level or too many."""
     pieces = []
     for population in _POPULATIONS:
         for component in component_names(window.sessions, settings.components):
             alike: dict[bytes, list[str]] = {}
-            for scope in SCOPES:
+            for scope in window.scopes:
                 chosen = window.sessions.select(in_scope(population, component, scope)).to_series()
                 sizes = window.sessions[column_of(component)].filter(chosen).unique_counts()
                 if len(sizes) and (component == MODEL or 1 < len(sizes) <= MOST_LEVELS):
-                    alike.setdefault(chosen.to_numpy().tobytes(), []).append(scope)
+                    alike.setdefault(chosen.to_numpy().tobytes(), []).append(scope.name)
                     if (
-                        scope == "all"
+                        scope == ALL
                         and settings.method_comparison_sessions
                         and (sizes >= MIN_UNITS).sum() > 1
                     ):
-                        pieces.append(Piece(population, component, ("all",), "methods"))
-            pieces += [
-                Piece(population, component, tuple(scopes), "leaderboard") for scopes in alike.values()
-            ]
+                        pieces.append(Piece(population, component, (ALL.name,), compares_methods=True))
+            pieces += [Piece(population, component, tuple(scopes)) for scopes in alike.values()]
     return pieces
 
 
@@ -113,12 +112,13 @@ def compute_piece(window: Window, piece: Piece, settings: Estimation) -> Tables:
     with threadpool_limits(limits=1, user_api="blas"):
         population = window.sessions.filter(population=piece.population)
         scoring = choose_weights(window, population, settings.weights)
-        study = plan_study(window, piece.population, piece.component, piece.scopes[0], scoring, settings)
+        scope = next(scope for scope in window.scopes if scope.name == piece.scopes[0])
+        study = plan_study(window, piece.population, piece.component, scope, scoring, settings)
         found: Mapping[str, pl.DataFrame | None]
-        if piece.kind == "methods":
+        if piece.compares_methods:
             found = {"method_comparison": method_comparison(study, settings.method_comparison_sessions)}
         else:
-            found = _board(window, piece, study, settings)
+            found = _leaderboard_tables(window, piece, scope, study, settings)
     keys = {
         "as_of": pl.lit(window.as_of),
         "window_days": pl.lit(window.days),
@@ -126,11 +126,11 @@ def compute_piece(window: Window, piece: Piece, settings: Estimation) -> Tables:
         "component": pl.lit(piece.component),
     }
     return {
-        name: _declared(
+        name: _with_schema(
             name,
             [
-                table.with_columns(**keys, scope=pl.lit(scope))
-                for scope in (["all"] if name in ("adherence", "length_breakdown") else piece.scopes)
+                table.with_columns(**keys, scope=pl.lit(scope_name))
+                for scope_name in ([ALL.name] if name in ("adherence", "length_breakdown") else piece.scopes)
             ],
         )
         for name, table in found.items()
@@ -141,30 +141,32 @@ def compute_piece(window: Window, piece: Piece, settings: Estimation) -> Tables:
 def merge(computed: Mapping[Piece, Tables], settings: Estimation) -> Tables:
     """Joins the pieces' rows, and adds the tables that span several pieces."""
 
-    def place(piece: Piece) -> tuple[int, bool, str, int]:
-        first = SCOPES.index(piece.scopes[0])
-        return _POPULATIONS.index(piece.population), piece.component != MODEL, piece.component, first
+    places = {scope.name: place for place, scope in enumerate(SCOPES)}
 
-    parts = [computed[piece] for piece in sorted(computed, key=place)]
-    tables = {name: _declared(name, [part[name] for part in parts if name in part]) for name in TABLES}
+    def order(piece: Piece) -> tuple[int, bool, str, int, str]:
+        population, scope = _POPULATIONS.index(piece.population), piece.scopes[0]
+        return population, piece.component != MODEL, piece.component, places.get(scope, len(places)), scope
+
+    parts = [computed[piece] for piece in sorted(computed, key=order)]
+    tables = {name: _with_schema(name, [part[name] for part in parts if name in part]) for name in TABLES}
     by_category = tables["leaderboard"].filter(pl.col("scope").is_in(CATEGORIES))
     return tables | {
-        "signal_tensor": _declared("signal_tensor", [by_category.rename({"scope": "task_category"})]),
-        "population_agreement": _declared(
+        "signal_tensor": _with_schema("signal_tensor", [by_category.rename({"scope": "task_category"})]),
+        "population_agreement": _with_schema(
             "population_agreement", population_agreement(tables["comparisons"], settings.alpha)
         ),
     }
 
 
-def _board(
-    window: Window, piece: Piece, study: Study, settings: Estimation
+def _leaderboard_tables(
+    window: Window, piece: Piece, scope: Scope, study: Study, settings: Estimation
 ) -> dict[str, pl.DataFrame | None]:
-    sessions = window.sessions.filter(in_scope(piece.population, piece.component, piece.scopes[0]))
-    kept = diagnostics.adherence(window, sessions, piece.component)
-    study = replace(study, notes=(*study.notes, *diagnostics.adherence_notes(kept)))
+    sessions = window.sessions.filter(in_scope(piece.population, piece.component, scope))
+    adherence = diagnostics.adherence(window, sessions, piece.component)
+    study = replace(study, notes=(*study.notes, *diagnostics.adherence_notes(adherence)))
     tables = estimate_tables(study, piece.component, settings.permute_all_up_to)
     others = [name for name in component_names(sessions, settings.components) if name != piece.component]
-    whole = "all" in piece.scopes
+    whole = ALL.name in piece.scopes
     return {
         **tables,
         "stratum_effects": stratum_effects(study),
@@ -172,21 +174,21 @@ def _board(
         "overlap": overlap(study),
         "signal_coverage": diagnostics.signal_coverage(study),
         "sensitivity": diagnostics.sensitivity(tables["leaderboard"]),
-        "adherence": kept if whole else None,
+        "adherence": adherence if whole else None,
         "length_breakdown": length_breakdown(study) if whole else None,
-        "turn_effects": _turns(window, piece.scopes, study, settings) if piece.component == MODEL else None,
+        "turn_effects": _turns(window, scope, study, settings) if piece.component == MODEL else None,
     }
 
 
-def _turns(window: Window, scopes: Sequence[str], study: Study, settings: Estimation) -> pl.DataFrame | None:
+def _turns(window: Window, scope: Scope, study: Study, settings: Estimation) -> pl.DataFrame | None:
     turns = window.turns
-    if scopes[0] == "open_weight":
-        # A session that began with an open model may have gone on with a closed one.
+    if scope.selects_models:
+        # A session that began with a model of the scope may have gone on with another.
         turns = turns.filter(pl.col("model").is_in(study.frame["level"].unique().implode()))
     return turn_effects(turns, study.frame, study.clustered_by, settings.user_cap, settings.alpha)
 
 
-def _declared(name: str, parts: Iterable[pl.DataFrame]) -> pl.DataFrame:
+def _with_schema(name: str, parts: Iterable[pl.DataFrame]) -> pl.DataFrame:
     """The parts' rows, with just the columns and types that the table declares."""
     schema = pl.Schema(
         {column.name: _TYPES[str(column.data_type)] for column in published_tables()[name].columns}

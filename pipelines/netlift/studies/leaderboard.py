@@ -7,8 +7,8 @@ from dataclasses import replace
 import polars as pl
 
 from netlift.inference import OVERALL, Comparison, compare
+from netlift.studies.metric_weights import NET_EFFECT
 from netlift.studies.study import Study
-from netlift.studies.weights import NET_EFFECT
 from netlift.warehouse.analysis import Metric
 
 _FEW_USERS = (
@@ -111,7 +111,7 @@ def _leaderboard(study: Study, comparison: Comparison, names: pl.DataFrame) -> p
         rank=net.round(12).rank("min", descending=True).over("metric"),
         rank_best=1 + oriented("levels_above", pl.col("levels_below")),
         rank_worst=net.count().over("metric") - oriented("levels_below", pl.col("levels_above")),
-        baseline=pl.lit(" + ".join(question.pinned) or question.baseline),
+        baseline=pl.lit(" + ".join(question.baseline_levels) or question.baseline),
         method=pl.lit(question.method),
         design=pl.lit(study.design),
         clustered_by=pl.lit("session" if comparison.clusters_dropped else study.clustered_by),

@@ -9,14 +9,21 @@ import polars as pl
 from netlift.config.estimation import Estimation
 from netlift.inference import Question, compare
 from netlift.inference.arrays import mean_by
+from netlift.inference.estimators import find_estimator
 from netlift.studies.components import column_of, component_names
+from netlift.studies.cuped import history_covariates
 from netlift.studies.design import Design, live_design, paired_design
-from netlift.studies.history import history_covariates
-from netlift.studies.robustness import capped, decay
-from netlift.studies.weights import Scoring, Weight, overall_weights, reweigh_net_effect, signal_weights
-from netlift.warehouse.analysis import CATEGORIES, FEATURE, Metric, Window
+from netlift.studies.metric_weights import (
+    Scoring,
+    Weight,
+    overall_weights,
+    reweigh_net_effect,
+    signal_weights,
+)
+from netlift.studies.session_weights import capped, decay
+from netlift.warehouse.analysis import FEATURE, Metric, Window
+from netlift.warehouse.scopes import ALL, Scope
 
-SCOPES = ("all", *CATEGORIES, "open_weight")
 _SCORE = "complexity_score"
 
 
@@ -36,17 +43,13 @@ class Study:
     signal_weights: pl.DataFrame
 
 
-def in_scope(population: str, component: str, scope: str) -> pl.Expr:
-    chosen = (pl.col("population") == population) & pl.col(column_of(component)).is_not_null()
-    if scope in CATEGORIES:
-        chosen &= pl.col("task_category") == scope
-    elif scope == "open_weight":
-        chosen &= pl.col("open_weight")
-    return chosen.fill_null(False)
+def in_scope(population: str, component: str, scope: Scope) -> pl.Expr:
+    has_level = pl.col(column_of(component)).is_not_null()
+    return pl.col("population").eq_missing(population) & has_level & pl.col(scope.column)
 
 
 def plan_study(
-    window: Window, population: str, component: str, scope: str, scoring: Scoring, settings: Estimation
+    window: Window, population: str, component: str, scope: Scope, scoring: Scoring, settings: Estimation
 ) -> Study:
     sessions = window.sessions.filter(in_scope(population, component, scope))
     sessions = sessions.with_columns(level=column_of(component))
@@ -77,7 +80,7 @@ def plan_study(
         *(trait.alias(f"filled:{trait.name}") for trait in traits),
         weight=pl.col("cap") * pl.col("decay"),
     )
-    flexible = features if settings.method != "stratified" else ()
+    flexible = features if find_estimator(settings.method).flexible else ()
     question = Question(
         outcomes=tuple(metric.column for metric in window.metrics),
         treatment="level",
@@ -135,8 +138,8 @@ def _traits(frame: pl.DataFrame) -> list[pl.Series]:
     return traits
 
 
-def _scope_notes(design: Design, scope: str) -> list[str]:
-    if scope in CATEGORIES and design.frame["by_user"].any():
+def _scope_notes(design: Design, scope: Scope) -> list[str]:
+    if scope != ALL and not scope.selects_models and design.frame["by_user"].any():
         return [
             "Users were assigned, and what they ask for can depend on their arm. "
             "Only the scope all is free of that selection."
@@ -151,19 +154,19 @@ def _with_baseline(
     asked = replace(
         question, baseline=baseline if isinstance(baseline, str) else tuple(sorted(set(baseline)))
     )
-    if not asked.pinned:
+    if not asked.baseline_levels:
         return asked, []
     # A constant outcome has no variance just for the levels that could be compared.
     probe = replace(
         question, outcomes=("probe",), covariates=(), method="stratified", permutations=0, overall={}
     )
     statuses = dict(compare(frame.with_columns(probe=0.0), probe).effects.select("level", "status").rows())
-    usable = tuple(name for name in asked.pinned if statuses.get(name) == "no_variance")
-    if usable == asked.pinned:
+    usable = tuple(name for name in asked.baseline_levels if statuses.get(name) == "no_variance")
+    if usable == asked.baseline_levels:
         return asked, []
     reasons = " ".join(
         f"The baseline {name} {'cannot be compared' if name in statuses else 'has no session'} here."
-        for name in asked.pinned
+        for name in asked.baseline_levels
         if name not in usable
     )
     instead = (

@@ -8,8 +8,8 @@ import duckdb
 import polars as pl
 
 from netlift.lake.sql import quote
+from netlift.warehouse.scopes import CATEGORIES, SCOPES, Scope
 
-CATEGORIES = ("coding", "work", "chat")
 # Prefixes keep the names that logs and seeds choose apart from a session's own columns.
 COMPONENT, FEATURE, HISTORY = "component:", "feature:", "history:"
 _MOST_FEATURES = 8
@@ -17,7 +17,7 @@ _MOST_FEATURES = 8
 _SESSIONS = """
 select
     session_id, population, model, user_key, task_category, complexity, stratum, week, split_phase,
-    session_date, source_format, first_model, last_model, model_family, model_version, open_weight,
+    session_date, source_format, first_model, last_model, model_family, model_version,
     human_turns,
     complexity_score::double as complexity_score,
     coalesce(ended_at >= {idle_before}, false) as may_be_running,
@@ -141,6 +141,7 @@ class Window:
     days: int | None
     metrics: tuple[Metric, ...]
     signal_types: tuple[SignalType, ...]
+    scopes: tuple[Scope, ...]
     sessions: pl.DataFrame
     assignments: pl.DataFrame
     history: pl.DataFrame
@@ -148,10 +149,14 @@ class Window:
 
 
 def read_window(
-    database: duckdb.DuckDBPyConnection, as_of: date, days: int | None, idle_minutes: int
+    database: duckdb.DuckDBPyConnection,
+    as_of: date,
+    days: int | None,
+    idle_minutes: int,
+    scopes: tuple[Scope, ...] = SCOPES,
 ) -> Window:
     recent = "true" if days is None else f"date '{as_of}' - session_date < {days:d}"
-    scope = f"""
+    prefix = f"""
     with known as not materialized (
         select * from sessions where session_date is null or session_date <= date '{as_of}'
     ),
@@ -161,7 +166,7 @@ def read_window(
     """
 
     def read(query: str) -> pl.DataFrame:
-        frame: pl.DataFrame = database.sql(scope + query).pl()
+        frame: pl.DataFrame = database.sql(prefix + query).pl()
         return frame
 
     metrics, signal_types = read_metrics(database), _read_signal_types(database)
@@ -174,7 +179,11 @@ def read_window(
     values = read(
         f"select session_id {columns} from session_metrics semi join chosen using (session_id) group by 1"
     )
+    flags = read(
+        "select session_id" + "".join(f", {s.sql} as s{i}" for i, s in enumerate(scopes)) + " from chosen"
+    )
     for wide in (
+        flags.rename({f"s{i}": scope.column for i, scope in enumerate(scopes)}),
         values.rename({f"m{i}": metric.column for i, metric in enumerate(metrics)}),
         _wide(read(_BALANCES), "", {kind.name: kind.column for kind in signal_types}),
         _wide(read(_COMPONENTS), COMPONENT),
@@ -194,7 +203,7 @@ def read_window(
         for query in (_ASSIGNMENTS, _TURNS)
     )
     sessions = _not_yet_abandoned(sessions.drop("user_key", "session_id"), metrics, signal_types)
-    return Window(as_of, days, metrics, signal_types, sessions.rechunk(), assignments, history, turns)
+    return Window(as_of, days, metrics, signal_types, scopes, sessions.rechunk(), assignments, history, turns)
 
 
 def read_metrics(database: duckdb.DuckDBPyConnection) -> tuple[Metric, ...]:

@@ -5,13 +5,14 @@ import polars as pl
 import pytest
 from scipy import stats
 
-from netlift.inference import Question, tails
+from netlift.inference import Question
+from netlift.inference.estimators.stratified import fit_stratified
 from netlift.inference.sample import read_sample
-from netlift.inference.stratified import fit_stratified
+from netlift.inference.variance import degrees_of_freedom
 
 
 def test_the_exact_critical_value_is_exceeded_in_one_simulation_of_twenty(monkeypatch):
-    monkeypatch.setattr(tails, "_TRUST", 1.0)
+    monkeypatch.setattr(degrees_of_freedom, "_TRUST", 1.0)
     rng = np.random.default_rng(0)
     size = np.array([40, 25, 12] + [3] * 17)
     user = np.repeat(np.arange(20), size)
@@ -19,13 +20,15 @@ def test_the_exact_critical_value_is_exceeded_in_one_simulation_of_twenty(monkey
     frame = pl.DataFrame({"model": user % 2, "user": user + 10, "y": rng.normal(size=20)[user]})
     sample = read_sample(frame, Question(outcomes=("y",), cluster="user"))
     fit = fit_stratified(sample, sample.outcomes["y"], np.arange(2))
-    noise, k = fit.noise, np.array([1.0, 0])
-    share = noise.expected(k[:, None])[:, 0]
-    usual = max(share.sum() ** 2 / (share**2 @ noise.inflation), 1)
+    model, k = fit.working_model, np.array([1.0, 0])
+    share = model.expected(k[:, None])[:, 0]
+    usual = max(share.sum() ** 2 / (share**2 @ model.inflation), 1)
 
     weight, means = size[::2] / size[::2].sum(), rng.normal(size=(200_000, 10))
     error = means @ weight
     variance = (means - error[:, None]) ** 2 @ (weight**2 / (1 - 2 * weight + weight @ weight))
     simulated = np.quantile(np.abs(error) / np.sqrt(variance), 0.95)
-    assert stats.t.isf(0.025, usual * tails.df_factor(noise, k)) == pytest.approx(simulated, rel=0.01)
+    assert stats.t.isf(0.025, usual * degrees_of_freedom.df_factor(model, k)) == pytest.approx(
+        simulated, rel=0.01
+    )
     assert stats.t.isf(0.025, usual) > 1.5 * simulated

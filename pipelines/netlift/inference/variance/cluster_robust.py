@@ -10,7 +10,7 @@ from netlift.inference.cells import Cells
 
 
 @dataclass(frozen=True)
-class Noise:
+class WorkingModel:
     """Leverage-corrected residuals, and a working model of their variance.
 
     In the working model each level has its own variance, and a cluster's rows of one level are equally
@@ -25,7 +25,7 @@ class Noise:
     own: sparse.csr_array  # clusters × cells: summed squared shares of rows, times the variance
     pair_to_cluster: sparse.csr_array
     parts: sparse.csr_array  # clusters × cells: share of the cell
-    lone: Flags  # per cell: whether it has one cluster only
+    singleton: Flags  # per cell: whether it has one cluster only
     grouped: bool  # whether any cluster has several rows of one level
 
     def expected(self, coefficients: Floats) -> Floats:
@@ -36,7 +36,9 @@ class Noise:
         return np.asarray(variance)
 
 
-def measure_noise(y: Floats, weight: Floats, cell: Ints, cluster: Ints, clusters: int, cells: Cells) -> Noise:
+def fit_working_model(
+    y: Floats, weight: Floats, cell: Ints, cluster: Ints, clusters: int, cells: Cells
+) -> WorkingModel:
     """Residuals are scaled to be unbiased under the working model, in the manner of CR2 errors."""
     level = cells.level[cell]
     share = weight / sum_by(cell, weight)[cell]
@@ -44,24 +46,24 @@ def measure_noise(y: Floats, weight: Floats, cell: Ints, cluster: Ints, clusters
     piece, first = number(cell, cluster)
     home = cell[first]
     # A cell with one cluster fits it perfectly. Its noise shows only against the additive fit.
-    lone = np.bincount(home) == 1
-    residual = y - np.where(lone, cells.additive(means), means)[cell]
+    singleton = np.bincount(home) == 1
+    residual = y - np.where(singleton, cells.additive(means), means)[cell]
     pair, pair_first = number(cluster, level)
 
     part = sum_by(piece, share)
     squares = sum_by(piece, share**2)
-    lone_kept = _kept_by_additive_fit(weight, cell, cluster, cells)[first]
-    correlation = _correlation(residual, pair, len(means) - int(lone.sum()))
+    singleton_kept = _kept_by_additive_fit(weight, cell, cluster, cells)[first]
+    correlation = _correlation(residual, pair, len(means) - int(singleton.sum()))
     working = correlation + (1 - correlation) * squares / part**2
     kept = 1 - 2 * part + sum_by(home, part**2 * working)[home] / working
-    inflation = 1 / np.maximum(np.where(lone[home], lone_kept, kept), 1e-6)[piece]
+    inflation = 1 / np.maximum(np.where(singleton[home], singleton_kept, kept), 1e-6)[piece]
     residual = residual * np.sqrt(inflation)
     variance = mean_by(level, residual**2, weight)
     # A level that happens to show no spread must not drop out of the working model.
     variance = np.maximum(variance, 0.05 * variance.mean()) if variance.any() else np.ones_like(variance)
     scaled = share * np.sqrt(variance)[level]
     pairs = np.arange(len(pair_first))
-    return Noise(
+    return WorkingModel(
         residual=residual,
         inflation=sum_by(cluster, np.minimum(inflation, 2), clusters)
         / np.maximum(np.bincount(cluster, minlength=clusters), 1),
@@ -73,7 +75,7 @@ def measure_noise(y: Floats, weight: Floats, cell: Ints, cluster: Ints, clusters
             (np.ones(len(pairs)), (cluster[pair_first], pairs)), shape=(clusters, len(pairs))
         ),
         parts=sparse.csr_array((part, (cluster[first], home)), shape=(clusters, len(means))),
-        lone=lone,
+        singleton=singleton,
         grouped=len(pairs) < len(y),
     )
 

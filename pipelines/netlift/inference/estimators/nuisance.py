@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression, Ridge, RidgeCV
 from threadpoolctl import ThreadpoolController
 
 from netlift.inference.arrays import Floats, Ints, number, sum_by
-from netlift.inference.features import Features, Fold
+from netlift.inference.estimators.features import Features, Fold
 
 # Made after scikit-learn has loaded OpenMP. Threads would add up in an order that depends on their number.
 _THREADS = ThreadpoolController()
@@ -29,7 +29,7 @@ _TREES = {
 }
 _PENALTIES = np.logspace(-1, 3, 9)
 _BLEND_STEPS = 50
-# The penalty that predicts best leaves some confounding in. Noise is the lesser fault: the interval shows it.
+# The penalty that predicts best leaves some confounding in. Variance is safer: the interval shows it.
 _UNDERSMOOTHING = 8
 # A linear part that predicts this well out of fold is not shrunk either.
 _TRUSTED = 0.6

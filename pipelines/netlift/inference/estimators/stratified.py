@@ -1,44 +1,30 @@
-"""The stratified estimator of each level's mean."""
+"""The stratified estimator.
 
-from dataclasses import dataclass
+Estimates each level's mean outcome, had it served every row: the strata's means, weighted by their shares
+of all rows (post-stratification). Assumes no confounding given the strata, covariates and propensities.
+Inside a cell, rows are weighted by inverse propensity and normalised (Hájek, 1971).
+"""
+
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 
 from netlift.inference.arrays import Floats, Ints, mean_by, number, sum_by
-from netlift.inference.cells import Cells, link_cells
-from netlift.inference.covariates import adjust
-from netlift.inference.intervals import Margins
+from netlift.inference.cells import link_cells
+from netlift.inference.estimators.ancova import adjust
+from netlift.inference.fit import Estimator, Fit
 from netlift.inference.sample import Sample
-from netlift.inference.variance import Noise, measure_noise
-
-
-@dataclass(frozen=True)
-class Fit:
-    """One metric's adjusted means. A contrast's variance is the sum of its squared influences."""
-
-    levels: Ints  # the sample's codes of the levels, which index the last axis below
-    means: Floats
-    influence: Floats  # clusters × levels
-    traffic: Floats
-    effective_n: Floats
-    margins: Margins
-    cells: Cells
-    noise: Noise
-    rows: Ints  # the sample's rows that entered
-    cell: Ints  # their cells
-    score: Floats  # their outcomes minus the stratum's mean, times `relative_weight`
-    relative_weight: Floats  # their weights over their propensities, scaled to their cell's summed weight
+from netlift.inference.variance.cluster_robust import fit_working_model
+from netlift.inference.variance.intervals import Margins
 
 
 def fit_stratified(
     sample: Sample, outcome: Floats, levels: Ints, explained: Floats | float = 0.0
 ) -> Fit | None:
-    """Estimates each level's mean had it served all the measured rows.
+    """None if the covariates are collinear with the levels.
 
-    Assumes that inside a stratum, given the covariates and propensities, the level is unrelated to how a
-    row would turn out. None if the covariates cannot be told apart from the levels. `explained` is taken
-    from the outcomes of the rows that enter, and the caller must add its mean back.
+    `explained` is subtracted from the outcomes of the rows that enter, and the caller must add its mean back.
     """
     measured = ~np.isnan(outcome)
     rows = np.flatnonzero(measured & np.isin(sample.level, levels))
@@ -56,9 +42,9 @@ def fit_stratified(
     if adjusted is None:
         return None
     y, cluster, clusters = adjusted.outcome, sample.cluster[rows], int(sample.cluster.max()) + 1
-    noise = measure_noise(y, weight, cell, cluster, clusters, cells)
+    working_model = fit_working_model(y, weight, cell, cluster, clusters, cells)
     part = weight / sum_by(cell, weight)[cell]
-    residual = noise.residual / np.sqrt(1 - adjusted.leverage)
+    residual = working_model.residual / np.sqrt(1 - adjusted.leverage)
     errors = sparse.csr_array((part * residual, (cluster, cell)), shape=(clusters, len(first)))
     influence = errors @ cells.to_means
     for to_slope, imbalance in zip(adjusted.to_slopes.T, adjusted.imbalance.T, strict=True):
@@ -78,15 +64,21 @@ def fit_stratified(
             span=float(span),
             mean=raw_means,
             spread=mean_by(level, (raw - raw_means[level]) ** 2, weight),
-            size=noise.level_variance / np.einsum("gl->l", noise.expected(own_cells)),
+            size=working_model.level_variance / np.einsum("gl->l", working_model.expected(own_cells)),
             variance=np.einsum("gl,gl->l", influence, influence),
-            grouped=noise.grouped,
-            lumpy=bool(max(np.mean(raw == 0), np.mean(raw == span)) >= 0.9),
+            grouped=working_model.grouped,
+            nearly_constant=bool(max(np.mean(raw == 0), np.mean(raw == span)) >= 0.9),
         ),
         cells=cells,
-        noise=noise,
+        working_model=working_model,
         rows=rows,
         cell=cell,
         score=relative * (y - mean_by(stratum, y, relative)[stratum]),
         relative_weight=relative,
     )
+
+
+ESTIMATOR = Estimator(
+    "Means inside strata, weighted by logged propensities and adjusted linearly for covariates.",
+    lambda sample, _: partial(fit_stratified, sample),
+)

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from netlift.inference import compare
+from netlift.inference.estimators import ESTIMATORS
 from netlift.studies.leaderboard import dictionary, oriented_effects
 from netlift.studies.study import Study
 
@@ -27,17 +28,15 @@ def method_comparison(study: Study, most_sessions: int) -> pl.DataFrame | None:
     note = None
     if len(frame) < len(study.frame):
         note = f"Each method had the same seeded sample of {len(frame):,} sessions."
-    if not set(asked.pinned) <= set(frame["level"]):
+    if not set(asked.baseline_levels) <= set(frame["level"]):
         asked, note = (
             replace(asked, baseline="uniform"),
             f"{note} It lacks the baseline, so the average is used.",
         )
-    questions = {
-        "raw": replace(asked, strata=(), covariates=(), propensity=None, weight=None),
-        "stratified": replace(asked, covariates=plain),
-        "dml": replace(asked, method="dml", covariates=plain + study.features),
-        "matching": replace(asked, method="matching", covariates=plain + study.features),
-    }
+    questions = {"raw": replace(asked, strata=(), covariates=(), propensity=None, weight=None)}
+    for name, estimator in ESTIMATORS.items():
+        covariates = plain + study.features if estimator.flexible else plain
+        questions[name] = replace(asked, method=name, covariates=covariates)
     effects = pl.concat(
         compare(frame, question).effects.with_columns(method=pl.lit(name))
         for name, question in questions.items()

@@ -23,7 +23,7 @@ class Margins:
     size: Floats  # how many independent rows the level is worth
     variance: Floats  # of its adjusted mean, as the residuals have it
     grouped: bool  # whether clusters hold several rows of a level
-    lumpy: bool  # whether nine rows in ten have the lowest value, or the highest
+    nearly_constant: bool  # whether nine rows in ten have the lowest value, or the highest
 
     def extra(self, critical: Floats) -> tuple[Floats, Floats]:
         """Contrasts × levels: the variance to add below and above a level's mean.

@@ -8,12 +8,12 @@ from scipy import sparse, special
 from scipy.sparse.csgraph import connected_components
 
 from netlift.inference.arrays import Flags, Floats, Ints, mean_by, number, sum_by
-from netlift.inference.intervals import RARE_EVENTS
 from netlift.inference.overlap import MIN_CLUSTERS
 from netlift.inference.question import MIN_UNITS
 from netlift.inference.sample import FEW_CLUSTERS
+from netlift.inference.variance.intervals import RARE_EVENTS
 from netlift.studies.leaderboard import headroom_share, oriented
-from netlift.studies.robustness import capped
+from netlift.studies.session_weights import capped
 
 _RATED = pl.col("shell_good") + pl.col("shell_bad")
 _OUTCOMES = {

@@ -8,7 +8,7 @@ from scipy import special
 
 from netlift.inference.arrays import Flags, Floats, Ints, Singles, mean_by, nested, number, sum_by
 from netlift.inference.contrasts import Contributions, Effects
-from netlift.inference.permutation import Flips, Shuffles
+from netlift.inference.permutation.distributions import Flips, Shuffles
 from netlift.inference.sample import Sample
 
 
@@ -36,8 +36,11 @@ def parts_under_null(effects: Effects, parts: Contributions) -> Singles:
     # The effect goes back to the cells by their part in its variance, and inside a cell by weight.
     share = np.zeros_like(influence)
     for term in effects.terms:
-        noise, k = term.fit.noise, term.fit.cells.to_means @ term.spread(effects.levels, effects.contrast)
-        share += noise.parts @ (k**2 * noise.own.sum(axis=0)[:, None])
+        model, k = (
+            term.fit.working_model,
+            term.fit.cells.to_means @ term.spread(effects.levels, effects.contrast),
+        )
+        share += model.parts @ (k**2 * model.own.sum(axis=0)[:, None])
     share /= np.maximum(share.sum(axis=0), 1e-300)
     total = influence + (effects.effect - influence.sum(axis=0)) * share
     return np.asarray(total / np.maximum(np.abs(total).max(axis=0), 1e-300), np.float32)
@@ -53,7 +56,7 @@ def plan_flips(
         stacked[:, effects.levels, k] = part
         cap[effects.levels, k] = effects.statistic(alpha)
         # Sums of many sessions are not symmetric, so with few such clusters the flips are not exact.
-        if any(term.fit.noise.grouped for term in effects.terms):
+        if any(term.fit.working_model.grouped for term in effects.terms):
             least_p[effects.levels, k] = effects.p_value(alpha)
     null = Flips.arrange(stacked)
     return NullPlan(null, _smaller(null.observed(), cap), least_p)
@@ -89,14 +92,18 @@ def plan_shuffles(sample: Sample, metrics: Sequence[Effects], alpha: float) -> N
             weights = term.spread(effects.levels, effects.contrast) * np.sign(term.weight) / total
             coefficients[cells[:, None], effects.levels, k] += fit.cells.to_means @ weights
     rare = np.array([all(term.fit.margins.any_rare for term in effects.terms) for effects in metrics])
-    lumpy = rare & [all(term.fit.margins.lumpy for term in effects.terms) for effects in metrics]
-    null = Shuffles.arrange(scores, unit_cell, stratum, coefficients).steadied(rare, lumpy)
+    nearly_constant = rare & [
+        all(term.fit.margins.nearly_constant for term in effects.terms) for effects in metrics
+    ]
+    null = Shuffles.arrange(scores, unit_cell, stratum, coefficients).with_variance_bounds(
+        rare, nearly_constant
+    )
     # A pooled variance is too small for two levels that both differ from the rest, so the estimate caps it.
-    capped = np.where(exact, lumpy, len(unit_rows) < len(rows))
-    return _hold_against(null, metrics, exact, capped, alpha)
+    capped = np.where(exact, nearly_constant, len(unit_rows) < len(rows))
+    return _observed_statistics(null, metrics, exact, capped, alpha)
 
 
-def _hold_against(
+def _observed_statistics(
     null: Shuffles, metrics: Sequence[Effects], exact: Flags, capped: Flags, alpha: float
 ) -> NullPlan:
     observed = null.observed()

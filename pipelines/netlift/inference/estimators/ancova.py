@@ -31,8 +31,8 @@ def adjust(y: Floats, x: Floats, weight: Floats, cell: Ints, cells: Cells) -> Ad
     both = np.column_stack([y, centred])
     fitted = _means(cell, both, weight)
     # A row alone in its cell, as in a paired design, shows a slope only against the additive fit.
-    if (lone := np.bincount(cell) == 1).any():
-        fitted[lone] = np.column_stack([cells.additive(column) for column in fitted.T])[lone]
+    if (singleton := np.bincount(cell) == 1).any():
+        fitted[singleton] = np.column_stack([cells.additive(column) for column in fitted.T])[singleton]
     both -= fitted[cell]
     inside = both[:, 1:]
     weighted = inside * (weight / weight.sum())[:, None]

@@ -10,7 +10,7 @@ from numba import config
 from scipy import special
 
 from netlift.inference.arrays import Flags, Floats, Ints, Singles
-from netlift.inference.kernels import LANES, flip_sums, shuffle_moments, table_moments
+from netlift.inference.permutation.kernels import LANES, flip_sums, shuffle_moments, table_moments
 
 BIN_EDGES = np.linspace(-6, 6, 49)
 _BATCH = 128
@@ -88,7 +88,7 @@ class Shuffles:
         tables = Tables.count(blocks, metrics, first_cell, first_unit)
         return cls(blocks, totals, first_cell, first_unit, _in_blocks(coefficients[cells]), metrics, tables)
 
-    def steadied(self, rare: Flags, lumpy: Flags) -> "Shuffles":
+    def with_variance_bounds(self, rare: Flags, nearly_constant: Flags) -> "Shuffles":
         """Draws these metrics' variances toward what the pooled strata imply.
 
         A small level often draws no event of a rare outcome, and so no variance. Its huge statistic would
@@ -101,7 +101,7 @@ class Shuffles:
             np.repeat(per_unit, np.diff(self.first_cell), axis=0) / np.diff(self.first_unit)[:, None, None]
         )
         pooled = np.einsum("bclk,bclk,cbk->blk", self.coefficients, self.coefficients, per_cell)
-        floor = _in_blocks(np.where(lumpy, 1, 0.5 * rare))[:, None]
+        floor = _in_blocks(np.where(nearly_constant, 1, 0.5 * rare))[:, None]
         least = pooled * floor + 1e-20
         return replace(self, least_variance=least, most_variance=np.where(floor == 1, least, np.inf))
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import optimize, sparse, special
 
 from netlift.inference.arrays import Floats, Ints
-from netlift.inference.variance import Noise
+from netlift.inference.variance.cluster_robust import WorkingModel
 
 # It applies when one cluster holds this much of the variance, and raises the degrees of freedom this far.
 HEAVY_SHARE, MOST_DF = 0.12, 30.0
@@ -19,7 +19,7 @@ _TRUST = 2 / 3
 _SINES = np.sin((np.arange(24) + 0.5) * np.pi / 48) ** 2
 
 
-def df_factor(noise: Noise, coefficients: Floats) -> float:
+def df_factor(model: WorkingModel, coefficients: Floats) -> float:
     """By how much to multiply Satterthwaite's degrees of freedom for `cell means @ coefficients`.
 
     The result goes only part of the way to the working model's 5% critical value, because that model is
@@ -27,17 +27,17 @@ def df_factor(noise: Noise, coefficients: Floats) -> float:
     """
     size = np.abs(coefficients)
     # The algebra below does not hold for residuals from the additive fit.
-    if size[noise.lone].sum() > 0.1 * size.sum():
+    if size[model.singleton].sum() > 0.1 * size.sum():
         return 1.0
-    share = noise.expected(coefficients[:, None])[:, 0]
+    share = model.expected(coefficients[:, None])[:, 0]
     coefficients, share = coefficients / np.sqrt(share.sum()), share / share.sum()
     heavy = np.argsort(-share, kind="stable")[:_HEAVIEST]
     heavy = heavy[share[heavy] > 1e-9]
-    values, axes = np.linalg.eigh(_covariance(noise, coefficients, heavy, share[heavy]))
+    values, axes = np.linalg.eigh(_covariance(model, coefficients, heavy, share[heavy]))
     root = axes * np.sqrt(values.clip(min=0))
     estimate, residuals = np.outer(root[0], root[0]), root[1:].T @ root[1:]
     # The other clusters add one independent chi-square term.
-    squares = share**2 * noise.inflation
+    squares = share**2 * model.inflation
     rest = max(1 - share[heavy].sum(), 1e-9)
     rest_df = rest**2 / max(squares.sum() - squares[heavy].sum(), 1e-6 * rest**2)
 
@@ -60,15 +60,15 @@ def df_factor(noise: Noise, coefficients: Floats) -> float:
     return float(1 / (1 - _TRUST + _TRUST * inverse * usual))
 
 
-def _covariance(noise: Noise, k: Floats, heavy: Ints, share: Floats) -> Floats:
+def _covariance(model: WorkingModel, k: Floats, heavy: Ints, share: Floats) -> Floats:
     """Of the estimate's error, and then of the heavy clusters' influences as the residuals show them."""
-    rho, shared = noise.correlation, noise.shared
+    rho, shared = model.correlation, model.shared
     # Heavy clusters × cells: what the cell's mean takes from an influence, and how the two covary.
-    pull = noise.parts[heavy].toarray() * k * ~noise.lone
-    pairs = sparse.csr_array(noise.pair_to_cluster[heavy] * (shared @ k))
-    along = rho * (pairs @ shared).toarray() + (1 - rho) * noise.own[heavy].toarray() * k
+    pull = model.parts[heavy].toarray() * k * ~model.singleton
+    pairs = sparse.csr_array(model.pair_to_cluster[heavy] * (shared @ k))
+    along = rho * (pairs @ shared).toarray() + (1 - rho) * model.own[heavy].toarray() * k
     # The covariance of the cell means, times the pull.
-    spread = rho * (shared.T @ (shared @ pull.T)) + (1 - rho) * noise.own.sum(axis=0)[:, None] * pull.T
+    spread = rho * (shared.T @ (shared @ pull.T)) + (1 - rho) * model.own.sum(axis=0)[:, None] * pull.T
     joint = np.ones((len(heavy) + 1,) * 2)
     joint[1:, 1:] = np.diag(share) - along @ pull.T - pull @ along.T + pull @ spread
     joint[0, 1:] = joint[1:, 0] = share - k @ spread

@@ -11,7 +11,8 @@ from scipy import optimize
 from netlift.config.estimation import Weights
 from netlift.errors import UsageError
 from netlift.inference.arrays import Floats, mean_by
-from netlift.warehouse.analysis import CATEGORIES, Metric, SignalType, Window
+from netlift.warehouse.analysis import Metric, SignalType, Window
+from netlift.warehouse.scopes import CATEGORIES
 
 NET_EFFECT = "net_effect"
 _SOURCES = ("default", "config", "learned")

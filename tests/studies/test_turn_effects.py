@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 import statsmodels.formula.api as smf
 
-from netlift.studies.turns import turn_effects
+from netlift.studies.turn_effects import turn_effects
 from tests.calibration.worlds_studies import conversations
 from tests.studies.marts import results
 

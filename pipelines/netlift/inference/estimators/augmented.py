@@ -1,0 +1,139 @@
+"""What double machine learning and bias-corrected matching share: an outcome model plus weighted residuals.
+
+Both estimate μ(m), the mean outcome had level m served every row, as the mean of an outcome model's
+predictions for m plus the stratified mean of m's residuals (Robins, Rotnitzky and Zhao, 1994). They differ
+in how those residuals are weighted. Both assume no confounding given the strata and covariates.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from threading import Lock
+
+import numpy as np
+
+from netlift.inference.arrays import Flags, Floats, Ints, level_shares, sum_by
+from netlift.inference.estimators.features import Features, make_features
+from netlift.inference.estimators.nuisance import learn_outcomes, learn_propensities
+from netlift.inference.estimators.stratified import fit_stratified
+from netlift.inference.fit import Fit
+from netlift.inference.overlap import find_support
+from netlift.inference.question import Question
+from netlift.inference.sample import Sample
+
+# A level lacks overlap if the tenth of the units least likely to get it hold under 1% of its expected count.
+_TAIL, _LEAST_RATIO, _LEAST_EXPECTED = 0.1, 0.01, 10
+
+
+@dataclass(frozen=True)
+class WeightingRule:
+    """How an estimator weights the residuals. Both functions return one value per row."""
+
+    # From logged propensities, levels and strata. A stratum with any such row keeps its logged propensities.
+    is_informative: Callable[[Floats, Ints, Ints], Flags]
+    # From estimated propensities (rows × levels), levels, strata and weights: what to divide the weight by.
+    propensity: Callable[[Floats, Ints, Ints, Floats], Floats]
+
+
+@dataclass(frozen=True)
+class _Weighting:
+    """The levels that overlap, their rows, and the propensities that reweight them to the whole sample."""
+
+    levels: Ints
+    rows: Ints
+    features: Features | None  # None where no covariate varies
+    propensity: Floats  # per row of the sample
+
+
+class Augmented:
+    """Fits a sample's metrics. Those that are measured on the same rows share one propensity model."""
+
+    def __init__(self, sample: Sample, question: Question, rule: WeightingRule) -> None:
+        self._sample, self._question, self._rule = sample, question, rule
+        self._cache: dict[bytes, _Weighting] = {}
+        self._lock = Lock()
+
+    def fit(self, outcome: Floats, levels: Ints) -> Fit | None:
+        """None if fewer than two levels overlap, or if a level of the baseline does not."""
+        sample = self._sample
+        rows = np.flatnonzero(~np.isnan(outcome) & np.isin(sample.level, levels))
+        key = rows.tobytes()
+        with self._lock:
+            if key not in self._cache:
+                self._cache[key] = _weigh(sample, self._question, self._rule, rows, levels)
+            weighting = self._cache[key]
+        if not len(weighting.levels):
+            return None
+        rows, data = weighting.rows, weighting.features
+        plain = replace(sample, propensity=weighting.propensity, covariates=sample.covariates[:, :0])
+        if data is None or not np.ptp(outcome[rows]):
+            return fit_stratified(plain, outcome, weighting.levels)
+        predicted = learn_outcomes(data, outcome[rows])
+        own = predicted[np.arange(len(rows)), data.level]
+        fit = fit_stratified(plain, outcome, weighting.levels, explained=own)
+        assert fit is not None
+        # Strata keep the shares that they have among all measured rows, as in the stratified part.
+        measured = ~np.isnan(outcome)
+        in_all = sum_by(sample.stratum[measured], sample.weight[measured])[sample.stratum[rows]]
+        share = data.weight * in_all / sum_by(data.stratum, data.weight)[data.stratum]
+        share /= share.sum()
+        means, influence = share @ predicted, fit.influence.copy()
+        for m, column in enumerate((predicted - means).T):
+            influence[:, m] += sum_by(sample.cluster[rows], share * column, len(influence))
+        return replace(fit, means=fit.means + means, influence=influence)
+
+
+def _weigh(sample: Sample, question: Question, rule: WeightingRule, rows: Ints, levels: Ints) -> _Weighting:
+    if not np.ptp(sample.covariates[rows], axis=0).any():
+        return _Weighting(levels, rows, None, sample.propensity)
+    data = make_features(sample, rows, question.seed)
+    informative = rule.is_informative(sample.propensity[rows], data.level, data.stratum)
+    logged = np.isin(data.stratum, data.stratum[informative])
+    if logged.all():
+        return _Weighting(levels, rows, data, sample.propensity)
+    estimated = learn_propensities(data)
+    kept = _overlapping(estimated, data, sample.unit[rows])
+    if len(kept) < len(levels):
+        rest = np.isin(np.arange(len(sample.level)), rows[np.isin(data.level, kept)])
+        # A dropped level may have been the only bridge between others.
+        linked = find_support(sample, rest, sample.baseline_levels, question.min_units).ok
+        if not len(linked):
+            return _Weighting(linked, rows[:0], None, sample.propensity)
+        return _weigh(sample, question, rule, rows[np.isin(sample.level[rows], linked)], linked)
+    learned = rule.propensity(estimated, data.level, data.stratum, data.weight)
+    propensity = sample.propensity.copy()
+    propensity[rows] = np.where(logged, propensity[rows], learned)
+    return _Weighting(levels, rows, data, propensity)
+
+
+def _overlapping(estimated: Floats, data: Features, unit: Ints) -> Ints:
+    """The levels that serve every kind of work, after dropping those that do not, the narrowest first.
+
+    Models bias small propensities upward, so this counts who really got the level where it was least likely.
+    """
+    count = 1 / np.bincount(unit)[unit]
+    shares = level_shares(data.level, data.stratum, count)
+    kept = list(range(estimated.shape[1]))
+    while len(kept) > 1:
+        rows = np.flatnonzero(np.isin(data.level, kept))
+        propensity, share = (x[rows][:, kept] for x in (estimated, shares))
+        propensity, share = (x / x.sum(axis=1, keepdims=True) for x in (propensity, share))
+        gaps = [
+            _unserved(propensity[:, k], share[:, k], data.level[rows] == m, count[rows])
+            for k, m in enumerate(kept)
+        ]
+        if max(gaps) < _TAIL:
+            break
+        del kept[int(np.argmax(gaps))]
+    return np.array(kept)
+
+
+def _unserved(propensity: Floats, share: Floats, served: Flags, count: Floats) -> float:
+    """The largest share of the units, from the least likely up, that the level all but never serves."""
+    shared = np.flatnonzero((share > 0) & (share < 1))
+    ratio = propensity[shared] / share[shared]
+    order = shared[np.argsort(ratio, kind="stable")]
+    expected, got = np.cumsum((share * count)[order]), np.cumsum((served * count)[order])
+    # Rows that tie are in order of level, so a cut between them would show a gap that is not there.
+    between = np.diff(np.sort(ratio), append=np.inf) > 1e-9
+    unserved = between & (expected >= _LEAST_EXPECTED) & (got < _LEAST_RATIO * expected)
+    return float(np.cumsum(count[order])[unserved].max(initial=0) / count.sum())

@@ -1,0 +1,1 @@
+"""Permutation tests: what is permuted, the null distributions, and their compiled loops."""

@@ -1,0 +1,13 @@
+"""The null distribution that a comparison draws from."""
+
+from dataclasses import replace
+from unittest.mock import patch
+
+from netlift.inference import comparison
+
+
+def permutation_inputs(frame, question):
+    """The null distribution and the observed statistics that `compare` passes to `tally`."""
+    with patch.object(comparison, "tally", wraps=comparison.tally) as tally:
+        comparison.compare(frame, replace(question, permutations=1))
+    return tally.call_args.args[:2]
