@@ -15,7 +15,7 @@ sources:
             description: How many days entered, up to as_of. NULL means all history.
           - &population {name: population, data_type: varchar, description: live or benchmark.}
           - &component {name: component, data_type: varchar, description: "What is compared: model, or a key of components."}
-          - &scope {name: scope, data_type: varchar, description: "The sessions compared: all, coding, work, chat, or open_weight (those of open-weight models)."}
+          - &scope {name: scope, data_type: varchar, description: "The sessions compared: all, or a named subset such as coding. The data dictionary lists the scopes."}
           - &level {name: level, data_type: varchar, description: "The component's value, such as a model's name."}
           - &metric
             name: metric
@@ -54,7 +54,7 @@ sources:
           - {name: rank_best, data_type: integer, description: The best place that simultaneous pairwise intervals allow.}
           - {name: rank_worst, data_type: integer, description: The worst place that they allow.}
           - {name: baseline, data_type: varchar, description: "uniform, traffic, others, the name of a level, or the names of a pinned set joined by ' + '."}
-          - {name: method, data_type: varchar, description: "The estimator: stratified, dml or matching."}
+          - {name: method, data_type: varchar, description: "The estimator, as estimation.method names it. The data dictionary lists the estimators."}
           - &design {name: design, data_type: varchar, description: "randomized, paired or observational."}
           - &status
             name: status
@@ -242,7 +242,7 @@ sources:
           - *scope
           - *level
           - *metric
-          - {name: method, data_type: varchar, description: "raw (no adjustment), stratified, dml or matching."}
+          - {name: method, data_type: varchar, description: "raw (no adjustment), or the name of an estimator."}
           - {name: n, data_type: bigint, description: The level's measured sessions that entered.}
           - name: net_improvement
             data_type: double

@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from msgspec import Meta, field
+from msgspec.structs import force_setattr
 
 from netlift.config.section import Section
 
@@ -44,5 +45,7 @@ class Estimation(Section, frozen=True, kw_only=True):
             # The estimators take a second to load, which most commands should not pay.
             from netlift.inference.estimators import ESTIMATORS
 
-            if self.method not in ESTIMATORS:
+            method = self.method.strip().lower()
+            if method not in ESTIMATORS:
                 raise ValueError(f"unknown method '{self.method}'. Use one of: {', '.join(ESTIMATORS)}")
+            force_setattr(self, "method", method)

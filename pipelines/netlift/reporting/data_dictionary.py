@@ -1,6 +1,8 @@
 """The data dictionary, written from the dbt project's YAML."""
 
+from netlift.inference.estimators import ESTIMATORS
 from netlift.warehouse.catalog import published_tables
+from netlift.warehouse.scopes import SCOPES
 
 _INTRODUCTION = """\
 # Tables
@@ -26,6 +28,10 @@ def data_dictionary() -> str:
             continue
         lines += ["| Column | Type | Meaning |", "|---|---|---|"]
         lines += [f"| `{c.name}` | {c.data_type or ''} | {_cell(c.description)} |" for c in table.columns]
+    lines += ["", "## Scopes", "", "| `scope` | In the report | Condition on `sessions` |", "|---|---|---|"]
+    lines += [f"| `{scope.name}` | {_cell(scope.label)} | `{scope.condition}` |" for scope in SCOPES]
+    lines += ["", "## Estimators", "", "| `method` | Meaning |", "|---|---|"]
+    lines += [f"| `{name}` | {_cell(estimator.description)} |" for name, estimator in ESTIMATORS.items()]
     return "\n".join(lines) + "\n"
 
 

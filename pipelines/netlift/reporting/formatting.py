@@ -30,7 +30,6 @@ STATUSES = {
 _LABELS = {
     "cost_usd": "Cost",
     "duration_seconds": "Duration",
-    "open_weight": "Open weight",
     "praise_vs_complaint": "Praise vs complaint",
 }
 # What a gain means where less is better, so that "+3" does not read as more of a bad thing.

@@ -14,6 +14,7 @@ from netlift.reporting.audit import Audit
 from netlift.reporting.escaping import printable
 from netlift.reporting.leaderboard import OVERALL, Board, Level, Report
 from netlift.reporting.level_details import Details, read_details
+from netlift.warehouse.scopes import SCOPES
 
 # An estimate is embedded as a list in this order, which is a third of the size of an object.
 _CELL = (
@@ -66,6 +67,7 @@ def page_data(database: duckdb.DuckDBPyConnection, report: Report, audit: Audit)
         {
             "cell": _CELL,
             "statuses": formatting.STATUSES,
+            "scopes": [[scope.name, scope.label] for scope in SCOPES],
             "metrics": metrics,
             "boards": boards,
             "public": report.disclosure.public,

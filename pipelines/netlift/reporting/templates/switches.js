@@ -1,7 +1,7 @@
 // The switches, and the drawing of whatever they choose.
 const byId = (id) => document.getElementById(id);
 const draw = (id, content) => byId(id).querySelector(".drawn").replaceChildren(...el("div", content).childNodes);
-const SCOPES = new Map([["all", "All tasks"], ["open_weight", "Open-weight models"]]);
+const SCOPES = new Map(DATA.scopes);
 let board;
 
 // Keeps the current choice if it is still on offer, and returns the choice.
