@@ -1,4 +1,4 @@
-# Airflow with CeleryExecutor, for one workspace. docs/scaling.md says how to fill .env and start it.
+# Airflow with CeleryExecutor, for one workspace. docs/airflow.md says how to fill .env and start it.
 name: netlift
 
 x-airflow: &airflow

@@ -1,4 +1,4 @@
-"""The figures in docs/rollouts.md and docs/alerts.md: `python -m tests.monitoring.calibrate [TIMES]`.
+"""The figures in docs/calibration.md: `python -m tests.monitoring.calibrate [TIMES]`.
 
 TIMES multiplies the number of replications.
 """

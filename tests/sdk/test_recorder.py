@@ -35,7 +35,7 @@ def test_the_sdk_loads_only_the_standard_library(workspace):
 
 
 def test_the_docs_example_runs_and_lands_as_one_session(workspace, tmp_path):
-    example = re.search(r"```python\n(.*?)```", (ROOT / "docs/sdk.md").read_text(), re.S)[1]
+    example = re.search(r"```python\n(.*?)```", (ROOT / "docs/experiments.md").read_text(), re.S)[1]
     assert python(example, workspace, cwd=tmp_path).wait() == 0
     perform(workspace, ["land", "label"])
     assert built(workspace, "select success, task_type from landed.sessions") == [(True, "coding")]
