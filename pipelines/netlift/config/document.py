@@ -1,6 +1,7 @@
 """Reading YAML by the type that each setting has, so that `no`, `010` and `1.10` stay what was typed."""
 
 import difflib
+import math
 import re
 from typing import Any
 
@@ -8,14 +9,13 @@ import yaml
 from msgspec import inspect
 
 from netlift.errors import UsageError
+from netlift.parsing.fields import FieldError
+from netlift.parsing.numbers import parse_number
 
 _MAX_DEPTH = 20
 _MAX_VALUES = 100_000
 _TRUTH = dict.fromkeys(("true", "yes", "on", "y"), True) | dict.fromkeys(("false", "no", "off", "n"), False)
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,17})(\.\d*[1-9]|\.0)?")
-_GROUPED = re.compile(r"[1-9]\d{0,2}([,_ ]\d{3})+")
-_PERCENT = re.compile(r"(\d+(?:\.\d+)?) ?%")
-_DECIMAL_COMMA = re.compile(r"0,\d+|\d+,\d\d?")
 _ANY = inspect.AnyType()
 
 
@@ -135,16 +135,14 @@ def _scalar(node: yaml.Node, kinds: list[inspect.Type]) -> Any:
 
 
 def _number(word: str) -> float | str:
-    if percent := _PERCENT.fullmatch(word):
-        return float(percent[1]) / 100
-    if _GROUPED.fullmatch(word):
-        word = re.sub(r"\D", "", word)
-    elif _DECIMAL_COMMA.fullmatch(word):
-        word = word.replace(",", ".")
+    if word.isdecimal() and len(word) < 100:
+        return int(word)
     try:
-        return int(word) if word.isdecimal() else float(word)
-    except ValueError:
-        return word
+        number = parse_number(word, ambiguous_comma="thousands")
+    except FieldError:
+        # A limit may be switched off with `inf`.
+        return math.inf if word in ("inf", "infinity") else word
+    return int(number) if number.is_integer() else number
 
 
 def _members(kind: inspect.Type) -> list[inspect.Type]:

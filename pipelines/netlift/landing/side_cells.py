@@ -1,8 +1,5 @@
 """The rows of a CSV or Parquet file, as text under its headings."""
 
-import csv
-import io
-import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -11,12 +8,7 @@ import polars as pl
 from netlift.errors import UsageError
 from netlift.landing.objects import StoredObject
 from netlift.landing.streams import Ending, open_log
-
-# The line or row number, and the cells.
-Row = tuple[int, Sequence[str]]
-
-_MAX_TITLE_ROWS = 30
-_AS_TEXT = re.compile(r'="(.*)"')
+from netlift.parsing.csv_text import Row, clean_cell, read_csv
 
 
 def read_cells(
@@ -34,38 +26,10 @@ def read_cells(
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise UsageError("it is neither Parquet nor UTF-8 text. Save it as CSV UTF-8") from None
-    for separator in ",;\t|":
-        reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-        try:
-            for _, cells in zip(range(_MAX_TITLE_ROWS), reader, strict=False):
-                headings = _tidy(cells)
-                if sum(map(bool, headings)) > 1 and is_header(headings):
-                    return headings, _rows(text, separator, reader.line_num, headings)
-        except csv.Error:
-            continue
-    return (), iter(())
-
-
-def _rows(text: str, separator: str, header_line: int, headings: list[str]) -> Iterator[Row]:
-    lines = io.StringIO(text, newline="").readlines()[header_line:]
-    # Strict, so that an open quote cannot swallow the rows below it.
-    unpadded = (re.sub(rf'" +(?=[{separator}\r\n]|$)', '"', line) for line in lines)
-    reader = csv.reader(unpadded, delimiter=separator, skipinitialspace=True, strict=True)
-    width = len(headings)
-    try:
-        for raw in reader:
-            cells, line = _tidy(raw), header_line + reader.line_num
-            if not any(cells) or cells == headings or (len(cells) == 1 and cells[0].startswith("#")):
-                continue
-            if any(cells[width:]):
-                raise UsageError(f"line {line}: {len(cells)} cells under {width} headings. Check its quotes")
-            yield line, cells + [""] * (width - len(cells))
-    except csv.Error:
-        raise UsageError(f"line {header_line + reader.line_num}: a quote is not closed") from None
-
-
-def _tidy(cells: list[str]) -> list[str]:
-    return [_AS_TEXT.sub(r"\1", cell.strip().strip("\u200b\ufeff\x1a")) for cell in cells]
+    headings, rows, _ = read_csv(text, is_header)
+    return headings, (
+        (line, [*map(clean_cell, cells), *[""] * (len(headings) - len(cells))]) for line, cells in rows
+    )
 
 
 def _parquet(content: bytes) -> tuple[Sequence[str], Iterator[Row]]:

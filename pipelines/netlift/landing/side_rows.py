@@ -12,8 +12,11 @@ from netlift.config.side_tables import SideTable
 from netlift.errors import UsageError
 from netlift.landing.objects import StoredObject
 from netlift.landing.side_cells import read_cells
-from netlift.readers.decoding import times
-from netlift.readers.decoding.lenient import FieldError, converter, fold
+from netlift.parsing.booleans import parse_outcome
+from netlift.parsing.fields import FieldError, normalize
+from netlift.parsing.numbers import parse_number
+from netlift.parsing.times import parse_time
+from netlift.readers.decoding.lenient import converter
 
 _HEADINGS = {
     "session_id": ("sessionid", "session", "conversationid"),
@@ -27,15 +30,10 @@ _HEADINGS = {
     "assigned_at": ("assignedat",),
     "success": ("success", "tasksuccess", "outcome", "passed", "resolved"),
 }
-_OUTCOMES = dict.fromkeys(("success", "succeeded", "pass", "passed", "resolved", "wahr", "vrai"), "true") | (
-    dict.fromkeys(("failure", "fail", "failed", "unresolved", "falsch", "faux"), "false")
-)
 _BLANK = frozenset(("", "null", "nan", "n/a", "#n/a", "\\n"))
 _ROUNDED_ID = re.compile(r"\d([.,]\d+)?E\+\d\d")
 _NUMERIC = re.compile(r"[$+−-]?[\d.,]*\d([eE][+-]?\d+)? ?%?")
 
-_truth: Callable[[str], bool | None] = converter(bool | None, {})  # type: ignore[arg-type]
-_number = converter(float, {})
 _share: Callable[[Any], float] = converter(Annotated[float, msgspec.Meta(ge=0)], {})  # type: ignore[arg-type]
 _chance: Callable[[str], float] = converter(Annotated[float, msgspec.Meta(gt=0, le=1)], {})  # type: ignore[arg-type]
 _unit: Callable[[str], str] = converter(Literal["user", "session"], {})  # type: ignore[arg-type]
@@ -66,14 +64,16 @@ def read_side_rows(path: Path | StoredObject, table: SideTable) -> list[dict[str
 
 
 def _places(headings: Sequence[str], table: SideTable) -> dict[str, int]:
-    folded = [fold(heading) for heading in headings]
+    normalized = [normalize(heading) for heading in headings]
     places = {}
     for name, usual in _HEADINGS.items():
         if table.kind == "features" and name not in ("session_id", "user_id"):
             continue
         own = getattr(table.columns, name)
-        if heading := next((each for each in ([fold(own)] if own else usual) if each in folded), None):
-            places[name] = folded.index(heading)
+        if heading := next(
+            (each for each in ([normalize(own)] if own else usual) if each in normalized), None
+        ):
+            places[name] = normalized.index(heading)
     return places
 
 
@@ -82,11 +82,11 @@ def _kinds(headings: Sequence[str], places: Mapping[str, int], table: SideTable)
         raise UsageError(
             "it needs a header with session_id or user_id, and one more. Name others in `columns`"
         )
-    named = [fold(heading) for heading in headings if heading]
+    named = [normalize(heading) for heading in headings if heading]
     if len(set(named)) < len(named):
         raise UsageError("two columns have the same heading. Keep one")
     for name in _HEADINGS:
-        if (own := getattr(table.columns, name)) and fold(own) not in named:
+        if (own := getattr(table.columns, name)) and normalize(own) not in named:
             raise UsageError(f"it has no column {own!r}, which `columns.{name}` names")
     if table.kind == "features":
         return ["features"]
@@ -123,14 +123,10 @@ def _facts(
             "unit": unit or ("session" if session else "user"),
             "split": _read("split", _split, given.get("split") or table.split),
             "propensity": _read("propensity", _chance, given.get("propensity")),
-            "assigned_at": _read(
-                "assigned_at", lambda text: times.instant(text, ""), given.get("assigned_at")
-            ),
+            "assigned_at": _read("assigned_at", lambda text: parse_time(text, ""), given.get("assigned_at")),
         }
-    if "outcomes" in kinds:
-        word = given["success"].lower()
-        if (success := _read("success", _truth, _OUTCOMES.get(word, word))) is not None:
-            yield about | {"success": success}
+    if "outcomes" in kinds and (success := _read("success", _outcome, given["success"])) is not None:
+        yield about | {"success": success}
     if "features" in kinds:
         features = {name: _read(name, _feature, cell) for name, cell in others.items() if cell}
         yield about | {"features": msgspec.json.encode(features, order="sorted").decode()}
@@ -141,6 +137,14 @@ def _read(name: str, convert: Callable[[Any], Any], cell: Any) -> Any:
         return convert(cell) if cell else None
     except FieldError as error:
         raise error.within(name) from None
+
+
+def _outcome(cell: str) -> bool | None:
+    success = parse_outcome(cell)
+    # Only here do these mean a missing value: an arm or a feature's level may be named "none".
+    if success is None and cell.lower() not in ("none", "na"):
+        raise FieldError("must be true or false, or a word such as passed or failed")
+    return success
 
 
 def _split(given: str | Mapping[str, float]) -> str:
@@ -160,4 +164,4 @@ def _feature(cell: str) -> float | str | bool:
     # A code with leading zeros, a version and a date are labels.
     if not _NUMERIC.fullmatch(cell) or re.match(r"0\d", cell) or cell.count(".") > 1:
         return cell
-    return _number(cell)
+    return parse_number(cell)

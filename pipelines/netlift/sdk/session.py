@@ -7,6 +7,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any, Self
 
+from netlift.parsing.booleans import parse_outcome
 from netlift.sdk.guard import guarded
 from netlift.sdk.spool import Spool
 
@@ -17,10 +18,6 @@ _MOST_UNWRITTEN = 100
 _BUTTONS = {
     **dict.fromkeys(("up", "true", "1", "+1", "thumbs_up", "like", "good", "positive", "👍"), "up"),
     **dict.fromkeys(("down", "false", "0", "-1", "thumbs_down", "dislike", "bad", "negative", "👎"), "down"),
-}
-_OUTCOMES = {
-    **dict.fromkeys(("true", "1", "1.0", "yes", "ok", "success", "succeeded", "passed"), True),
-    **dict.fromkeys(("false", "0", "0.0", "no", "error", "failure", "failed"), False),
 }
 
 
@@ -107,7 +104,10 @@ class Session:
     @guarded
     def outcome(self, success: object, **fields: Any) -> None:
         """Whether the task was done. It may come at any time, from any process."""
-        self.update(success=None if success is None else _OUTCOMES[str(success).strip().lower()], **fields)
+        parsed = parse_outcome(success)
+        if parsed is None and success is not None:
+            raise ValueError("the outcome must be true or false, or a word such as passed or failed")
+        self.update(success=parsed, **fields)
 
     @guarded
     def end(self) -> None:

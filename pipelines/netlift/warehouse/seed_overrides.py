@@ -3,17 +3,24 @@
 import csv
 import io
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 
 import duckdb
 import yaml
 
 from netlift.errors import UsageError
+from netlift.parsing.csv_text import clean_cell, read_csv
+from netlift.parsing.fields import FieldError
+from netlift.parsing.numbers import CommaMeaning, parse_number
 
+_DECIMAL = r"\d{1,9}(\.\d*)?|\.\d+"
+# For each column type: the pattern of a valid value, and its description.
 _FORMS = {
     "integer": (r"-?\d{1,9}", "a whole number"),
-    "double": (r"\d{1,9}(\.\d*)?|\.\d+", "a number, zero or more"),
+    "double": (_DECIMAL, "a number, zero or more"),
     "boolean": ("true|false", "true or false"),
 }
 
@@ -74,8 +81,8 @@ def _merge(seed: _Seed, shipped: Path, override: Path) -> str:
             raise UsageError(f"{where}: there is no {seed.key} {key!r}. Use one of: {', '.join(rows)}.")
         rows[key] = rows.get(key, {}) | change
         for column in seed.types:
-            if fault := _fault(seed, column, rows[key].get(column, "")):
-                raise UsageError(f"{where}: {column} {fault}.")
+            if problem := _problem(seed, column, rows[key].get(column, "")):
+                raise UsageError(f"{where}: {column} {problem}.")
     text = io.StringIO()
     writer = csv.DictWriter(text, list(seed.types), lineterminator="\n")
     writer.writeheader()
@@ -84,45 +91,54 @@ def _merge(seed: _Seed, shipped: Path, override: Path) -> str:
 
 
 def _read(seed: _Seed, path: Path) -> list[tuple[int, dict[str, str]]]:
-    """The rows under the header, with their line numbers. The header shows which separator is in use."""
+    """The rows under the header, with their line numbers."""
     try:
         text = path.read_text(encoding="utf-8-sig")
     except (OSError, UnicodeDecodeError) as error:
         raise UsageError(f"Cannot read {path}: {error}. Save it as a UTF-8 CSV file.") from error
-    for separator in ",;\t":
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        for cells in reader:
-            header = [cell.strip().lower().replace(" ", "_") for cell in cells]
-            if seed.key in header and len(header) > 1:
-                if unknown := [name for name in header if name and name not in seed.types]:
-                    raise UsageError(f"{path} has no column {unknown[0]!r}. Use: {', '.join(seed.types)}.")
-                return [
-                    (reader.line_num, _row(seed, header, row, separator, f"{path}, line {reader.line_num}"))
-                    for row in reader
-                    if any(cell.strip() for cell in row)
-                ]
-    raise UsageError(f"{path} needs a header with {seed.key} and the columns to set.")
+    table = read_csv(text, lambda cells: seed.key in map(_column_name, cells))
+    header = [_column_name(heading) for heading in table.headings]
+    if not header:
+        raise UsageError(f"{path} needs a header with {seed.key} and the columns to set.")
+    if unknown := [name for name in header if name and name not in seed.types]:
+        raise UsageError(f"{path} has no column {unknown[0]!r}. Use: {', '.join(seed.types)}.")
+    # Spreadsheets switch to another separator where the comma is the decimal mark.
+    comma: CommaMeaning | None = None if table.separator == "," else "decimal"
+    try:
+        return [(line, _row(seed, header, cells, line, comma)) for line, cells in table.rows]
+    except UsageError as error:
+        raise UsageError(f"{path}, {error}.") from None
 
 
-def _row(seed: _Seed, header: list[str], cells: list[str], separator: str, where: str) -> dict[str, str]:
-    if len(cells) < len(header) or any(cell.strip() for cell in cells[len(header) :]):
-        raise UsageError(f"{where}: {len(cells)} cells under {len(header)} columns. Check its quotes.")
+def _column_name(heading: str) -> str:
+    return heading.lower().replace(" ", "_")
+
+
+def _row(
+    seed: _Seed, header: list[str], cells: Sequence[str], line: int, comma: CommaMeaning | None
+) -> dict[str, str]:
+    # A missing cell is not taken as empty, since an empty one erases the shipped value.
+    if len(cells) < len(header):
+        raise UsageError(f"line {line}: {len(cells)} cells under {len(header)} columns. Check its quotes")
     row = {}
-    for column, cell in zip(header, cells, strict=False):
+    for column, cell in zip(header, cells, strict=True):
         if not column:
             continue
-        value = cell if column.endswith("_pattern") else cell.strip()
+        value = cell if column.endswith("_pattern") else clean_cell(cell)
         if column == seed.key or column in seed.allowed or seed.types[column] == "boolean":
             value = value.lower()
         if column == "task_type":
             value = re.sub(r"[\s_/-]+", "_", value).strip("_")
-        if seed.types[column] == "double" and separator != ",":
-            value = value.replace(",", ".")
+        if value and seed.types[column] == "double" and not re.fullmatch(_DECIMAL, value):
+            try:
+                value = f"{Decimal(str(parse_number(value, comma))):f}"
+            except FieldError as error:
+                raise UsageError(f"line {line}: {error.within(column)}") from None
         row[column] = value
     return row
 
 
-def _fault(seed: _Seed, column: str, value: str) -> str | None:
+def _problem(seed: _Seed, column: str, value: str) -> str | None:
     if not value:
         return None if column in seed.optional else "needs a value"
     if column in seed.allowed and value not in seed.allowed[column]:

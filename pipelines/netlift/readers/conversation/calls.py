@@ -7,13 +7,13 @@ from typing import Any
 
 from msgspec.structs import force_setattr
 
-from netlift.readers.decoding.lenient import fold
+from netlift.parsing.fields import normalize
 from netlift.readers.decoding.values import as_object, as_text, first, unwrapped
 from netlift.records import MAIN_THREAD, Call, CallStatus
 
 _SHELLS = frozenset(
     map(
-        fold,
+        normalize,
         (
             "bash", "sh", "shell", "powershell", "terminal", "bash_command", "container.exec", "exec_command",
             "execute_bash", "execute_command", "local_shell", "run_bash", "run_command", "run_in_terminal",
@@ -37,7 +37,7 @@ _DECLINED = re.compile(r"The user doesn't want to |User (rejected|denied)|Permis
 
 @lru_cache(maxsize=1024)
 def is_shell(tool: str) -> bool:
-    return fold(tool[:64]) in _SHELLS
+    return normalize(tool[:64]) in _SHELLS
 
 
 def requested(

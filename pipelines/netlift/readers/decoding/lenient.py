@@ -3,8 +3,6 @@
 A reader decodes with its strict schema first, so only a record that does not fit pays for this.
 """
 
-import math
-import re
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 from types import GenericAlias
@@ -13,44 +11,23 @@ from typing import Any, TypeVar, cast
 import msgspec
 from msgspec import inspect
 
+from netlift.parsing.booleans import parse_boolean
+from netlift.parsing.fields import FieldError, normalize
+from netlift.parsing.numbers import parse_number
+
 T = TypeVar("T")
 Convert = Callable[[Any], Any]
 
-TRUTH = dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True) | dict.fromkeys(
-    ("false", "f", "no", "n", "0", "0.0"), False
-)
 _BLANK = frozenset(("", "null", "none", "nan", "n/a", "na"))
-# One group of three digits after a comma could be a decimal, so it needs a point or a second group.
-_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}((,\d{3}){2,}(\.\d+)?|,\d{3}\.\d+)")
-_DECIMAL_COMMA = re.compile(r"[+-]?(0,\d+|\d+,(\d{1,2}|\d{4,}))")
-
-
-class FieldError(ValueError):
-    """A field cannot be read. The message names the field, and never quotes its value."""
-
-    def __init__(self, problem: str, field: str = "") -> None:
-        super().__init__(f"{field} {problem}".lstrip())
-        self.problem = problem
-        self.field = field
-
-    def within(self, parent: str) -> "FieldError":
-        dot = "." if self.field and not self.field.startswith("[") else ""
-        return FieldError(self.problem, f"{parent}{dot}{self.field}")
-
-
-@lru_cache(maxsize=4096)
-def fold(name: str) -> str:
-    """One spelling for `session_id`, `sessionId`, `Session ID` and `SESSION-ID`."""
-    return re.sub(r"[\s_-]+", "", name).lower()
 
 
 def speller(names: str) -> Callable[[str], str]:
     """Makes the function that turns any spelling of one of these keys into the one given."""
-    known = {fold(name): name for name in names.split()}
+    known = {normalize(name): name for name in names.split()}
 
     @lru_cache(maxsize=1024)
     def spell(key: str) -> str:
-        return known.get(fold(key[:64]), key)
+        return known.get(normalize(key[:64]), key)
 
     return spell
 
@@ -59,7 +36,7 @@ def converter(schema: type[T], synonyms: Mapping[str, str]) -> Callable[[Any], T
     """Makes the function that fits a value to `schema`, or raises FieldError.
 
     A struct's `ALIASES` gives other names for its fields. `synonyms` gives other words for literal
-    values, in their folded spelling.
+    values, in their normalized spelling.
     """
     return cast(Callable[[Any], T], _compile(inspect.type_info(schema), synonyms))
 
@@ -69,7 +46,7 @@ def _compile(kind: inspect.Type, synonyms: Mapping[str, str]) -> Convert:
         case inspect.StrType():
             return _text
         case inspect.BoolType():
-            return _truth
+            return _boolean
         case inspect.IntType() | inspect.FloatType():
             return _bounded(kind)
         case inspect.LiteralType():
@@ -112,38 +89,17 @@ def _text(value: Any) -> str:
     raise FieldError("must be text")
 
 
-def _truth(value: Any) -> bool:
-    if isinstance(value, str | int | float) and (truth := TRUTH.get(str(value).strip().lower())) is not None:
-        return truth
+def _boolean(value: Any) -> bool:
+    if isinstance(value, str | int | float) and (parsed := parse_boolean(value)) is not None:
+        return parsed
     raise FieldError("must be true or false")
-
-
-def _number(value: Any) -> float:
-    scale = 1
-    if isinstance(value, str):
-        value = value.strip().removeprefix("$").replace("−", "-")
-        if value.endswith("%"):
-            value, scale = value[:-1].rstrip(), 100
-        if _GROUPED.fullmatch(value):
-            value = value.replace(",", "")
-        elif _DECIMAL_COMMA.fullmatch(value):
-            value = value.replace(",", ".")
-        elif "," in value:
-            raise FieldError("has a comma that could mark thousands or decimals; write the number without it")
-    try:
-        number = math.nan if isinstance(value, bool) else float(value) / scale
-    except (TypeError, ValueError, OverflowError):
-        number = math.nan
-    if not math.isfinite(number):
-        raise FieldError("must be a number")
-    return number
 
 
 def _bounded(kind: inspect.IntType | inspect.FloatType) -> Convert:
     whole = isinstance(kind, inspect.IntType)
 
     def convert(value: Any) -> float:
-        number = _number(value)
+        number = parse_number(value)
         if whole and not number.is_integer():
             raise FieldError("must be a whole number")
         if kind.gt is not None and number <= kind.gt:
@@ -164,7 +120,7 @@ def _choice(kind: inspect.LiteralType, synonyms: Mapping[str, str]) -> Convert:
 
     def convert(value: Any) -> str:
         word = "" if isinstance(value, dict | list) else _text(value).strip().lower()[:40]
-        if meaning := words.get(word) or (word[:1].isalpha() and words.get(fold(word))):
+        if meaning := words.get(word) or (word[:1].isalpha() and words.get(normalize(word))):
             return meaning
         raise FieldError(problem)
 
@@ -202,7 +158,9 @@ def _dict(item: Convert) -> Convert:
 def _struct(kind: inspect.StructType, synonyms: Mapping[str, str]) -> Convert:
     fields = {field.name: _compile(field.type, synonyms) for field in kind.fields}
     aliases: Mapping[str, str] = getattr(kind.cls, "ALIASES", {})
-    names = {fold(alias): name for alias, name in aliases.items()} | {fold(name): name for name in fields}
+    names = {normalize(alias): name for alias, name in aliases.items()} | {
+        normalize(name): name for name in fields
+    }
     required = [field.name for field in kind.fields if field.required]
 
     def convert(value: Any) -> Any:
@@ -210,7 +168,7 @@ def _struct(kind: inspect.StructType, synonyms: Mapping[str, str]) -> Convert:
             raise FieldError("must be an object")
         found: dict[str, Any] = {}
         for key, element in value.items():
-            name = key if key in fields else names.get(fold(key[:64]))
+            name = key if key in fields else names.get(normalize(key[:64]))
             if name is None or (name != key and (value.get(name) is not None or found.get(name) is not None)):
                 continue
             if element is None and (name in found or name in required):

@@ -10,8 +10,8 @@ from typing import Any, BinaryIO, TypeVar
 import msgspec
 
 from netlift.config.sources import Source
+from netlift.parsing.fields import FieldError
 from netlift.readers.decoding import framing
-from netlift.readers.decoding.lenient import FieldError
 from netlift.readers.decoding.nesting import TOO_DEEP, too_deep
 from netlift.readers.decoding.pruning import pruned
 from netlift.readers.decoding.salvage import NOT_AN_OBJECT, Damage, salvage

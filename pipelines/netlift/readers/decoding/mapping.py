@@ -5,18 +5,14 @@ from typing import Any
 from msgspec.structs import replace
 
 from netlift.config.sources import Fields, Source
-from netlift.readers.decoding.lenient import TRUTH, FieldError, fold
-from netlift.readers.decoding.times import instant
+from netlift.parsing.booleans import parse_outcome
+from netlift.parsing.fields import FieldError, normalize
+from netlift.parsing.numbers import parse_number
+from netlift.parsing.times import parse_time
 from netlift.readers.decoding.values import as_name, unwrapped
 from netlift.records import Message, Session
 
 NO_FIELDS = Fields()
-
-_OUTCOMES = (
-    TRUTH
-    | dict.fromkeys(("success", "succeeded", "pass", "passed", "resolved", "solved", "ok", "correct"), True)
-    | dict.fromkeys(("failure", "fail", "failed", "unresolved", "unsolved", "error", "incorrect"), False)
-)
 
 
 def lookup(value: Any, path: str | None) -> Any:
@@ -34,8 +30,10 @@ def lookup(value: Any, path: str | None) -> Any:
             heads = [(".".join(steps[:n]), ".".join(steps[n:])) for n in range(len(steps), 0, -1)]
             found = next((pair for pair in heads if pair[0] in value), None)
             if found is None:
-                keys = {fold(key[:64]): key for key in value}
-                found = next(((keys[fold(head)], rest) for head, rest in heads if fold(head) in keys), None)
+                keys = {normalize(key[:64]): key for key in value}
+                found = next(
+                    ((keys[normalize(head)], rest) for head, rest in heads if normalize(head) in keys), None
+                )
             if found is None:
                 return None
             value, path = value[found[0]], found[1]
@@ -50,12 +48,11 @@ def outcome(value: Any, field: str) -> bool | None:
         return value
     if type(value) not in (dict, list) and as_name(value) is None:
         return None
-    word = str(value).strip().lower()
-    if word in _OUTCOMES:
-        return _OUTCOMES[word]
+    if (success := parse_outcome(value)) is not None:
+        return success
     try:
-        reward = float(word.replace(",", "."))
-    except ValueError:
+        reward = parse_number(value)
+    except FieldError:
         reward = -1
     if not 0 <= reward <= 1:
         raise FieldError("must be true or false, passed or failed, or a number from 0 to 1", field)
@@ -70,7 +67,7 @@ def declared(record: Any, fields: Fields) -> dict[str, Any]:
         "user_id": as_name(lookup(record, fields.user)),
         "task_id": as_name(lookup(record, fields.task_id)),
         "success": outcome(lookup(record, fields.outcome), fields.outcome or ""),
-        "started_at": instant(lookup(record, fields.time), fields.time or ""),
+        "started_at": parse_time(lookup(record, fields.time), fields.time or ""),
     }
     if found["session_id"] and (trial := as_name(lookup(record, fields.trial))):
         found["session_id"] += f"/{trial}"

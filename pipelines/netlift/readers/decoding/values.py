@@ -5,9 +5,9 @@ from typing import Any
 
 import msgspec
 
-from netlift.readers.decoding.lenient import FieldError
+from netlift.parsing.fields import FieldError
+from netlift.parsing.times import parse_time
 from netlift.readers.decoding.nesting import MAX_DEPTH, too_deep
-from netlift.readers.decoding.times import instant
 
 _NOTHING: dict[str, Any] = {}
 _MISSING = frozenset(("", "null", "none", "nan", "n/a", "undefined"))
@@ -49,7 +49,7 @@ def as_amount(value: Any) -> float | None:
 
 def as_time(value: Any) -> int | None:
     try:
-        return instant(value, "time")
+        return parse_time(value, "time")
     except FieldError:
         return None
 
@@ -57,7 +57,7 @@ def as_time(value: Any) -> int | None:
 def noted_time(value: Any, field: str) -> int | None:
     """Like `as_time`, but a date with two readings raises, since a session with none enters every window."""
     try:
-        return instant(value, field)
+        return parse_time(value, field)
     except FieldError as error:
         if "ambiguous" in error.problem:
             raise

@@ -7,11 +7,11 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
+from netlift.parsing.fields import FieldError
 from netlift.readers.conversation import chat
 from netlift.readers.conversation.chat import Request, Result, Said
 from netlift.readers.conversation.transcript import Transcript
 from netlift.readers.decoding import mapping
-from netlift.readers.decoding.lenient import FieldError
 from netlift.readers.decoding.log import Format, Log
 from netlift.readers.decoding.pruning import Tokens
 from netlift.readers.decoding.values import (

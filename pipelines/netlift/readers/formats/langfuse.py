@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Set
 from typing import Any
 
+from netlift.parsing.booleans import parse_consent
+from netlift.parsing.fields import FieldError, normalize
 from netlift.readers.conversation import chat, traces
 from netlift.readers.conversation.spans import Span
 from netlift.readers.decoding import mapping
-from netlift.readers.decoding.lenient import TRUTH, FieldError, fold, speller
+from netlift.readers.decoding.lenient import speller
 from netlift.readers.decoding.log import Format, Log
 from netlift.readers.decoding.values import (
     as_count,
@@ -39,8 +41,8 @@ _spell = speller(
 
 
 def _claims(keys: Set[str]) -> bool:
-    folded = {fold(key[:64]) for key in keys}
-    return folded == {"data", "meta"} or any(signature <= folded for signature in _SIGNATURES)
+    normalized = {normalize(key[:64]) for key in keys}
+    return normalized == {"data", "meta"} or any(signature <= normalized for signature in _SIGNATURES)
 
 
 def _read(log: Log) -> Iterator[Session]:
@@ -97,7 +99,7 @@ def _with_facts(span: Span, row: dict[str, Any], record: dict[str, Any], log: Lo
     if type(metadata) is not str or '"consent"' in metadata.lower():
         consent = _respelled(unwrapped(metadata)).get("consent")
         if consent is not None:
-            span.facts["consent"] = TRUTH.get(str(consent).strip().lower(), False)
+            span.facts["consent"] = parse_consent(consent)
     if log.source.fields != mapping.NO_FIELDS:
         try:
             span.facts |= mapping.declared(record, log.source.fields)

@@ -7,11 +7,12 @@ from itertools import groupby
 from typing import Any
 
 from netlift.config.sources import Source
+from netlift.parsing.booleans import parse_consent
+from netlift.parsing.fields import FieldError, normalize
 from netlift.readers.conversation import chat, traces
 from netlift.readers.conversation.spans import Span
 from netlift.readers.conversation.transcript import Transcript
 from netlift.readers.decoding import mapping
-from netlift.readers.decoding.lenient import TRUTH, FieldError, fold
 from netlift.readers.decoding.log import Format, Log
 from netlift.readers.decoding.values import (
     as_amount,
@@ -27,7 +28,7 @@ from netlift.records import Call, Mark, Message, Session
 
 NAME = "messages"
 
-# The usual names, as `fold` spells them.
+# The usual names, as `normalize` spells them.
 _LISTS = ("messages", "traj", "trajectory", "conversation", "conversations", "chathistory", "transcript")
 _REQUESTS = ("request", "requestbody", "body")
 _RESPONSES = ("responsebody", "response")
@@ -49,23 +50,23 @@ def mapped(source: Source) -> tuple[Format, ...]:
     """A format that claims the records with the source's own name for the messages, if it gives one."""
     if (path := source.fields.messages) is None:
         return ()
-    heads = {fold(path), fold(path.partition(".")[0])}
-    return (Format(NAME, lambda keys: any(fold(key[:64]) in heads for key in keys), _read_lists),)
+    heads = {normalize(path), normalize(path.partition(".")[0])}
+    return (Format(NAME, lambda keys: any(normalize(key[:64]) in heads for key in keys), _read_lists),)
 
 
 def _claims_list(keys: Set[str]) -> bool:
-    folded = {fold(key[:64]) for key in keys}
-    captured = not folded.isdisjoint(_REQUESTS) and not folded.isdisjoint(_RESPONSES)
-    return captured or not folded.isdisjoint(_LISTS) or {"customid", "body"} <= folded
+    normalized = {normalize(key[:64]) for key in keys}
+    captured = not normalized.isdisjoint(_REQUESTS) and not normalized.isdisjoint(_RESPONSES)
+    return captured or not normalized.isdisjoint(_LISTS) or {"customid", "body"} <= normalized
 
 
 def _claims_message(keys: Set[str]) -> bool:
-    folded = {fold(key[:64]) for key in keys}
-    return "role" in folded and not folded.isdisjoint(("content", "parts", "message", "toolcalls"))
+    normalized = {normalize(key[:64]) for key in keys}
+    return "role" in normalized and not normalized.isdisjoint(("content", "parts", "message", "toolcalls"))
 
 
-def _folded(record: dict[str, Any]) -> dict[str, Any]:
-    return {fold(key[:64]): value for key, value in record.items()}
+def _normalized(record: dict[str, Any]) -> dict[str, Any]:
+    return {normalize(key[:64]): value for key, value in record.items()}
 
 
 def _facts(record: dict[str, Any], row: dict[str, Any], source: Source) -> dict[str, Any]:
@@ -87,7 +88,7 @@ def _facts(record: dict[str, Any], row: dict[str, Any], source: Source) -> dict[
         with contextlib.suppress(FieldError):
             facts["success"] = mapping.outcome(first(row, *_OUTCOMES), "success")
     if (consent := row.get("consent")) is not None:
-        facts["consent"] = TRUTH.get(str(consent).strip().lower(), False)
+        facts["consent"] = parse_consent(consent)
     facts = {name: value for name, value in facts.items() if value is not None}
     return facts if fields == mapping.NO_FIELDS else facts | mapping.declared(record, fields)
 
@@ -114,11 +115,11 @@ def _read_lists(log: Log) -> Iterator[Session]:
 
 
 def _record(record: dict[str, Any], line: int, log: Log) -> Session | Span:
-    row, path = _folded(record), log.source.fields.messages
+    row, path = _normalized(record), log.source.fields.messages
     request = as_object(unwrapped(first(row, *_REQUESTS)))
     request = as_object(unwrapped(request.get("body"))) or request
     response = unwrapped(first(row, *_RESPONSES) or (record if "choices" in row else None))
-    row = _folded(as_object(row.get("metadata"))) | _folded(request) | row
+    row = _normalized(as_object(row.get("metadata"))) | _normalized(request) | row
     given = unwrapped(mapping.lookup(record, path) if path else first(row, *_LISTS))
     if given is None and not path:
         given = first(request, "input", "contents")
@@ -229,7 +230,7 @@ def _read_messages(log: Log) -> Iterator[Session]:
     groups: dict[str | None, tuple[list[_Row], dict[str, Any]]] = {}
     for line, record in log.records(dict[str, Any]):
         try:
-            facts = _facts(record, _folded(record), log.source)
+            facts = _facts(record, _normalized(record), log.source)
         except FieldError as error:
             log.reject(line, str(error))
             continue

@@ -7,11 +7,11 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import force_setattr, replace
 
+from netlift.parsing.fields import FieldError
 from netlift.readers.conversation import calls, chat
 from netlift.readers.conversation.chat import Request, Said
 from netlift.readers.conversation.transcript import Transcript
 from netlift.readers.decoding import mapping
-from netlift.readers.decoding.lenient import FieldError
 from netlift.readers.decoding.log import Format, Log
 from netlift.readers.decoding.values import as_amount, as_list, as_name, as_object, as_time, digest
 from netlift.records import Call, Message, Session

@@ -7,11 +7,11 @@ from typing import Any
 
 import msgspec
 
-from netlift.readers.decoding.lenient import FieldError
+from netlift.parsing.fields import FieldError
+from netlift.parsing.times import parse_time
 from netlift.readers.decoding.log import Format, Log
 from netlift.readers.decoding.nesting import TOO_DEEP
 from netlift.readers.decoding.pruning import pruned
-from netlift.readers.decoding.times import instant
 from netlift.readers.formats.claude_code.schema import Line
 from netlift.readers.formats.claude_code.thread import Thread
 from netlift.records import MAIN_THREAD, Session
@@ -36,7 +36,7 @@ class _Transcript:
         self.seen: set[str] = set()
 
     def add(self, line: Line, thread: str, *, named_by_harness: bool) -> None:
-        ts = instant(line.timestamp, "timestamp")
+        ts = parse_time(line.timestamp, "timestamp")
         key = line.uuid or hashlib.blake2b(msgspec.json.encode(line), digest_size=16).hexdigest()
         if key in self.seen:
             return

@@ -9,8 +9,8 @@ from typing import Any
 
 import msgspec
 
-from netlift.readers.decoding.lenient import FieldError, fold
-from netlift.readers.decoding.times import instant
+from netlift.parsing.fields import FieldError, normalize
+from netlift.parsing.times import parse_time
 from netlift.readers.decoding.values import as_text
 from netlift.readers.formats.native.schema import Action, Result, Signal, Turn
 from netlift.records import Call, Mark, Message
@@ -20,7 +20,7 @@ _SHELLS = frozenset(
 )
 _NOT_CALLS = frozenset(("thought", "thinking", "reasoning", "message", "text"))
 _SIGNAL_TYPES = {
-    fold(name): name
+    normalize(name): name
     for name in ("confirmation", "praise", "complaint", "correction", "shell_error", "tool_error")
 } | {"explicitconfirm": "confirmation"}
 _POLARITIES = {"positive": 1, "pos": 1, "+": 1, "negative": -1, "neg": -1, "-": -1, "neutral": 0, "": None}
@@ -36,7 +36,7 @@ def tidy(name: str | None) -> str | None:
 def turn_events(turn: Turn, number: int, ignore: Callable[[str], None]) -> list[Message | Call | Mark]:
     """One turn in the order it happened. The button comes first, as it judges the reply before."""
     key, model = str(number), tidy(turn.model) if turn.model else None
-    ts = None if turn.ts is None else instant(turn.ts, "ts")
+    ts = None if turn.ts is None else parse_time(turn.ts, "ts")
     events: list[Message | Call | Mark] = []
     if turn.feedback:
         events.append(
@@ -49,8 +49,8 @@ def turn_events(turn: Turn, number: int, ignore: Callable[[str], None]) -> list[
         )
     position = 2
     for index, action in enumerate(turn.agent_actions or ()):
-        if action.name is None and action.command is None and fold(action.type or "") in _NOT_CALLS:
-            ignore(f"action:{fold(action.type or '')}")
+        if action.name is None and action.command is None and normalize(action.type or "") in _NOT_CALLS:
+            ignore(f"action:{normalize(action.type or '')}")
             continue
         try:
             events.append(_call(action, key, number, position, ts, model))
@@ -75,9 +75,9 @@ def turn_events(turn: Turn, number: int, ignore: Callable[[str], None]) -> list[
 @lru_cache(maxsize=1024)
 def _tool(given_type: str | None, given_name: str | None, has_command: bool) -> tuple[str, bool]:
     """The name of the tool that an action calls, and whether it is a shell."""
-    name, kind = tidy(given_name), fold(given_type or "")
+    name, kind = tidy(given_name), normalize(given_type or "")
     untyped = kind in ("", "toolcall")
-    if kind in _SHELLS or (fold(name) in _SHELLS if name else has_command and untyped):
+    if kind in _SHELLS or (normalize(name) in _SHELLS if name else has_command and untyped):
         return name or "shell", True
     return name or (None if untyped else tidy(given_type)) or "unknown", False
 
@@ -86,7 +86,7 @@ def _call(action: Action, key: str, number: int, position: int, ts: int | None, 
     # Python passes more than 15 keywords through a dictionary, which here would double the cost.
     name, is_shell = _tool(action.type, action.name, action.command is not None)
     if action.ts is not None:
-        ts = instant(action.ts, "ts")
+        ts = parse_time(action.ts, "ts")
     command = shlex.join(action.command) if isinstance(action.command, list) else action.command
     arguments, malformed = action.arguments, False
     path = content = None
@@ -139,14 +139,14 @@ def signal_events(signals: list[Signal], ignore: Callable[[str], None]) -> list[
     marks = []
     occurrences: Counter[str] = Counter()
     for index, signal in enumerate(signals):
-        kind, tool = _SIGNAL_TYPES.get(fold(signal.type[:64])), tidy(signal.tool)
+        kind, tool = _SIGNAL_TYPES.get(normalize(signal.type[:64])), tidy(signal.tool)
         if kind is None:
             ignore(f"signal:{signal.type}")
             continue
         if kind == "tool_error" and tool and tool.lower() == "shell":
             kind, tool = "shell_error", "shell"
         try:
-            ts, polarity = instant(signal.ts, "ts"), _polarity(signal.polarity)
+            ts, polarity = parse_time(signal.ts, "ts"), _polarity(signal.polarity)
         except FieldError as error:
             raise error.within(f"signals[{index}]") from None
         # The summary is left out: a key is stored unredacted, and a reworded signal is still the same one.

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Raw, defstruct
 
-from netlift.readers.decoding.lenient import fold
+from netlift.parsing.fields import normalize
 from netlift.readers.decoding.values import as_list, as_object
 from netlift.readers.formats.native.schema import Action, Count, Record, Result, Turn
 
@@ -40,12 +40,12 @@ class Extras:
     def _note(self, level: type, fields: dict[str, Any]) -> None:
         known = _spellings(level)
         plain = (key for key in fields if key.isprintable() and '"' not in key and "\\" not in key)
-        self._keys[level].update(key for key in plain if fold(key[:64]) not in known)
+        self._keys[level].update(key for key in plain if normalize(key[:64]) not in known)
 
 
 @cache
 def _spellings(level: Any) -> frozenset[str]:
-    return frozenset(map(fold, (*level.__struct_fields__, *level.ALIASES)))
+    return frozenset(map(normalize, (*level.__struct_fields__, *level.ALIASES)))
 
 
 @lru_cache(maxsize=64)

@@ -7,11 +7,12 @@ from typing import Any
 
 from msgspec import structs
 
+from netlift.parsing.fields import FieldError, normalize
+from netlift.parsing.times import parse_time
 from netlift.readers.decoding import mapping
-from netlift.readers.decoding.lenient import FieldError, converter, fold
+from netlift.readers.decoding.lenient import converter
 from netlift.readers.decoding.log import Format, Log
 from netlift.readers.decoding.nesting import TOO_DEEP
-from netlift.readers.decoding.times import instant
 from netlift.readers.decoding.values import as_name, as_text, digest
 from netlift.readers.formats.native.events import signal_events, tidy, turn_events
 from netlift.readers.formats.native.extras import Extras
@@ -33,16 +34,16 @@ _REFUSAL_KEYS = frozenset(("sessionid", "namespace", "consent"))
 
 
 def _claims_session(keys: Set[str]) -> bool:
-    folded = {fold(key[:64]) for key in keys}
-    return "turns" in folded or {"sessionid", "signals"} <= folded or _only_consents(folded)
+    normalized = {normalize(key[:64]) for key in keys}
+    return "turns" in normalized or {"sessionid", "signals"} <= normalized or _only_consents(normalized)
 
 
-def _only_consents(folded: Set[str]) -> bool:
-    return {"sessionid", "consent"} <= folded <= {*_REFUSAL_KEYS, "userid", "updatedat"}
+def _only_consents(normalized: Set[str]) -> bool:
+    return {"sessionid", "consent"} <= normalized <= {*_REFUSAL_KEYS, "userid", "updatedat"}
 
 
 def _claims_turn(keys: Set[str]) -> bool:
-    return any(fold(key[:64]) in _TURN_KEYS for key in keys)
+    return any(normalize(key[:64]) in _TURN_KEYS for key in keys)
 
 
 def _records(log: Log) -> Iterator[tuple[int, Record]]:
@@ -69,7 +70,7 @@ def _records(log: Log) -> Iterator[tuple[int, Record]]:
 
 def _refusal(fields: dict[str, Any]) -> Record | None:
     """A record that says `consent: false`, read no further, so that no fault in it can hide that."""
-    owner = {key: value for key, value in fields.items() if fold(key[:64]) in _REFUSAL_KEYS}
+    owner = {key: value for key, value in fields.items() if normalize(key[:64]) in _REFUSAL_KEYS}
     try:
         record = _as_record(owner)
     except FieldError:
@@ -165,7 +166,7 @@ def _read_turns(log: Log) -> Iterator[Session]:
 
 
 def _mend_turn(fields: dict[str, Any]) -> BareTurn:
-    owner = _as_turn({key: value for key, value in fields.items() if fold(key[:64]) in _OWNER_KEYS})
+    owner = _as_turn({key: value for key, value in fields.items() if normalize(key[:64]) in _OWNER_KEYS})
     try:
         turn = _as_turn(fields)
     except FieldError as error:
@@ -207,7 +208,7 @@ def _session(record: Record, events: list[Message | Call | Mark], line: int) -> 
         events=tuple(events),
         line=line,
         user_id=as_name(record.user_id) if record.user_id else None,
-        started_at=instant(record.started_at, "started_at"),
+        started_at=parse_time(record.started_at, "started_at"),
         model=model,
         components=components,
         assignments=_assignments(record.assignment, model, components) if record.assignment else (),
@@ -223,7 +224,7 @@ def _session(record: Record, events: list[Message | Call | Mark], line: int) -> 
     return structs.replace(
         session,
         namespace=tidy(record.namespace),
-        updated_at=instant(record.updated_at, "updated_at"),
+        updated_at=parse_time(record.updated_at, "updated_at"),
         complexity=record.complexity,
         features=_features(record.features) if record.features else {},
         tools=_tools(record.tools) if record.tools else (),

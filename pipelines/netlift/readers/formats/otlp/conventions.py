@@ -6,9 +6,9 @@ import warnings
 from functools import lru_cache
 from typing import Any
 
+from netlift.parsing.booleans import parse_consent
 from netlift.readers.conversation import chat
 from netlift.readers.conversation.spans import Span
-from netlift.readers.decoding.lenient import TRUTH
 from netlift.readers.decoding.values import as_count, as_name, as_object, as_text, first, unwrapped
 
 _MODEL_OPERATIONS = ("chat", "text_completion", "completion", "generate_content", "call_llm")
@@ -46,7 +46,7 @@ def describe(span: Span, name: str, attributes: dict[str, Any], events: Events) 
         fact: value for fact, keys in _FACTS.items() if (value := as_name(first(attributes, *keys)))
     }
     if (consent := attributes.get("consent")) is not None:
-        span.facts["consent"] = TRUTH.get(str(consent).strip().lower(), False)
+        span.facts["consent"] = parse_consent(consent)
     if span.error is None and (kind := attributes.get("error.type")):
         span.error = as_text(kind)
     if span.error == "":

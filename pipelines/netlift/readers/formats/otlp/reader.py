@@ -7,10 +7,10 @@ from typing import Any
 
 from msgspec import Struct
 
+from netlift.parsing.fields import FieldError
 from netlift.readers.conversation import traces
 from netlift.readers.conversation.spans import Span
 from netlift.readers.decoding import mapping
-from netlift.readers.decoding.lenient import FieldError
 from netlift.readers.decoding.log import Format, Log
 from netlift.readers.decoding.values import as_count, as_time
 from netlift.readers.formats.otlp import conventions

@@ -2,8 +2,8 @@ import calendar
 
 import pytest
 
-from netlift.readers.decoding.lenient import FieldError
-from netlift.readers.decoding.times import instant
+from netlift.parsing.fields import FieldError
+from netlift.parsing.times import parse_time
 
 SECONDS = calendar.timegm((2026, 6, 13, 9, 0, 0))
 
@@ -29,20 +29,20 @@ SECONDS = calendar.timegm((2026, 6, 13, 9, 0, 0))
     ],
 )
 def test_spellings_of_one_moment_agree(spelling):
-    assert instant(spelling, "ts") == SECONDS * 10**6
+    assert parse_time(spelling, "ts") == SECONDS * 10**6
 
 
 @pytest.mark.parametrize(
     "spelling", ["2026-06-01", "20260601", 20260601, "2026/6/1", "1 Jun 2026", "01-Jun-2026"]
 )
 def test_a_bare_date_is_midnight_in_utc(spelling):
-    assert instant(spelling, "ts") == calendar.timegm((2026, 6, 1, 0, 0, 0)) * 10**6
+    assert parse_time(spelling, "ts") == calendar.timegm((2026, 6, 1, 0, 0, 0)) * 10**6
 
 
 @pytest.mark.parametrize("spelling", ["01/02/2026", "1.2.2026 09:00", "2026-06-13 09:00 IST"])
 def test_an_ambiguous_time_is_refused_as_such(spelling):
     with pytest.raises(FieldError, match=r"^ts .*ambiguous"):
-        instant(spelling, "ts")
+        parse_time(spelling, "ts")
 
 
 @pytest.mark.parametrize(
@@ -50,4 +50,4 @@ def test_an_ambiguous_time_is_refused_as_such(spelling):
 )
 def test_nothing_is_guessed_from_part_of_a_time(spelling):
     with pytest.raises(FieldError, match=r"^ts "):
-        instant(spelling, "ts")
+        parse_time(spelling, "ts")

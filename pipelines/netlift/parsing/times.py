@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from dateutil import parser
 
-from netlift.readers.decoding.lenient import FieldError
+from netlift.parsing.fields import FieldError
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
@@ -22,7 +22,7 @@ _ZONE_HOURS = {
 _NOT_A_TIME = "is not a time; write it like 2026-06-01T09:00:00Z"
 
 
-def instant(value: object, field: str) -> int | None:
+def parse_time(value: object, field: str) -> int | None:
     """Reads ISO 8601, an epoch number, or another spelling with one meaning. No zone means UTC."""
     if value is None:
         return None
