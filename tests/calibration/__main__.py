@@ -3,7 +3,7 @@
 import argparse
 import time
 
-from tests.calibration.harness import ALPHA, Result, find_worlds, judge, simulate
+from tests.calibration.error_rates import ALPHA, Result, evaluate, find_worlds, simulate
 
 HEADER = (
     "| World | Runs | Coverage, % | Bias, in se | False wins, % | Power: test, interval, % "
@@ -29,7 +29,7 @@ def line(result: Result) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help="run only the worlds whose name holds one of these")
+    parser.add_argument("names", nargs="*", help="run only the worlds whose name contains one of these")
     parser.add_argument("--replications", type=int, help="in place of each world's own number")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
@@ -40,7 +40,9 @@ def main() -> None:
     print(HEADER, flush=True)
     missed = []
     for world in worlds:
-        result = judge(world.name, simulate(world, options.replications or world.replications, options.seed))
+        result = evaluate(
+            world.name, simulate(world, options.replications or world.replications, options.seed)
+        )
         print(line(result), flush=True)
         missed += [world.name] * bool(result.misses)
     print(f"\n{time.process_time():.0f} s of CPU")

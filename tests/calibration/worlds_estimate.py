@@ -8,17 +8,18 @@ from functools import partial
 
 import numpy as np
 import polars as pl
+from scipy import special
 
 from netlift import estimate
 from netlift.inference import Question, compare
-from tests.calibration.harness import World
+from tests.calibration.error_rates import World
 
 PERMUTATIONS = 399
 
 
 @dataclass(frozen=True)
 class Data:
-    """`mean` is each row's expected outcome. It is a chance, unless `noise` is given."""
+    """`mean` is each row's expected outcome. It is a probability, unless the normal `noise` has a scale."""
 
     model: np.ndarray
     mean: np.ndarray
@@ -125,6 +126,14 @@ def nonlinear(rng, n=1500):
     return Data(model, hardness, 0.15, columns, {"covariates": list(columns)}, noise=1.0)
 
 
+def small_nonlinear(rng, n=800):
+    """Cheap enough to learn in CI. A linear adjustment cannot remove this confounding."""
+    x = rng.normal(size=n)
+    hardness = 0.6 * (x**2).clip(max=4) - 0.55
+    model = rng.random(n) < special.expit(hardness)
+    return Data(model, hardness, 0.15, {"x": x}, {"covariates": ["x"]}, noise=1.0)
+
+
 def overall(make, rng):
     """Three correlated metrics, of which one is better when lower and one is often NULL."""
     data = make(rng)
@@ -146,8 +155,8 @@ def overall(make, rng):
     return with_truth(pl.concat(tables), {"y": 0.0, "lifted": data.lift})
 
 
-def world(name, make, **options):
-    return World(name, partial(replicate, make, **options))
+def world(name, make, method="stratified", **settings):
+    return World(name, method, partial(replicate, make, method=method), **settings)
 
 
 WORLDS = [
@@ -163,8 +172,10 @@ WORLDS = [
     world("150 sparse strata", sparse_strata),
     world("Benchmark with skipped tasks", unbalanced_tasks),
     world("A noisy arm of 12 sessions", tiny_arm),
-    World("Overall, confounded", partial(overall, confounded), quick=20),
-    World("Overall, heavy users", partial(overall, heavy_users), quick=20),
-    World("DML, nonlinear confounding", partial(replicate, nonlinear, method="dml"), 150, quick=4),
-    World("Matching, nonlinear confounding", partial(replicate, nonlinear, method="matching"), 150, quick=4),
+    World("Overall, confounded", "stratified", partial(overall, confounded)),
+    World("Overall, heavy users", "stratified", partial(overall, heavy_users)),
+    world("DML, one nonlinear confounder", small_nonlinear, "dml", replications=300),
+    world("Matching, one nonlinear confounder", small_nonlinear, "matching", replications=300),
+    world("DML, nonlinear confounding", nonlinear, "dml", replications=150, in_ci=False),
+    world("Matching, nonlinear confounding", nonlinear, "matching", replications=150, in_ci=False),
 ]

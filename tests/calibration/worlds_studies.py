@@ -8,8 +8,10 @@ import polars as pl
 from netlift import estimate
 from netlift.studies.session_weights import capped
 from netlift.studies.turn_effects import turn_effects
-from tests.calibration.harness import ALPHA, World
+from tests.calibration.error_rates import ALPHA, World
 from tests.calibration.worlds_estimate import PERMUTATIONS, with_truth
+
+TURN_LEVEL = "turn_level"
 
 
 def conversations(rng, users=150, lift=0.08, praise=0.1):
@@ -72,7 +74,7 @@ def capped_users(rng, users=240):
 
 
 WORLDS = [
-    World("Turn level, with switching after corrections", turn_level, quick=20),
-    World("Turn level, 40 users", partial(turn_level, users=40), quick=10),
-    World("Huge users, through the cap", capped_users, quick=20),
+    World("Turn level, with switching after corrections", TURN_LEVEL, turn_level),
+    World("Turn level, 40 users", TURN_LEVEL, partial(turn_level, users=40)),
+    World("Huge users, through the cap", "stratified", capped_users),
 ]

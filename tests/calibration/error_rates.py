@@ -1,6 +1,7 @@
 """Error rates where the truth is known.
 
 To add worlds, put a file named `worlds_*.py` here that has a list `WORLDS` of `World`.
+In CI a world costs CI_REPLICATIONS times one call of its `replicate`, so keep it small.
 """
 
 from collections.abc import Callable
@@ -16,8 +17,14 @@ ALPHA = 0.05
 COVERAGE = (0.93, 0.97)
 BIAS = 0.1
 POWER_GAP = 0.05
-# A run makes some hundreds of checks. A figure at its target fails one of them this seldom by chance.
+# The suite makes some hundreds of checks. This is each one's false alarm rate for a figure at its target.
 CHANCE = 0.001
+# Those checks pass for lack of evidence. So a world must also show, by a one-sided binomial test at level
+# MISS_RATE, that its mean coverage is above BAD_COVERAGE. With too few replications it cannot pass.
+BAD_COVERAGE, MISS_RATE = 0.85, 0.03
+# About the fewest at which a coverage of 95% fails that test less than once in a hundred times.
+CI_REPLICATIONS = 150
+UNDERCOVERAGE = f"coverage is not shown to be above {BAD_COVERAGE:.0%}"
 
 
 @dataclass(frozen=True)
@@ -30,9 +37,10 @@ class World:
     """
 
     name: str
+    estimator: str
     replicate: Callable[[np.random.Generator], pl.DataFrame]
-    replications: int = 1000
-    quick: int = 40  # replications under pytest
+    replications: int = 1000  # in `make calibrate`
+    in_ci: bool = True
 
 
 @dataclass(frozen=True)
@@ -59,8 +67,8 @@ def simulate(world: World, replications: int, seed: int = 0) -> pl.DataFrame:
     return pl.concat(rows.with_columns(run=run) for run, rows in enumerate(runs))
 
 
-def judge(name: str, rows: pl.DataFrame) -> Result:
-    """Holds each figure against its target, allowing for the noise of the simulation."""
+def evaluate(name: str, rows: pl.DataFrame) -> Result:
+    """Compares each figure with its target, allowing for Monte Carlo error."""
     replications, unestimated = rows["run"].n_unique(), rows["se"].is_null().mean()
     rows = rows.drop_nulls("se")
     if rows.is_empty():
@@ -70,14 +78,15 @@ def judge(name: str, rows: pl.DataFrame) -> Result:
         n=pl.len(),
         covered=pl.col("truth").is_between("ci_low", "ci_high").sum(),
         bias=error.mean() / pl.col("se").mean(),
-        noise=error.std() / pl.col("se").mean() / pl.len().sqrt(),
+        bias_se=error.std() / pl.col("se").mean() / pl.len().sqrt(),
     )
-    n, covered, bias, noise = (each[key].to_numpy() for key in ("n", "covered", "bias", "noise"))
+    n, covered, bias, bias_se = (each[key].to_numpy() for key in ("n", "covered", "bias", "bias_se"))
     false_wins, power = _false_wins(rows), _power(rows)
     missed = {
+        UNDERCOVERAGE: covered.sum() / n.sum() < required_coverage(replications),
         "coverage is too low": (stats.binom.cdf(covered, n, COVERAGE[0]) < CHANCE).any(),
         "coverage is too high": (stats.binom.sf(covered - 1.0, n, COVERAGE[1]) < CHANCE).any(),
-        "bias": (np.abs(bias) > BIAS + stats.t.isf(CHANCE, n - 1) * noise).any(),
+        "bias": (np.abs(bias) > BIAS + stats.t.isf(CHANCE, n - 1) * bias_se).any(),
         "false wins": (false_wins or 0) > stats.binom.isf(CHANCE, replications, ALPHA) / replications,
         "power": power and abs(power[0] - power[1]) > POWER_GAP + stats.norm.isf(CHANCE) * power[2],
         "too few estimates": unestimated > stats.binom.isf(CHANCE, replications, 0.01) / replications,
@@ -94,6 +103,14 @@ def judge(name: str, rows: pl.DataFrame) -> Result:
     )
 
 
+def required_coverage(replications: int) -> float:
+    """The lowest mean coverage, over a world's levels and metrics, that passes.
+
+    Only replications count as independent, as if all the intervals of one hit or missed together.
+    """
+    return (stats.binom.isf(MISS_RATE, replications, BAD_COVERAGE) + 1) / replications
+
+
 def _false_wins(rows: pl.DataFrame) -> float | None:
     """How often any level is called different, in either direction, in the worst metric with no effect."""
     if "p_adjusted" not in rows.columns:
@@ -104,14 +121,14 @@ def _false_wins(rows: pl.DataFrame) -> float | None:
 
 
 def _power(rows: pl.DataFrame) -> tuple[float, float, float] | None:
-    """The test's power, the interval's, and the simulation error of their gap."""
+    """The test's power, the interval's, and the Monte Carlo error of their gap."""
     real = rows.filter(pl.col("truth") != 0)
     if "p_value" not in rows.columns or real.is_empty():
         return None
     test = (pl.col("p_value") <= ALPHA).cast(pl.Float64)
     interval = ((pl.col("ci_low") > 0) | (pl.col("ci_high") < 0)).cast(pl.Float64)
     each = real.group_by("metric", "level").agg(
-        test=test.mean(), interval=interval.mean(), noise=(test - interval).std() / pl.len().sqrt()
+        test=test.mean(), interval=interval.mean(), gap_se=(test - interval).std() / pl.len().sqrt()
     )
     widest = each.sort((pl.col("test") - pl.col("interval")).abs(), "interval", "metric", "level")
-    return widest.select("test", "interval", "noise").row(-1)
+    return widest.select("test", "interval", "gap_se").row(-1)
