@@ -274,7 +274,7 @@ def test_a_failure_never_quotes_the_data(database, workspace, only, text, capfd,
 )
 def test_a_broken_suite_fails_and_says_why(database, workspace, only, monkeypatch, text, said):
     only()
-    monkeypatch.setattr(gate, "MOST_ROWS", 1000)
+    monkeypatch.setattr(gate, "MAX_ROWS", 1000)
     write_suite(workspace, "mine.yml", text)
     [failed] = failures(database, "tables", workspace)
     assert said in failed.detail

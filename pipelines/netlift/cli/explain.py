@@ -54,7 +54,7 @@ def _timeline(story: Story, *, every_call: bool) -> Iterator[_Line]:
     yield f"Session {story.session_id}", "bold"
     yield f"{story.model or 'no model'} · {story.source_format} · {began} · stratum {story.stratum}", ""
     replies = {reply.turn: reply for reply in story.replies}
-    # A call comes before the signals that it drew.
+    # A call is listed before the signals that it caused.
     entries: dict[int | None, list[tuple[int, Call | None, Signal | None]]] = defaultdict(list)
     for call in story.calls:
         entries[call.turn].append((call.position, call, None))
@@ -77,9 +77,9 @@ def _timeline(story: Story, *, every_call: bool) -> Iterator[_Line]:
             if quiet and len(run) > _LONGEST_QUIET_RUN:
                 yield f"        … {len(run)} calls with no signal (--all lists them)", "dim"
                 continue
-            for _, made, drawn in run:
-                yield from _call(made) if made else ()
-                yield from _signal(drawn) if drawn else ()
+            for _, entry_call, entry_signal in run:
+                yield from _call(entry_call) if entry_call else ()
+                yield from _signal(entry_signal) if entry_signal else ()
     yield "", ""
     yield "Metrics", "bold"
     yield from ((f"  {name:<24}{value:,.10g}", "") for name, value in _rounded(story))
@@ -106,8 +106,8 @@ def _call(call: Call) -> Iterator[_Line]:
 
 def _signal(found: Signal) -> Iterator[_Line]:
     sign = {1: "+", -1: "-"}.get(found.polarity, "=")
-    doubt = f", confidence {found.confidence:.2f}" if found.confidence not in {None, 1} else ""
-    cause = f"found by {found.detector}{doubt}"
+    confidence = f", confidence {found.confidence:.2f}" if found.confidence not in {None, 1} else ""
+    cause = f"found by {found.detector}{confidence}"
     yield (
         f"        {sign} {found.signal_type} of {found.model or 'no model'}, {cause}",
         _STYLES[found.polarity],

@@ -52,9 +52,9 @@ def label(
     examples = [row.example() for row in rows] if score else []
     exchanges = [row.exchange for row in rows]
     results = _ask_llm(exchanges, workspace) if llm else load(workspace).classify(exchanges)
-    if unread := sum(not result.covered for result in results):
+    if unlabelled := sum(not result.covered for result in results):
         cause = "the endpoint refused them" if llm else "their language is not covered"
-        err.print(f"{unread} of {len(rows)} messages got no label, as {cause}.")
+        err.print(f"{unlabelled} of {len(rows)} messages got no label, as {cause}.")
     if score:
         _print_scores(accuracy.score(truth(examples), accuracy.predictions(results)))
         return
@@ -62,7 +62,7 @@ def label(
         line = json.dumps(
             row.fields | {"predicted": [held.label for held in result.labels]}, ensure_ascii=False
         )
-        # Half a character stays the escape that it came as.
+        # A lone surrogate is written as the escape that it was read from.
         sys.stdout.buffer.write(line.encode(errors="backslashreplace") + b"\n")
 
 

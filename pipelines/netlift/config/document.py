@@ -14,7 +14,9 @@ from netlift.parsing.numbers import parse_number
 
 _MAX_DEPTH = 20
 _MAX_VALUES = 100_000
-_TRUTH = dict.fromkeys(("true", "yes", "on", "y"), True) | dict.fromkeys(("false", "no", "off", "n"), False)
+_BOOLEANS = dict.fromkeys(("true", "yes", "on", "y"), True) | dict.fromkeys(
+    ("false", "no", "off", "n"), False
+)
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,17})(\.\d*[1-9]|\.0)?")
 _ANY = inspect.AnyType()
 
@@ -75,18 +77,18 @@ class _Walk:
         return _scalar(node, kinds)
 
     def _section(self, node: yaml.Node, kind: inspect.StructType, where: str, depth: int) -> dict[str, Any]:
-        known = {_fold(field.encode_name): field for field in kind.fields}
+        fields = {_normalised(field.encode_name): field for field in kind.fields}
         found: dict[str, Any] = {}
         for key, item in self._entries(node, where, depth).items():
-            field = known.get(_fold(key))
+            field = fields.get(_normalised(key))
             if field is None:
                 names = [each.encode_name for each in kind.fields]
                 nearest = difflib.get_close_matches(key.lower(), names, n=1, cutoff=0)
                 advice = f"Did you mean '{where}{nearest[0]}'?" if nearest else "Remove it."
                 raise UsageError(f"unknown key '{where}{key}'. {advice}")
             if field.encode_name in found:
-                raise _twice(where + key, item)
-            # A key with nothing after it keeps its default, unless "nothing" is a value of its own.
+                raise _duplicate_key(where + key, item)
+            # A key with nothing after it keeps its default, unless the setting accepts null.
             if not _is_null(item) or any(isinstance(each, inspect.NoneType) for each in _members(field.type)):
                 found[field.encode_name] = self.value(item, field.type, f"{where}{key}.", depth + 1)
         return found
@@ -104,7 +106,7 @@ class _Walk:
                         raise UsageError(f"line {key.start_mark.line + 1}: << must name a group of settings.")
                     merged = self._entries(base, where, depth + 1) | merged
             elif key.value in own:
-                raise _twice(where + key.value, key)
+                raise _duplicate_key(where + key.value, key)
             else:
                 own[key.value] = item
         return merged | own
@@ -119,7 +121,7 @@ def _scalar(node: yaml.Node, kinds: list[inspect.Type]) -> Any:
 
     for kind in kinds:
         for choice in kind.values if isinstance(kind, inspect.LiteralType) else ():
-            if isinstance(choice, str) and _fold(choice) == _fold(word):
+            if isinstance(choice, str) and _normalised(choice) == _normalised(word):
                 return choice
     if allows(inspect.StrType, inspect.AnyType):
         # Where text would do too, only an unquoted value that loses nothing becomes something else.
@@ -129,8 +131,8 @@ def _scalar(node: yaml.Node, kinds: list[inspect.Type]) -> Any:
             if _NUMBER.fullmatch(word) and allows(inspect.FloatType, inspect.AnyType):
                 return float(word) if "." in word else int(word)
         return text
-    if allows(inspect.BoolType) and word in _TRUTH:
-        return _TRUTH[word]
+    if allows(inspect.BoolType) and word in _BOOLEANS:
+        return _BOOLEANS[word]
     return _number(word) if allows(inspect.IntType, inspect.FloatType) else text
 
 
@@ -157,9 +159,9 @@ def _is_null(node: yaml.Node) -> bool:
     return node.tag.endswith(":null")
 
 
-def _fold(name: str) -> str:
+def _normalised(name: str) -> str:
     return re.sub(r"[\s_-]+", "", name).lower()
 
 
-def _twice(key: str, node: yaml.Node) -> UsageError:
+def _duplicate_key(key: str, node: yaml.Node) -> UsageError:
     return UsageError(f"line {node.start_mark.line + 1}: '{key}' is set twice. Keep one.")

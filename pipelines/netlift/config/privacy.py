@@ -17,7 +17,7 @@ class Privacy(Section, frozen=True, kw_only=True):
 
 
 def _check_pattern(number: int, pattern: str) -> None:
-    # Only the engine that will run a pattern can judge it. A pattern may be a secret, so none is quoted.
+    # Only the engine that will run a pattern can validate it. A pattern may be a secret, so none is quoted.
     import polars as pl
 
     try:

@@ -1,4 +1,4 @@
-"""Settings for facts that arrive beside the logs."""
+"""Settings for tables that are joined to the logs."""
 
 from typing import Annotated, Literal
 
@@ -30,7 +30,7 @@ class SideTable(Section, frozen=True, kw_only=True):
     kind: Literal["assignments", "outcomes", "features"] | None = None
     namespace: str | None = None
     columns: Columns = Columns()
-    # For assignments whose rows do not say.
+    # Defaults for assignment rows that lack these columns.
     experiment: str | None = None
     component: str = "model"
     split: dict[str, Annotated[float, Meta(ge=0)]] = {}  # noqa: RUF012

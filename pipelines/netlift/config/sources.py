@@ -23,14 +23,14 @@ class Fields(Section, frozen=True, kw_only=True):
 
 
 class Source(Section, frozen=True, kw_only=True):
-    """A place where logs are, and what the logs do not say of themselves."""
+    """A place where logs are, and facts that the logs themselves lack."""
 
     # A file, a folder or a glob, on disk or at s3://.
     path: str
     name: str = "default"
     # Keeps this source's session and task ids apart from those of other sources.
     namespace: str | None = None
-    # Constants, which stand for every session of the source.
+    # Constants that apply to every session of the source.
     model: str | None = None
     components: dict[str, str | int | float] = {}  # noqa: RUF012
     task_type: str | None = None

@@ -1,1 +1,1 @@
-"""Reading users' messages: their feedback, and the kind of work that they ask for."""
+"""Labelling: users' feedback, the category of a task, and facts about shell commands."""

@@ -1,16 +1,16 @@
-"""The kind of work that a session asks for, from what is known before the model acts.
+"""A session's task category, from what is known before the model acts.
 
-The first message decides. The kind of log and the tools offered only settle a message with few cues,
-since they may be the very thing that is compared.
+The first message decides. The kind of log and the tools offered only break ties in a message with few
+keywords, since they may be part of the treatment.
 """
 
 import polars as pl
 
-# Raise it with any change of the cues, so that stored sessions are classed again.
+# Raise it with any change of the keywords, so that stored sessions are classified again.
 VERSION = 1
 
-_LOOKED_AT = 1500
-_MOST_CUES = 4
+_MAX_CHARACTERS = 1500
+_MAX_MATCHES = 4
 
 _CODE_MARKS = (
     r"```|`[^`\n]+`|\w\(\)|[a-z]_[a-z]+_[a-z]|Traceback|[a-z](?:Error|Exception)|(?:^|\s)--[a-z]"
@@ -49,10 +49,10 @@ _SHELL_TOOL = r'(?i)"[^"]*(?:bash|shell|terminal|exec_command|apply_patch)[^"]*"
 def categorise(openings: pl.DataFrame) -> pl.Series:
     """One category per row of `text` (the first message), `source_format` and `tools` (JSON text)."""
     for_coding = pl.col("source_format").is_in(_CODING_AGENTS) | pl.col("tools").str.contains(_SHELL_TOOL)
-    text = pl.col("text").str.head(_LOOKED_AT)
-    marks = text.str.count_matches(_CODE_MARKS).fill_null(0).clip(0, _MOST_CUES)
-    coding = marks + _cues(text, _CODING_WORDS, _CODING_OTHER) + 1.5 * for_coding.fill_null(False)
-    work = _cues(text, _WORK_WORDS, _WORK_OTHER)
+    text = pl.col("text").str.head(_MAX_CHARACTERS)
+    marks = text.str.count_matches(_CODE_MARKS).fill_null(0).clip(0, _MAX_MATCHES)
+    coding = marks + _keyword_count(text, _CODING_WORDS, _CODING_OTHER) + 1.5 * for_coding.fill_null(False)
+    work = _keyword_count(text, _WORK_WORDS, _WORK_OTHER)
     category = (
         pl.when((coding > 0) & (coding >= work))
         .then(pl.lit("coding"))
@@ -64,7 +64,7 @@ def categorise(openings: pl.DataFrame) -> pl.Series:
     return openings.select(task_category=category).to_series()
 
 
-def _cues(text: pl.Expr, words: str, unspaced: str) -> pl.Expr:
+def _keyword_count(text: pl.Expr, words: str, unspaced: str) -> pl.Expr:
     # An ASCII word boundary also stands between Latin and Chinese letters, and keeps the search fast.
     pattern = rf"(?-u:\b)(?:{words})(?-u:\b)|{unspaced}"
-    return text.str.to_lowercase().str.count_matches(pattern).fill_null(0).clip(0, _MOST_CUES)
+    return text.str.to_lowercase().str.count_matches(pattern).fill_null(0).clip(0, _MAX_MATCHES)

@@ -1,7 +1,4 @@
-"""What every feedback classifier takes and gives."""
-
-from collections.abc import Sequence
-from typing import Protocol
+"""The input and output of every feedback classifier."""
 
 from msgspec import Struct
 
@@ -19,21 +16,12 @@ class Exchange(Struct, frozen=True, gc=False):
 class Label(Struct, frozen=True, gc=False):
     label: str
     confidence: float
-    # The rule that weighed most, if any did.
+    # The matching rule with the largest weight, if any matched.
     rule: str | None = None
 
 
 class Classification(Struct, frozen=True, gc=False):
     labels: tuple[Label, ...] = ()
     language: str | None = None
-    # False when the classifier cannot read the language. Then no label means nothing.
+    # False when the message could not be classified, as in an unsupported language. It is then not neutral.
     covered: bool = True
-
-
-class Classifier(Protocol):
-    @property
-    def version(self) -> str:
-        """A name that changes whenever a classification could."""
-
-    def classify(self, exchanges: Sequence[Exchange]) -> list[Classification]:
-        """One classification per exchange, in order. None depends on the others in the batch."""

@@ -21,7 +21,7 @@ class Postgres:
     programs: Path
     folder: Path
     port: int
-    # Who runs it, if not we.
+    # The account that runs it, if not the current one.
     user: str | None
 
     @property

@@ -39,7 +39,7 @@ class Processes:
         return process
 
     def release(self, process: subprocess.Popen[bytes]) -> None:
-        """Ends what a finished command left, and forgets it, since its id may be given to a stranger."""
+        """Ends a finished command's children, and forgets it, since its id may be reused."""
         self._end(session=process.pid)
         self._running.remove(process)
 

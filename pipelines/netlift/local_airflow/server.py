@@ -61,7 +61,7 @@ def serve(
     home = workspace.root / "airflow"
     home.mkdir(exist_ok=True, mode=0o700)
     (home / "logs").mkdir(exist_ok=True)
-    with _sole_use(home), _stop_signals() as signals, suppress(_StopRequestedError):
+    with _exclusive_lock(home), _stop_signals() as signals, suppress(_StopRequestedError):
         _require_free(port)
         login = Login(f"http://{HOST}:{port}", USER, _password(home / "passwords.json"), home)
         settings = _settings(workspace, home, port)
@@ -237,7 +237,7 @@ def _healthy(port: int, part: str) -> bool:
 
 
 @contextmanager
-def _sole_use(home: Path) -> Iterator[None]:
+def _exclusive_lock(home: Path) -> Iterator[None]:
     lock = filelock.FileLock(home / "netlift.lock")
     try:
         lock.acquire(blocking=False)

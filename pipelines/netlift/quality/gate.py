@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 # Great Expectations works in memory, so a query over a big table has to aggregate.
-MOST_ROWS = 1_000_000
+MAX_ROWS = 1_000_000
 
 
 class Check(msgspec.Struct, frozen=True):
@@ -40,12 +40,12 @@ def _run(database: duckdb.DuckDBPyConnection, stage: Stage, name: str, path: Pat
 
     try:
         suite = read_suite(path)
-        verdicts = validate(_frame(database, suite.query), suite.expectations)
+        results = validate(_frame(database, suite.query), suite.expectations)
     except SuiteError as error:
         return [Check(stage, name, "the suite runs", False, str(error))]
     return [
         Check(stage, name, expectation.name, passed, detail)
-        for expectation, (passed, detail) in zip(suite.expectations, verdicts, strict=True)
+        for expectation, (passed, detail) in zip(suite.expectations, results, strict=True)
     ]
 
 
@@ -53,12 +53,12 @@ def _frame(database: duckdb.DuckDBPyConnection, query: str) -> "pd.DataFrame":
     try:
         if [each.type for each in database.extract_statements(query)] != [duckdb.StatementType.SELECT]:
             raise SuiteError("its query must be one SELECT statement")
-        frame = database.sql(query).limit(MOST_ROWS + 1).df()
+        frame = database.sql(query).limit(MAX_ROWS + 1).df()
     except (duckdb.ParserException, duckdb.CatalogException, duckdb.BinderException) as error:
         raise SuiteError(f"its query is wrong: {str(error).splitlines()[0]}") from error
     except duckdb.Error as error:
         # An error met while reading rows quotes the row.
         raise SuiteError(f"its query failed with {type(error).__name__}") from None
-    if len(frame) > MOST_ROWS:
-        raise SuiteError(f"its query returns more than {MOST_ROWS:,} rows; aggregate them with GROUP BY")
+    if len(frame) > MAX_ROWS:
+        raise SuiteError(f"its query returns more than {MAX_ROWS:,} rows; aggregate them with GROUP BY")
     return frame

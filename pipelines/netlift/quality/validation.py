@@ -1,4 +1,4 @@
-"""Handing a frame to Great Expectations, and wording its results without the offending values."""
+"""Runs Great Expectations on a frame, and describes failures without quoting any value."""
 
 from collections.abc import Sequence
 from functools import cache

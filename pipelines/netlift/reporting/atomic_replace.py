@@ -1,4 +1,4 @@
-"""Replacing a folder so that a reader meets the old one or the new one, and never a mixture."""
+"""Replacing a folder atomically: a reader sees the old files or the new ones, never a mixture."""
 
 import ctypes
 import os

@@ -2,11 +2,13 @@
 
 import json
 from dataclasses import dataclass
+from typing import Any
 
 import duckdb
 
 from netlift.labeling.classifier import LABELS
-from netlift.reporting.leaderboard import IN_WINDOW, Report
+from netlift.reporting.leaderboard import WINDOW_SESSIONS, Report
+from netlift.sql import load_sql
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Audit:
     earlier_sessions: int
     unread_files: int
     unread_records: int
-    # What was left out and why, with how many. Never which: paths, ids and gates' details stay behind.
+    # Each reason for leaving something out, with a count. Paths and ids never enter a report.
     left_out: tuple[tuple[str, int], ...]
     # Stage, suite, checks passed and checks run.
     gates: tuple[tuple[str, str, int, int], ...]
@@ -43,24 +45,7 @@ class Audit:
         return [name for name in self.classifiers if not name.startswith("default-")]
 
 
-_SESSIONS = f"""
-select
-    count(*) filter (where {IN_WINDOW} and model is not null),
-    count(*) filter (where not {IN_WINDOW} and session_date <= $as_of::date),
-    count(*) filter (where {IN_WINDOW} and model is null)
-from sessions
-"""
-_CALLS = f"""
-select count(*) filter (where outcome = 'environment'), count(*) filter (where outcome = 'unknown'),
-    count(*) filter (where outcome in ('declined', 'cancelled'))
-from tool_calls semi join (from sessions where {IN_WINDOW}) using (session_id)
-where not is_poll and outcome in ('environment', 'unknown', 'declined', 'cancelled')
-"""
-_FILES = """
-select count(*) filter (where status = 'unclaimed'), count(*) filter (where status = 'unreadable'),
-    (select count(*) from rejects), sum(without_consent), sum(duplicates)
-from files
-"""
+# In the column order of session_counts.sql (after its first), unscored_calls.sql and skipped_input.sql.
 _REASONS = (
     "Sessions from before the window",
     "Sessions that name no model",
@@ -77,43 +62,29 @@ _REASONS = (
 
 
 def read_audit(database: duckdb.DuckDBPyConnection, report: Report) -> Audit:
-    [run] = database.execute(
-        "select counts, versions, excluded, seed from runs where status = 'published' and as_of = ?"
-        " order by started_at desc limit 1",
-        [report.as_of],
-    ).fetchall() or [(None, None, None, None)]
+    def rows(name: str, parameters: object = None) -> list[tuple[Any, ...]]:
+        query = load_sql(__package__, name, window_sessions=WINDOW_SESSIONS)
+        return database.execute(query, parameters).fetchall()
+
+    [run] = rows("published_run", {"as_of": report.as_of}) or [(None, None, None, None)]
     counts, versions, excluded = (json.loads(text or "{}") for text in run[:3])
-    [(sessions, *unused)] = database.execute(_SESSIONS, report.window).fetchall()
-    [calls] = database.execute(_CALLS, report.window).fetchall()
-    [files] = database.execute(_FILES).fetchall()
+    [(sessions, *unused)] = rows("session_counts", report.window)
+    [calls] = rows("unscored_calls", report.window)
+    [files] = rows("skipped_input")
     numbers = [*unused, *calls, *files, sum(map(len, excluded.values()))]
-    metrics = database.execute(
-        "select metric, description, direction, is_rate, is_conditional, null_when from metrics"
-        " order by weight_coding + weight_work + weight_chat desc, is_count, is_conditional, metric"
-    ).fetchall()
     signals = database.execute(
         "select signal_type, description, polarity from signal_types order by polarity desc, origin desc, 1"
     ).fetchall()
-    gates = database.execute(
-        "select stage, suite, count(*) filter (where passed), count(*) from gate_checks"
-        " group by all order by stage desc, suite"
-    ).fetchall()
-    classifiers = database.execute(
-        f"select distinct split_part(detector, ':', 1) from signals"
-        f" semi join (from sessions where {IN_WINDOW}) using (session_id)"
-        " where list_contains($labels, signal_type) and detector not in ('button', 'pre_extracted')"
-        " and detector not like 'rule:%' order by 1",
-        {**report.window, "labels": list(LABELS)},
-    ).fetchall()
+    classifiers = rows("classifiers_used", {**report.window, "labels": list(LABELS)})
     return Audit(
-        metrics=tuple(Metric(*row) for row in metrics),
+        metrics=tuple(Metric(*row) for row in rows("metric_definitions")),
         signals=tuple(signals),
         sessions=sessions,
         earlier_sessions=unused[0],
         unread_files=files[0] + files[1],
         unread_records=files[2],
         left_out=tuple((why, number) for why, number in zip(_REASONS, numbers, strict=True) if number),
-        gates=tuple(gates),
+        gates=tuple(rows("gate_totals")),
         classifiers=tuple(name for (name,) in classifiers),
         llm_failed=counts.get("llm_failed", 0),
         versions=versions,

@@ -1,10 +1,12 @@
-"""What a public report withholds: every figure that rests on few people."""
+"""Disclosure control: a public report withholds every figure that is based on few users."""
 
 import re
 from dataclasses import dataclass
 from typing import Self
 
 import duckdb
+
+from netlift.sql import load_sql
 
 MIN_USERS = 10
 WITHHELD = "(withheld)"
@@ -13,19 +15,20 @@ WITHHELD = "(withheld)"
 @dataclass(frozen=True)
 class Disclosure:
     public: bool = False
-    # Levels with no figure left. The name of a private fine-tune can point to its user.
+    # Levels with no figure left. The name of a private fine-tune can identify its user.
     hidden_levels: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, database: duckdb.DuckDBPyConnection, *, public: bool) -> Self:
-        rows = database.execute(
-            f"select level from leaderboard group by level having not bool_or({cls(public).enough()})"
-            " order by length(level) desc, level"
-        ).fetchall()
+        query = load_sql(__package__, "hidden_levels", may_show=cls(public).enough())
+        rows = database.execute(query).fetchall()
         return cls(public, tuple(level for (level,) in rows))
 
     def enough(self, users: str = "n_users", sessions: str = "n") -> str:
-        """A SQL condition. Where logs name no user, live sessions stand in, and benchmarks involve nobody."""
+        """A SQL condition that is true of the rows that may be shown.
+
+        Where logs name no user, live sessions are counted instead. Benchmarks involve no person.
+        """
         if not self.public:
             return "true"
         return (

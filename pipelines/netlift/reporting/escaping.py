@@ -1,4 +1,4 @@
-"""Keeps names from logs as text, wherever they are shown. HTML is escaped by Jinja."""
+"""Escapes names from logs for terminals, Markdown and spreadsheets. HTML is escaped by Jinja."""
 
 import html
 import re

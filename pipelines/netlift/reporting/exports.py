@@ -21,7 +21,7 @@ from netlift.reporting.summary import read_summary
 def export(database: duckdb.DuckDBPyConnection, folder: Path, *, public: bool = False) -> None:
     """Writes index.html, summary.md and the leaderboard as CSV, JSON and Parquet.
 
-    With `public`, no file holds a figure that rests on few users.
+    With `public`, no file holds a figure that is based on few users.
     """
     report = read_report(database, public=public)
     audit = read_audit(database, report)
@@ -37,7 +37,7 @@ def export(database: duckdb.DuckDBPyConnection, folder: Path, *, public: bool = 
     }
     templates = _templates()
     folder.mkdir(parents=True, exist_ok=True)
-    # Files are renamed into place, so that no reader meets half of one.
+    # Files are renamed into place, so that each write is atomic.
     with TemporaryDirectory(dir=folder, prefix=".") as staged:
         for name in ("index.html", "summary.md"):
             text = templates.get_template(f"{name}.jinja").render(context)

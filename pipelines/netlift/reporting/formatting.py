@@ -1,4 +1,4 @@
-"""The words and number formats that every form of the report shares. Nothing here is escaped."""
+"""Formats numbers, labels and stock sentences for every form of the report. Nothing here is escaped."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ BASELINES = {
     "traffic": "the traffic-weighted average",
     "others": "the average of the others",
 }
-# What stands in the place of an interval, and what it means.
+# For each status: the text shown instead of an interval, and what it means.
 STATUSES = {
     "insufficient_data": (
         "too little data",
@@ -52,7 +52,7 @@ _GAINS = {
 
 @dataclass(frozen=True)
 class Finding:
-    """A line of a report's opening."""
+    """One line of a report's summary."""
 
     topic: str
     text: str
@@ -100,7 +100,7 @@ def interval(estimate: Estimate | None) -> str:
 
 
 def rank(estimate: Estimate | None) -> str:
-    """The places that the intervals allow, so that a close call does not read as an order."""
+    """The range of ranks that the intervals allow, so that a close call does not look settled."""
     if estimate is None or estimate.rank is None:
         return MISSING
     best, worst = estimate.rank_best or estimate.rank, estimate.rank_worst or estimate.rank
@@ -140,7 +140,7 @@ def design(board: Board) -> str:
 
 
 def leader(board: Board) -> Estimate | None:
-    """The level to which the intervals allow no place but the first."""
+    """The level whose only possible rank, given the intervals, is first."""
     ranked = board.ranked
     return ranked[0] if len(ranked) + board.withheld > 1 and ranked and ranked[0].rank_worst == 1 else None
 

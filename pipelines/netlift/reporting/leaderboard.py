@@ -11,19 +11,13 @@ import polars as pl
 
 from netlift.reporting.disclosure import Disclosure
 from netlift.simulation import SESSION_ID
+from netlift.sql import load_sql
 
 OVERALL = "overall"
 # The raw rate shown beside the overall score is the first of these that the logs measure.
 RAW_METRICS = ("task_success", "shell_reliability", "confirmation")
-BOARD_ORDER = "population <> 'live', component <> 'model', component, scope <> 'all', scope"
-# The rows of signal_coverage that bear on the overall score.
-AFFECTS_OVERALL = """(metric = 'unknown_calls' or (population, component, scope, metric) in (
-    select (population, component, scope, metric) from metric_weights where score = 'overall'
-))"""
-# The sessions of the window, for a query with the parameters `as_of` and `days`.
-IN_WINDOW = """(session_date is null or (
-    session_date <= $as_of::date and ($days::integer is null or $as_of::date - session_date < $days::integer)
-))"""
+# A subquery with the parameters of `Report.window`.
+WINDOW_SESSIONS = load_sql(__package__, "window_sessions")
 
 
 @dataclass(frozen=True)
@@ -58,7 +52,7 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Level:
-    """One level on a board."""
+    """One model, or level of another component, with its estimate for each metric."""
 
     name: str
     metrics: dict[str, Estimate]
@@ -80,13 +74,13 @@ class Level:
 
 @dataclass(frozen=True)
 class Board:
-    """The levels of one component, compared on one set of sessions, best first."""
+    """One leaderboard: the levels of a component, compared on one population and scope, best first."""
 
     population: str
     component: str
     scope: str
     levels: tuple[Level, ...]
-    # Levels whose overall score a public report leaves out.
+    # The number of levels whose overall score a public report leaves out.
     withheld: int
     # The metrics in the overall score, heaviest first, each with its share and that share's source.
     weights: tuple[tuple[str, float, str], ...]
@@ -128,7 +122,7 @@ class Report:
 
     @property
     def window(self) -> dict[str, date | int | None]:
-        """The parameters of IN_WINDOW."""
+        """The parameters of WINDOW_SESSIONS."""
         return {"as_of": self.as_of, "days": self.window_days}
 
     @property
@@ -138,10 +132,7 @@ class Report:
 
 def read_leaderboard(database: duckdb.DuckDBPyConnection, disclosure: Disclosure) -> pl.DataFrame:
     """The rows that may be shown. Every form of the report starts from these."""
-    rows: pl.DataFrame = database.sql(
-        f"from leaderboard where {disclosure.enough()}"
-        f" order by {BOARD_ORDER}, metric <> 'overall', metric, rank, level"
-    ).pl()
+    rows: pl.DataFrame = database.sql(load_sql(__package__, "leaderboard", may_show=disclosure.enough())).pl()
     return rows.with_columns(
         pl.col(name).replace({text: disclosure.mask(text) for text in rows[name].drop_nulls().unique()})
         for name in ("note", "baseline")
@@ -159,14 +150,11 @@ def read_report(database: duckdb.DuckDBPyConnection, *, public: bool = False) ->
         found = Estimate(*row)
         on_board = levels.setdefault((found.population, found.component, found.scope), {})
         on_board.setdefault(found.level, {})[found.metric] = found
-    weights = database.execute(
-        "select population, component, scope, metric, weight, source from metric_weights"
-        " where score = 'overall' order by weight desc, metric"
-    ).fetchall()
+    weights = database.execute(load_sql(__package__, "overall_weights")).fetchall()
     boards = tuple(
         Board(
             *key,
-            tuple(sorted(starmap(Level, on_board.items()), key=_place)),
+            tuple(sorted(starmap(Level, on_board.items()), key=_sort_key)),
             withheld[key],
             tuple(row[3:] for row in weights if row[:3] == key),
         )
@@ -179,14 +167,13 @@ def read_report(database: duckdb.DuckDBPyConnection, *, public: bool = False) ->
     period = database.execute(f"select as_of, window_days from {dated} limit 1").fetchall()
     [(as_of, days)] = period or [(None, None)]
     [(simulated, first_day)] = database.execute(
-        f"select count(*) filter (where session_id ~ $pattern), min(session_date)"
-        f" from sessions where {IN_WINDOW}",
-        {"pattern": SESSION_ID, "as_of": as_of, "days": days},
+        load_sql(__package__, "window_span", window_sessions=WINDOW_SESSIONS),
+        {"simulated_id": SESSION_ID, "as_of": as_of, "days": days},
     ).fetchall()
     return Report(as_of, days, boards, simulated, first_day, disclosure, len(hidden))
 
 
-def _place(level: Level) -> tuple[float, int]:
+def _sort_key(level: Level) -> tuple[float, int]:
     """Levels without an estimate come last, by size: their raw rates would suggest a ranking."""
     rank = level.overall.rank if level.overall else None
     return (rank or float("inf"), -level.sessions)

@@ -4,6 +4,7 @@ import duckdb
 
 from netlift.reporting.formatting import Finding
 from netlift.reporting.leaderboard import Report
+from netlift.sql import load_sql
 
 
 def read_monitoring_findings(database: duckdb.DuckDBPyConnection, report: Report) -> list[Finding]:
@@ -11,12 +12,8 @@ def read_monitoring_findings(database: duckdb.DuckDBPyConnection, report: Report
 
 
 def _verdicts(database: duckdb.DuckDBPyConnection, report: Report) -> list[Finding]:
-    smaller = "least(n_baseline, n_candidate)"
-    rows = database.execute(
-        "select verdict, candidate, baseline, reason,"
-        f" coalesce({report.disclosure.enough(smaller, smaller)}, false)"
-        " from (select *, 'live' as population from verdicts) order by experiment, candidate, baseline"
-    ).fetchall()
+    may_show = report.disclosure.enough("smaller_arm", "smaller_arm")
+    rows = database.execute(load_sql(__package__, "verdicts", may_show=may_show)).fetchall()
     findings = []
     for verdict, candidate, baseline, reason, enough in rows:
         shown = enough and not {candidate, baseline} & set(report.disclosure.hidden_levels)

@@ -1,4 +1,4 @@
-"""The aggregates that the page's scripts draw, and the policy that lets nothing else run."""
+"""The HTML report's embedded data, scripts and Content Security Policy."""
 
 import base64
 import hashlib
@@ -76,7 +76,7 @@ def page_data(database: duckdb.DuckDBPyConnection, report: Report, audit: Audit)
 
 
 def frontier(board: Board) -> list[str]:
-    """The levels that no other beats on both adjusted cost and overall score, cheapest first."""
+    """The Pareto frontier: levels that no other beats on both cost and overall score, cheapest first."""
     points = [
         (cost.adjusted_rate, -overall.net_improvement, level.name)
         for level in board.levels

@@ -7,8 +7,9 @@ import duckdb
 from netlift.reporting import formatting
 from netlift.reporting.audit import Audit
 from netlift.reporting.formatting import Finding, join_names, plural, points
-from netlift.reporting.leaderboard import AFFECTS_OVERALL, RAW_METRICS, Board, Report
+from netlift.reporting.leaderboard import RAW_METRICS, Board, Report
 from netlift.reporting.monitoring_findings import read_monitoring_findings
+from netlift.sql import load_sql
 
 
 @dataclass(frozen=True)
@@ -19,19 +20,22 @@ class Summary:
 
 
 def read_summary(database: duckdb.DuckDBPyConnection, report: Report, audit: Audit) -> Summary:
-    """About the first board. The other populations and components get a line each."""
+    """Summarises the first board. The other populations and components get a line each."""
     monitored = [*_left_out(report, audit), *read_monitoring_findings(database, report)]
     if not report.boards:
         return Summary("There is nothing to show.", formatting.empty(report), tuple(monitored))
     board, *others = report.main_boards or report.boards
     findings = [
         *_close_calls(board),
-        *_raw_order(board),
+        *_raw_rate_reversal(board),
         *_unranked(board),
         *([Finding("Design", formatting.DESIGNS[formatting.design(board)])] if board.ranked else []),
-        *(Finding("Caveat", text) for text in [*formatting.caveats(board), *_unlike(database, board)]),
         *(
-            Finding(_topic(other, board), _aside(other))
+            Finding("Caveat", text)
+            for text in [*formatting.caveats(board), *_diagnostic_warnings(database, board)]
+        ),
+        *(
+            Finding(_topic(other, board), _one_line(other))
             for other in others
             if other.ranked or other.component == board.component
         ),
@@ -39,11 +43,11 @@ def read_summary(database: duckdb.DuckDBPyConnection, report: Report, audit: Aud
         *monitored,
     ]
     findings.sort(key=lambda finding: not finding.urgent)
-    return Summary(formatting.headline(board), _lead(database, board), tuple(findings))
+    return Summary(formatting.headline(board), _lead_paragraph(database, board), tuple(findings))
 
 
 def _left_out(report: Report, audit: Audit) -> list[Finding]:
-    """The losses that a reader can mend. The audit lists the rest."""
+    """Left-out data that the reader can do something about. The audit lists the rest."""
     lines = []
     if audit.unread_files or audit.unread_records:
         unread = {"file": audit.unread_files, "record": audit.unread_records}
@@ -54,7 +58,7 @@ def _left_out(report: Report, audit: Audit) -> list[Finding]:
     return [Finding("Left out", " ".join(lines))] if lines and not report.disclosure.public else []
 
 
-def _lead(database: duckdb.DuckDBPyConnection, board: Board) -> str:
+def _lead_paragraph(database: duckdb.DuckDBPyConnection, board: Board) -> str:
     sessions = plural(sum(row.sessions for row in board.levels), f"{board.population} session")
     if not board.ranked:
         return f"This report describes {sessions}. {_description(board)}"
@@ -72,9 +76,7 @@ def _lead(database: duckdb.DuckDBPyConnection, board: Board) -> str:
         return score
     second = board.ranked[1].level
     gaps = database.execute(
-        "select net_improvement, ci_low, ci_high from comparisons"
-        " where (population, component, scope, level, other) = (?, ?, ?, ?, ?)"
-        " and metric = 'overall' and status = 'ok'",
+        load_sql(__package__, "overall_gap"),
         [*board.key, top.level, second],
     ).fetchall()
     if not gaps:
@@ -108,31 +110,30 @@ def _topic(other: Board, first: Board) -> str:
     return topic if other.component == first.component else f"{topic} by {other.component}"
 
 
-def _unlike(database: duckdb.DuckDBPyConnection, board: Board) -> list[str]:
-    """The diagnostics that bear on the overall score."""
-    own = "flagged and (population, component, scope) = (?, ?, ?) and list_contains(?, level)"
+def _diagnostic_warnings(database: duckdb.DuckDBPyConnection, board: Board) -> list[str]:
+    """Failed balance and coverage checks that affect the overall score."""
     checks = {
-        f"from balance where {own}": "The work of {} still differs from the others' after adjusting.",
-        f"from signal_coverage where {own} and {AFFECTS_OVERALL}": (
+        "imbalances": "The work of {} still differs from the others' after adjusting.",
+        "coverage_gaps": (
             "The logs of {} measure some parts of the score more or less often than the others'."
         ),
     }
-    ranked = [row.level for row in board.ranked]
+    ranked = {(*board.key, row.level) for row in board.ranked}
     lines = []
-    for rows, text in checks.items():
-        found = database.execute(f"select distinct level {rows} order by 1", [*board.key, ranked]).fetchall()
-        if found:
-            lines.append(text.format(join_names([level for (level,) in found])))
+    for name, text in checks.items():
+        rows = database.execute(load_sql(__package__, name)).fetchall()
+        if flagged := sorted({row[3] for row in rows if row[:4] in ranked}):
+            lines.append(text.format(join_names(flagged)))
     return lines
 
 
-def _aside(board: Board) -> str:
+def _one_line(board: Board) -> str:
     observed = " Not randomised." if board.ranked and formatting.design(board) == "observational" else ""
     return formatting.headline(board) + observed
 
 
 def _close_calls(board: Board) -> list[Finding]:
-    """Levels that share a possible place. The headline already covers those that could come first."""
+    """Levels whose rank is uncertain. The headline already covers those that could come first."""
     ranked = board.ranked
     first = [row.level for row in ranked if row.rank_best == 1]
     if len(first) > 4:
@@ -148,7 +149,7 @@ def _close_calls(board: Board) -> list[Finding]:
     return [Finding("Lower places", f"{text}.")] if groups else []
 
 
-def _raw_order(board: Board) -> list[Finding]:
+def _raw_rate_reversal(board: Board) -> list[Finding]:
     rows = [row for row in board.estimates if row.metric == board.raw_metric and row.status == "ok"]
     if len(rows) < 2 or board.raw_metric not in RAW_METRICS:
         return []
@@ -177,16 +178,7 @@ def _unranked(board: Board) -> list[Finding]:
 
 def _changes(database: duckdb.DuckDBPyConnection, report: Report, board: Board) -> str:
     rows = database.execute(
-        f"""
-        with earlier as (
-            from leaderboard_history
-            where (population, component, scope, metric) = (?, ?, ?, 'overall')
-                and as_of < ? and window_days is not distinct from ?
-            qualify as_of = max(as_of) over ()
-        )
-        select as_of, level, net_improvement, rank_worst, baseline
-        from earlier where {report.disclosure.enough()} order by level
-        """,
+        load_sql(__package__, "previous_scores", may_show=report.disclosure.enough()),
         [*board.key, report.as_of, report.window_days],
     ).fetchall()
     if not rows:

@@ -17,16 +17,16 @@ def print_leaderboard(database: duckdb.DuckDBPyConnection, console: Console) -> 
     console.print(Text(formatting.period(report)))
     if not report.boards:
         console.print(Text(formatting.empty(report)))
-    said: list[str] = []
+    previous_notes: list[str] = []
     for board in report.main_boards:
         console.print()
         console.print(Text(printable(formatting.title(board)), style="bold"))
         console.print(_table(board))
         console.print(Text(printable(formatting.headline(board))))
         # Notes that repeat those just above would only push the first table off the screen.
-        if (notes := formatting.notes(board)) != said:
+        if (notes := formatting.notes(board)) != previous_notes:
             console.print(Text("\n".join(map(printable, notes)), style="dim"))
-        said = notes
+        previous_notes = notes
 
 
 def _table(board: Board) -> Table:
@@ -59,7 +59,7 @@ def _table(board: Board) -> Table:
 
 
 def _style(estimate: Estimate | None) -> str:
-    """Colour marks only what the interval resolves."""
+    """Coloured only if the interval excludes zero."""
     if estimate is None or estimate.ci_low is None or estimate.ci_high is None:
         return ""
     return "green" if estimate.ci_low > 0 else "red" if estimate.ci_high < 0 else ""

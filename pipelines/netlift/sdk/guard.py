@@ -1,4 +1,4 @@
-"""Keeping the Recorder's threads apart, and its faults out of the host."""
+"""Makes the Recorder thread-safe, and keeps its exceptions from reaching the application."""
 
 import functools
 import os
@@ -12,7 +12,7 @@ _reported: set[tuple[str, type]] = set()
 
 
 def guarded(method: Callable[_Arguments, Any]) -> Callable[_Arguments, None]:
-    """Runs one call at a time. A fault is logged, once for each kind, and never raised."""
+    """Runs one call at a time. An exception is logged, once for each type, and never raised."""
 
     @functools.wraps(method)
     def call(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> None:

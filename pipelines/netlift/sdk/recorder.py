@@ -10,7 +10,7 @@ from netlift.sdk.guard import guarded
 from netlift.sdk.session import Clock, Session, new_id
 from netlift.sdk.spool import Spool
 
-_MOST_SESSIONS = 2_000
+_MAX_OPEN_SESSIONS = 2_000
 
 
 class Recorder:
@@ -38,7 +38,7 @@ class Recorder:
 
     @guarded
     def close(self) -> None:
-        """Writes what every session still holds. This also happens when the process exits."""
+        """Flushes every session. This also happens when the process exits."""
         while self._sessions:
             self._sessions.popitem()[1].end()
         atexit.unregister(self.close)
@@ -60,11 +60,11 @@ class Recorder:
         key = str(fields.get("namespace")), name
         if not self._sessions:
             atexit.register(self.close)
-        known = self._sessions.pop(key, None)
-        session = self._sessions[key] = known or Session(self._spool, self._clock, name)
+        existing = self._sessions.pop(key, None)
+        session = self._sessions[key] = existing or Session(self._spool, self._clock, name)
         found.append(session)
-        if known is None or any(value is not None for value in fields.values()):
+        if existing is None or any(value is not None for value in fields.values()):
             # Written at once: an arm that crashes before its first reply must still be counted.
             session.update(**fields)
-        if len(self._sessions) > _MOST_SESSIONS:
+        if len(self._sessions) > _MAX_OPEN_SESSIONS:
             self._sessions.pop(next(iter(self._sessions))).end()

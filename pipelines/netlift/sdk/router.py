@@ -86,15 +86,15 @@ class Router:
 
     def _draw(self, component: str, name: str) -> str:
         phases = self._phases[component]
-        arm = self._race(phases[0], component, name, 0)
+        arm = self._rendezvous(phases[0], component, name, 0)
         for phase in range(1, len(phases)):
             old, new = phases[phase - 1], phases[phase]
             gains = {other: new[other] - old.get(other, 0) for other in new}
             if max(gains.values()) > 0 and self._uniform(component, name, phase) * old[arm] > new.get(arm, 0):
-                arm = self._race(gains, component, name, phase)
+                arm = self._rendezvous(gains, component, name, phase)
         return arm
 
-    def _race(self, weights: Split, *seed: object) -> str:
+    def _rendezvous(self, weights: Split, *seed: object) -> str:
         """Weighted rendezvous hashing: each arm draws its own time, so their order does not matter."""
         times = {arm: -math.log(self._uniform(*seed, arm)) / w for arm, w in weights.items() if w > 0}
         return min(times, key=times.__getitem__)

@@ -13,8 +13,8 @@ from netlift.sdk.spool import Spool
 
 Clock = Callable[[], datetime]
 
-_MOST_CHARACTERS = 100_000
-_MOST_UNWRITTEN = 100
+_MAX_CHARACTERS = 100_000
+_MAX_UNWRITTEN = 100
 _BUTTONS = {
     **dict.fromkeys(("up", "true", "1", "+1", "thumbs_up", "like", "good", "positive", "👍"), "up"),
     **dict.fromkeys(("down", "false", "0", "-1", "thumbs_down", "dislike", "bad", "negative", "👎"), "down"),
@@ -136,7 +136,7 @@ class Session:
         self._write()
         self._number += 1
         if self._spool:
-            # Where the shared count is out of reach, this process's own still holds.
+            # If the shared counter cannot be read, this process's own count is used.
             with suppress(OSError):
                 self._number = max(self._number, self._spool.take_turn(self.id))
         self._turn = {"ts": self._now(), "user_input": None}
@@ -158,8 +158,8 @@ class Session:
             if self._turn:
                 record |= {"first_turn": self._number, "turns": [self._turn]}
             self._changed = False
-            # What a full disk refused is tried again with the next line.
-            self._unwritten = [*self._unwritten[-_MOST_UNWRITTEN:], json.dumps(record).encode() + b"\n"]
+            # A line that could not be written is tried again with the next line.
+            self._unwritten = [*self._unwritten[-_MAX_UNWRITTEN:], json.dumps(record).encode() + b"\n"]
         while self._unwritten:
             self._spool.append(self._unwritten[0])
             del self._unwritten[0]
@@ -168,12 +168,12 @@ class Session:
 def _text(value: object) -> str:
     """Long text keeps its head and tail, as it does in the lake."""
     text = value.decode(errors="replace") if isinstance(value, bytes) else "" if value is None else str(value)
-    half = _MOST_CHARACTERS // 2
-    return text if len(text) <= _MOST_CHARACTERS else f"{text[: half - 1]}\n{text[-half:]}"
+    half = _MAX_CHARACTERS // 2
+    return text if len(text) <= _MAX_CHARACTERS else f"{text[: half - 1]}\n{text[-half:]}"
 
 
 def _plain(value: Any, depth: int = 0) -> Any:
-    """A copy that JSON can hold, so that the host's later changes and odd types spoil nothing."""
+    """A copy that JSON can hold, safe from the caller's later changes and from unusual types."""
     if isinstance(value, float):
         return value if value - value == 0 else None
     if value is None or isinstance(value, int):

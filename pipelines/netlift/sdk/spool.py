@@ -1,4 +1,4 @@
-"""The Recorder's files, and the rule by which a writer and the pipeline share them.
+"""The Recorder's files, and the locking protocol between its writers and the pipeline.
 
 A writer appends whole lines while it holds a file's lock. The pipeline removes a file only while it holds
 that lock, and only if it has landed every byte. A writer that finds its file gone starts another.
@@ -16,7 +16,7 @@ if sys.platform != "win32":
 
 _PATTERN = "netlift-" + "[a-p]" * 16 + ".jsonl"
 # A file that has grown is read again, so none is left to grow for long.
-_MOST_BYTES = 16 << 20
+_MAX_BYTES = 16 << 20
 _COUNTER_SECONDS = 30 * 86_400
 
 
@@ -76,10 +76,10 @@ class Spool:
             try:
                 fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
-                # The host never waits for the pipeline: it takes a new file.
+                # The application never waits for the pipeline: it takes a new file.
                 return False
         status = os.fstat(descriptor)
-        if status.st_nlink == 0 or status.st_size > _MOST_BYTES:
+        if status.st_nlink == 0 or status.st_size > _MAX_BYTES:
             return False
         if os.write(descriptor, line) < len(line):
             os.ftruncate(descriptor, status.st_size)
@@ -93,7 +93,7 @@ def spooled(home: Path) -> list[Path]:
 
 
 def remove_if(path: Path, is_landed: Callable[[Path], bool]) -> bool:
-    """Asks and removes under the file's lock, so that no line can arrive between the two."""
+    """Checks and removes under the file's lock, so that no line can arrive between the two."""
     descriptor = os.open(path, os.O_RDWR)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)

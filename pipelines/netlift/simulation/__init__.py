@@ -1,4 +1,4 @@
-"""Simulated traffic with a known answer."""
+"""Simulated traffic whose true effects are known."""
 
 from netlift.simulation.ground_truth import true_rates, truth
 from netlift.simulation.traffic import SESSION_ID, sessions, write_logs

@@ -1,4 +1,4 @@
-"""The exact answer in a simulated world, from its description and without sampling."""
+"""The true effects in a simulated world, computed exactly from its settings."""
 
 from itertools import product
 
@@ -22,7 +22,7 @@ def truth(
 ) -> dict[str, float]:
     """Each level's true net improvement over the plain average of the levels. Positive is good.
 
-    For feedback metrics it is what users meant, which a classifier that errs will understate.
+    For feedback metrics it is what users meant. A classifier's errors shrink the measured effect.
     """
     rates = true_rates(world, metric, component=component, scope=scope)
     baseline = sum(rates.values()) / len(rates)
@@ -34,9 +34,13 @@ def true_rates(
     world: World, metric: str = "task_success", *, component: str = "model", scope: str = "all"
 ) -> dict[str, float]:
     """Each level's mean outcome had it served every session in `scope`, with all else as it was."""
-    for value, known in ((metric, METRICS), (component, ("model", "harness")), (scope, ("all", *CATEGORIES))):
-        if value not in known:
-            raise UsageError(f"The simulator has no truth for '{value}'. Choose from {', '.join(known)}.")
+    for value, allowed in (
+        (metric, METRICS),
+        (component, ("model", "harness")),
+        (scope, ("all", *CATEGORIES)),
+    ):
+        if value not in allowed:
+            raise UsageError(f"The simulator has no truth for '{value}'. Choose from {', '.join(allowed)}.")
     categories = [
         index
         for index, name in enumerate(CATEGORIES)
@@ -77,7 +81,7 @@ def _means(world: World, model: Model, complexity: int, success: bool) -> dict[s
         "confirmation": user.confirms,
         "praise": praise,
         "complaint": user.complains,
-        # No session holds both, so the rest are ties.
+        # No session has both, so the rest are ties.
         "praise_vs_complaint": (1 + praise - user.complains) / 2,
         "correction": user.corrects,
     }

@@ -1,4 +1,4 @@
-"""What happens in each session, before it is put into words."""
+"""Draws each session's user, task, model and outcome. `text` writes the messages afterwards."""
 
 import math
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ class User:
     language: str
     success_offset: float
     model: Model
-    """What they get when users are randomised."""
+    """The user's arm, when assignment is by user."""
 
 
 @dataclass(frozen=True)
@@ -66,16 +66,16 @@ def draw_outcomes(world: World, users: list[User], count: int, rng: Random) -> I
             follow_ups += ["correction"] * (1 + poisson(reactions.further_corrections, rng))
         rng.shuffle(follow_ups)
 
-        verdict, ending = rng.random(), None
-        if verdict < reactions.confirms:
+        draw, ending = rng.random(), None
+        if draw < reactions.confirms:
             ending = "praise" if rng.random() < reactions.praises + model.charm else "confirmation"
-        elif verdict < reactions.confirms + reactions.complains:
+        elif draw < reactions.confirms + reactions.complains:
             ending = "complaint"
         yield Outcome(user, model, harness, category, complexity, success, tuple(follow_ups), ending)
 
 
 def poisson(mean: float, rng: Random) -> int:
-    """Counts arrivals from `random()` alone, whose stream Python keeps the same in every version."""
+    """A Poisson draw from `random()` alone, whose stream Python keeps the same in every version."""
     count = 0
     while (mean := mean + math.log(1 - rng.random())) > 0:
         count += 1

@@ -1,4 +1,4 @@
-"""Puts a session into words, from the templates in `phrases/`."""
+"""Generates a session's messages and outputs from the templates in `phrases/`."""
 
 import tomllib
 from collections.abc import Sequence
@@ -20,13 +20,13 @@ def phrases(name: str) -> dict[str, Any]:
 
 
 class SessionText(dict[str, str]):
-    """One session's words. A lower-case slot keeps its first value, and an upper-case one is drawn anew."""
+    """One session's templates. A lower-case slot keeps its first value; an upper-case one is drawn anew."""
 
     def __init__(self, language: str, category: str, rng: Random) -> None:
         self.rng = rng
-        self.shared = phrases(language)
-        self.topical = self.shared[category]
-        self.slots = phrases("tools")["slots"] | self.shared["slots"]
+        self.general = phrases(language)
+        self.for_category = self.general[category]
+        self.slots = phrases("tools")["slots"] | self.general["slots"]
 
     def __missing__(self, slot: str) -> str:
         if slot == "N":
@@ -48,7 +48,7 @@ class SessionText(dict[str, str]):
         return template.format_map(self) if "{" in template else template
 
     def say(self, kind: str) -> str:
-        return self.fill(self.topical.get(kind) or self.shared[kind])
+        return self.fill(self.for_category.get(kind) or self.general[kind])
 
     def typed(self, kind: str) -> str:
         """As people type: not all of them use capitals and full stops."""
@@ -60,15 +60,15 @@ class SessionText(dict[str, str]):
         if complexity == "low":
             return self.typed("request")
         text = self.say("request")
-        context = self.topical["context"] + self.shared["context"]
+        context = self.for_category["context"] + self.general["context"]
         for sentence in self.rng.sample(context, len(context)):
             if len(text.encode()) >= (PARAGRAPH_BYTES if complexity == "medium" else LONG_BYTES):
                 break
-            text += self.shared["space"] + sentence.format_map(self)
+            text += self.general["space"] + sentence.format_map(self)
         if complexity == "medium":
             return text
-        steps = self.rng.sample(self.topical["step"], self.rng.randint(4, 6))
+        steps = self.rng.sample(self.for_category["step"], self.rng.randint(4, 6))
         text += "\n\n" + "\n".join(f"{n}. {step.format_map(self)}" for n, step in enumerate(steps, 1))
-        if self.topical.get("pastes_code") and self.rng.random() < 0.6:
+        if self.for_category.get("pastes_code") and self.rng.random() < 0.6:
             text += f"\n\n```python\n{self.fill(phrases('tools')['snippets'])}\n```"
         return text

@@ -12,7 +12,7 @@ TOOL_FAILURE_CHANCE = 0.03
 def draw_tool_calls(
     words: SessionText, category: str, count: int, failure_chance: float, output_lines: int
 ) -> list[dict[str, Any]]:
-    """`count` calls, of which the first is a command, and rarely one more that meets an outage.
+    """`count` calls, of which the first is a command, and rarely one more that fails because of an outage.
 
     Each command fails independently, and a retry takes the place of another call of the shell. The count
     of commands thus never depends on failures, and the expected share that fail is `failure_chance`.

@@ -19,7 +19,7 @@ from netlift.simulation.world import CATEGORIES, COMPLEXITIES, World
 SESSION_ID = r"^sim--?\d+-\d{8}-\d{5,}$"
 # Sessions start early enough to be over, and idle, when their day ends.
 LAST_START_SECONDS = 21 * 3600
-EFFORT = (0.5, 1.0, 1.6)
+CALLS_BY_COMPLEXITY = (0.5, 1.0, 1.6)
 
 
 def write_logs(world: World, folder: Path, seed: int = 0) -> list[Path]:
@@ -82,11 +82,11 @@ def _turns(world: World, outcome: Outcome, clock: datetime, words: SessionText) 
         {"user_input": words.request(COMPLEXITIES[outcome.complexity]), "agent_output": words.say("reply")}
     ]
     for kind in outcome.follow_ups:
-        opening = words.say("apology" if kind == "correction" else "assent") + words.shared["space"]
+        opening = words.say("apology" if kind == "correction" else "assent") + words.general["space"]
         turns.append({"user_input": words.typed(kind), "agent_output": opening + words.say("reply")})
     if category != "chat":
         for turn in turns:
-            count = 1 + poisson(world.calls_per_turn * EFFORT[outcome.complexity], rng)
+            count = 1 + poisson(world.calls_per_turn * CALLS_BY_COMPLEXITY[outcome.complexity], rng)
             turn["agent_actions"] = draw_tool_calls(
                 words, category, count, failure_chance, world.output_lines
             )
@@ -94,7 +94,7 @@ def _turns(world: World, outcome: Outcome, clock: datetime, words: SessionText) 
         turns.append({"user_input": words.typed("complaint"), "agent_output": words.say("regret")})
     elif outcome.ending:
         parts = ["praise", "confirmation"] if outcome.ending == "praise" else ["confirmation"]
-        text = words.shared["space"].join(words.say(part) for part in rng.sample(parts, len(parts)))
+        text = words.general["space"].join(words.say(part) for part in rng.sample(parts, len(parts)))
         turns.append({"user_input": text, "agent_output": words.say("farewell")})
     for turn in turns:
         turn["ts"] = clock.isoformat().replace("+00:00", "Z")

@@ -1,6 +1,6 @@
-"""What a simulated world is made of.
+"""The settings of a simulation: its models, users, tasks and probabilities.
 
-Every chance is linear in its causes and is never clipped, so each true rate has a closed form.
+Every probability is linear in its causes and is never clipped, so each true rate has a closed form.
 """
 
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class Model:
     specialty: Triple = (0.0, 0.0, 0.0)
     """Added as well, in coding, work and chat."""
     shell_skill: float = 0.0
-    """Taken from the chance that a command fails."""
+    """Subtracted from the chance that a command fails."""
     charm: float = 0.0
     """Added to the chance that a user who accepts the result also praises it."""
     traffic: float = 1.0

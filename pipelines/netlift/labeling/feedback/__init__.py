@@ -1,4 +1,4 @@
-"""The default feedback classifier: cues that six languages share, weighed by a fitted model."""
+"""The default feedback classifier: logistic regression on rules and n-grams, in six languages."""
 
 from netlift.labeling.feedback.accuracy import Accuracy, measured_accuracy
 from netlift.labeling.feedback.language import languages

@@ -13,7 +13,7 @@ MEASURED = Path(__file__).with_name("accuracy.json")
 
 
 class Accuracy(msgspec.Struct, frozen=True):
-    """One label's scores. A ratio is None when nothing is under its line."""
+    """One label's scores. A ratio is None when its denominator is zero."""
 
     label: str
     # How many messages truly have the label.

@@ -1,4 +1,4 @@
-"""The rules. Each is a feature that the model weighs, and the name that a label gives as its reason."""
+"""The rules. Each is a feature of the model, and its name is stored as a label's reason."""
 
 import polars as pl
 
@@ -111,7 +111,7 @@ RULES: dict[str, dict[str, tuple[str, str]]] = {
     },
 }
 
-# What speaks against a label, or says what kind of turn this is.
+# Evidence against a label, or about the kind of turn.
 CIRCUMSTANCES = {
     "declines": ("whole", "DECLINE"),
     "own_mistake": ("whole", "MYBAD"),
@@ -134,7 +134,7 @@ _FAILURE = (
     r"|undefined (?:reference|method)|Segmentation fault|E(?:CONN[A-Z]+|NOENT|ACCES|ADDRINUSE)|Unhandled)"
     r"|[×✗] [A-Z]|不能将类型|不存在属性"
 )
-# What the agent's reply did, read in its own words.
+# Patterns on the text of the agent's reply.
 _REPLY = {
     "reply_delivers": (
         r"(?i)(?-u:\b)(?:i've|i have|fixed|added|updated|implemented|created|changed|removed|done|is now"

@@ -1,4 +1,4 @@
-"""What the model sees of an exchange."""
+"""The classifier's features for an exchange."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -32,7 +32,10 @@ class Features:
 
 
 def read(exchanges: Sequence[Exchange]) -> pl.DataFrame:
-    """Each message's own words and language, and three views of its concepts."""
+    """Each message's language, its text without pasted parts, and three forms of its concept string.
+
+    `whole` has negation resolved, `actual` also drops conditions, and `stated` also drops questions.
+    """
     frame = pl.DataFrame(
         {
             "text": [bounded(exchange.text) for exchange in exchanges],
@@ -61,24 +64,24 @@ def describe(exchanges: Sequence[Exchange]) -> Features:
     opening = frame["whole"].str.replace_all("_", "", literal=True).str.head(3)
     skeleton = frame["actual"].str.replace_all("_", "", literal=True)
     first = frame.select(first_sentence(pl.col("actual"))).to_series()
-    # A larger scale lets the fit lean more on a block.
+    # A larger scale means a weaker penalty on the block.
     blocks = (
         0.7 * csr_array((marks.data, columns, marks.indptr), shape=(frame.height, BUCKETS)),
         0.35 * ngrams(frame["actual"], "actual", "character", range(1, 2)),
         0.35 * ngrams(frame["stated"], "stated", "character", range(1, 2)),
         0.3 * ngrams(opening, "opening", "character", range(1, 3)),
-        _of_length(2, ngrams(frame["actual"], "concepts", "character", range(1, 4), gap=2)),
+        _normalised(2, ngrams(frame["actual"], "concepts", "character", range(1, 4), gap=2)),
         0.25 * ngrams(first, "first sentence", "character", range(1, 3)),
-        _of_length(1.5, ngrams(skeleton, "skeleton", "character", range(2, 4))),
-        _of_length(2, ngrams(frame["words"], "words", "word", range(1, 3))),
-        _of_length(3, ngrams(frame["words"], "characters", "character", range(3, 5))),
-        _of_length(1.5, ngrams(frame["text"], "as typed", "word", range(1, 2))),
+        _normalised(1.5, ngrams(skeleton, "skeleton", "character", range(2, 4))),
+        _normalised(2, ngrams(frame["words"], "words", "word", range(1, 3))),
+        _normalised(3, ngrams(frame["words"], "characters", "character", range(3, 5))),
+        _normalised(1.5, ngrams(frame["text"], "as typed", "word", range(1, 2))),
     )
     return Features(frame["language"], fired, blocks)
 
 
-def _of_length(length: float, block: csr_array) -> csr_array:
-    """Scales each row to about one length, so that a long message does not outweigh a short one."""
+def _normalised(length: float, block: csr_array) -> csr_array:
+    """Scales each row to about the same norm, so that a long message does not outweigh a short one."""
     counts = np.diff(block.indptr)
     block.data = np.repeat((length / np.sqrt(counts + 4)).astype(np.float32), counts)
     return block

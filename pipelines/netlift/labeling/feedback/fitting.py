@@ -1,4 +1,4 @@
-"""Fitting weights: from nothing for a release, or from the shipped ones for a team."""
+"""Fitting weights: from scratch for a release, or from the shipped ones for a team."""
 
 import random
 from collections import defaultdict
@@ -22,19 +22,17 @@ from netlift.labeling.feedback.weights import Weights
 _FOLDS = 5
 _PENALTY, _SMOOTHING = 2.0, 4
 # F1 peaks where the threshold is half the F1 that can be reached. Complaints are worded in the most ways,
-# so strangers' complaints score lower than those that were fitted on.
+# so new users' complaints score lower than those in the training data.
 _THRESHOLDS = (0.37, 0.4, 0.3, 0.42, 0.35)
-# What a written example counts for beside a real one, alone and lengthened.
+# The sample weights of a model-written example and of an augmented one. A real message has 1.
 _WRITTEN, _AUGMENTED = 0.4, 0.3
 
 
 def fit(real: Sequence[Example], written: Sequence[Example]) -> Weights:
     longer = _augmented(written, [*real, *written])
     counts = np.repeat([1, _WRITTEN, _AUGMENTED], [len(real), len(written), len(longer)])
-    nothing = Weights(
-        np.zeros((BUCKETS, len(LABELS)), np.float32), np.zeros(len(LABELS)), np.array(_THRESHOLDS)
-    )
-    return fit_from(nothing, [*real, *written, *longer], counts)
+    zero = Weights(np.zeros((BUCKETS, len(LABELS)), np.float32), np.zeros(len(LABELS)), np.array(_THRESHOLDS))
+    return fit_from(zero, [*real, *written, *longer], counts)
 
 
 def fit_from(
@@ -47,7 +45,7 @@ def fit_from(
     features = describe([example.exchange for example in examples])
     offset = features.times(start.linear) + start.bias
     whole = sum(features.blocks[1:], features.blocks[0])
-    # A feature of one or two messages says more about them than about the label.
+    # A feature that occurs in only one or two messages would overfit.
     used = np.flatnonzero(np.bincount(whole.indices, minlength=BUCKETS) > 2)
     matrix, wanted = whole[:, used], truth(examples)
     weight = np.ones((len(examples), 1)) if counts is None else counts[:, None]
@@ -83,7 +81,7 @@ def folds(examples: Sequence[Example]) -> NDArray[np.int64]:
 def _feature_scales(
     matrix: csr_array, wanted: NDArray[np.bool_], weight: NDArray[np.float64]
 ) -> NDArray[np.float64]:
-    """How freely each feature may move for each label: more, the better it tells the label alone.
+    """A scale for each feature and label. A feature that predicts the label by itself is penalised less.
 
     These are naive Bayes log-count ratios. They keep common words from sharing the credit of a rare cue.
     """
@@ -97,9 +95,9 @@ def _feature_scales(
 
 
 def _augmented(written: Sequence[Example], pool: Sequence[Example]) -> list[Example]:
-    """Written examples are brief, but people go on to their next request, or from what works to what fails.
+    """Data augmentation: appends a next request, or a correction, to each short written example.
 
-    Without these, the fit would let any word of approval cancel a fault.
+    Without these, the fit would let any word of approval cancel a correction.
     """
     sequels = defaultdict(list)
     for example in pool:

@@ -1,4 +1,4 @@
-"""Reading a concept string: what negation turns round, and what is only asked or supposed.
+"""Handles negation, conditions and questions in a concept string.
 
 Patterns are regular expressions over concept names. Polars runs them in linear time.
 """
@@ -72,7 +72,7 @@ _ASKED = "(?:WHETHER|WHAT) WORD* (?:$|ASK)|WORD* ASK"
 
 
 def resolved(meaning: pl.Expr) -> pl.Expr:
-    """With negated verdicts turned round: NOT WORKS is FAIL, and NO ERROR is CLEAR."""
+    """With negation resolved: NOT WORKS is FAIL, and NO ERROR is CLEAR."""
     for rule, replacement in _NEGATIONS:
         meaning = meaning.str.replace_all(pattern(rule), pattern(replacement))
     return meaning
@@ -84,7 +84,7 @@ def actual(meaning: pl.Expr) -> pl.Expr:
 
 
 def first_sentence(meaning: pl.Expr) -> pl.Expr:
-    """Where most verdicts stand, before the next request."""
+    """Most feedback is here, before the next request."""
     return meaning.str.extract(pattern(f"({START} [^PERIOD]{{0,10}})"))
 
 

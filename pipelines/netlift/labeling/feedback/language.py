@@ -1,7 +1,7 @@
 """The language of a message, from its script and its most common words.
 
 General language detectors guess on short or technical text. Here a wrong guess discards a session's
-feedback, so a language counts as unread only on clear evidence.
+feedback, so a language counts as unsupported only on clear evidence.
 """
 
 from collections.abc import Sequence

@@ -25,7 +25,7 @@ from netlift.workspace import Workspace
 log = logging.getLogger(__name__)
 
 _Result = TypeVar("_Result")
-_FEWEST_ROWS, _MOST_ROWS = 2_000, 12_500
+_MIN_BATCH, _MAX_BATCH = 2_000, 12_500
 _COMPLAINT, _CORRECTION = LABELS.index("complaint"), LABELS.index("correction")
 
 
@@ -34,7 +34,7 @@ class FeedbackClassifier:
         self.weights, self.version, self.thresholds = weights, version, weights.thresholds
 
     def probabilities(self, exchanges: Sequence[Exchange]) -> NDArray[np.float64]:
-        """A row for each exchange and a column for each of LABELS. A label holds from its threshold up."""
+        """A row for each exchange and a column for each of LABELS. A label applies from its threshold up."""
         return np.concatenate([np.empty((0, len(LABELS))), *_in_batches(exchanges, self._probabilities)])
 
     def classify(self, exchanges: Sequence[Exchange]) -> list[Classification]:
@@ -52,7 +52,7 @@ class FeedbackClassifier:
         for column, label in enumerate(LABELS):
             rows = np.flatnonzero(chances[:, column] >= self.thresholds[column])
             found = zip(rows.tolist(), chances[rows, column].round(3).tolist(), strict=True)
-            for (row, chance), rule in zip(found, self._reasons(features, rows, column), strict=True):
+            for (row, chance), rule in zip(found, self._strongest_rules(features, rows, column), strict=True):
                 labels[row] += (Label(label, chance, rule),)
         return [
             Classification(held, language)
@@ -61,8 +61,8 @@ class FeedbackClassifier:
             for held, language in zip(labels, features.language.to_list(), strict=True)
         ]
 
-    def _reasons(self, features: Features, rows: NDArray[np.intp], column: int) -> list[str | None]:
-        """Of a label's rules that fired in each row, the one that weighs most."""
+    def _strongest_rules(self, features: Features, rows: NDArray[np.intp], column: int) -> list[str | None]:
+        """Of a label's rules that fired in each row, the one with the largest weight."""
         rules = list(RULES[LABELS[column]])
         strength = np.exp(self.weights.linear[[bucket(rule) for rule in rules], column])
         weighed = features.cues.select(rules).to_numpy()[rows] * strength
@@ -90,9 +90,9 @@ def shipped() -> FeedbackClassifier:
 
 
 def _in_batches(exchanges: Sequence[Exchange], finish: Callable[[Features], _Result]) -> list[_Result]:
-    """Polars works through a column of text on one core, so the rows are shared out."""
+    """Polars works through a column of text on one core, so batches run in threads."""
     threads = pl.thread_pool_size()
-    size = min(max(_FEWEST_ROWS, math.ceil(len(exchanges) / threads)), _MOST_ROWS)
+    size = min(max(_MIN_BATCH, math.ceil(len(exchanges) / threads)), _MAX_BATCH)
     batches = (exchanges[start : start + size] for start in range(0, len(exchanges), size))
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(lambda batch: finish(describe(batch)), batches))

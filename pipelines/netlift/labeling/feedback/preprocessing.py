@@ -1,8 +1,8 @@
-"""Setting a person's own words apart from what they pasted or quoted."""
+"""Truncates and tokenises a message, and masks what was pasted or quoted."""
 
 import polars as pl
 
-# People judge at the start or the end of a message. Looking no further bounds the time.
+# Feedback comes at the start or the end of a message. Looking no further bounds the time.
 HEAD, TAIL = 700, 300
 # Marks for a pasted block, and for a name, a path or a quotation within a sentence.
 PASTE, QUOTE = "¶", "§"
@@ -59,7 +59,7 @@ def bounded(text: str) -> str:
 
 
 def valid(text: str) -> str:
-    """Without the half characters that JSON allows and Polars refuses."""
+    """Without the lone surrogates that JSON allows and Polars refuses."""
     return text if text.isascii() else text.encode(errors="ignore").decode()
 
 

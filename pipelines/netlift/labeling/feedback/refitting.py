@@ -15,7 +15,7 @@ from netlift.labeling.feedback.model import FeedbackClassifier, refitted_path, s
 from netlift.labeling.feedback.weights import Weights
 from netlift.workspace import Workspace
 
-_FEWEST = 50
+_MIN_MESSAGES = 50
 
 
 @dataclass(frozen=True)
@@ -29,9 +29,9 @@ class Refit:
 def refit(examples: Sequence[Example], workspace: Workspace) -> Refit:
     """Keeps new weights in the workspace if they beat the shipped ones on messages that they did not see."""
     distinct = len({example.exchange.text for example in examples})
-    if distinct < _FEWEST:
+    if distinct < _MIN_MESSAGES:
         raise UsageError(
-            f"Refitting needs {_FEWEST} different messages, and there are {distinct}. Label more."
+            f"Refitting needs {_MIN_MESSAGES} different messages, and there are {distinct}. Label more."
         )
     base, wanted = shipped(), truth(examples)
     given = cross_validated(examples, lambda seen: fit_from(base.weights, seen))

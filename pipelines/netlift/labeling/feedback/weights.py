@@ -1,4 +1,4 @@
-"""The fitted numbers, and their file: plain arrays, no pickle."""
+"""The fitted weights, and their file: plain arrays, no pickle."""
 
 import io
 import zipfile

@@ -12,8 +12,8 @@ from urllib3.util import Retry
 from netlift.config.labeling import LanguageModel
 from netlift.errors import NetliftError
 
-_PASSING_FAULTS = (408, 409, 429, 500, 502, 503, 504, 529)
-# These fault the request, as a content filter or a short context does. Other requests may yet succeed.
+_TRANSIENT_STATUSES = (408, 409, 429, 500, 502, 503, 504, 529)
+# These reject one request, as a content filter or a context limit does. Other requests may succeed.
 _REFUSALS = (400, 413, 422)
 _LONGEST_WAIT_SECONDS = 300
 _BYTES_PER_TOKEN = 3
@@ -48,7 +48,7 @@ class Endpoint:
         self.tokens_spent = 0
         retry = Retry(
             total=settings.retries,
-            status_forcelist=_PASSING_FAULTS,
+            status_forcelist=_TRANSIENT_STATUSES,
             allowed_methods=None,
             backoff_factor=1,
             retry_after_max=_LONGEST_WAIT_SECONDS,

@@ -1,1 +1,1 @@
-"""Facts about shell commands: what they run, and whose status they report. The verdicts are dbt's."""
+"""Facts about shell commands: what they run, and whose exit status they report. dbt decides outcomes."""

@@ -1,4 +1,4 @@
-"""Working out whose exit status a script reports, and whose it hides."""
+"""Working out whose exit status a script reports, and whose it masks."""
 
 import re
 from typing import Literal
@@ -11,7 +11,7 @@ from netlift.labeling.shell.syntax import Command, split
 
 Masking = Literal["pipe", "sequence", "or", "background"]
 _Step = tuple[Program, Masking | None]
-_DEEPEST = 3
+_MAX_DEPTH = 3
 _forces_removal = re.compile(r"rm .*-(\w*f|-force)").match
 _enables_tests = re.compile(r"\b[A-Z_]*(?:E2E|INTEGRATION|SLOW|LIVE)\w*=").search
 
@@ -53,7 +53,7 @@ def describe(command: str) -> Facts:
                 # find succeeds whatever becomes of the program that it runs.
                 hidden += ["find", program.arguments[program.arguments.index("-exec") + 1]]
         elif masking != "or" or program.role > Role.CHANGE:
-            # `ls x || echo none` asks a question, so a complaint from it is no failure.
+            # `ls x || echo none` is a check, so its error message is no failure.
             hidden.append(program.name)
             hides_run |= program.role > Role.CHANGE
         if program is not main and program.role <= Role.FILTER:
@@ -64,7 +64,7 @@ def describe(command: str) -> Facts:
         elif program.role >= Role.RUN:
             if_passed += offered
         if masking in {"pipe", "sequence"} and program.role != Role.TEST and not is_silenced:
-            # Behind a `;`, silence only repairs a failure that showed from behind one too.
+            # Clean output before a `;` only repairs a failure that was masked by a `;` too.
             if_clean += offered if masking == "pipe" else [f"{key};" for key in offered]
     return Facts(
         programs="\n".join([program.name for program, _ in steps]),
@@ -83,14 +83,14 @@ def describe(command: str) -> Facts:
 
 
 def _trace(commands: list[Command], outer: Masking | None, steps: list[_Step], depth: int) -> None:
-    """Adds each program, with what keeps its failure from being the script's."""
+    """Adds each program, with the operator that masks its exit status, if any."""
     for command, own in zip(commands, _maskings(commands), strict=True):
         masking = own or outer
         if command.group is not None:
             _trace(command.group, masking, steps, depth)
         elif command.words:
             words = unwrapped(command.words)
-            if depth < _DEEPEST and (script := inner_script(words)):
+            if depth < _MAX_DEPTH and (script := inner_script(words)):
                 _trace(split(script), masking, steps, depth + 1)
             else:
                 steps.append((identify(words), masking))
@@ -119,7 +119,7 @@ def _maskings(commands: list[Command]) -> list[Masking | None]:
 
 
 def _main_step(steps: list[_Step]) -> _Step:
-    """The point of the script. A search starts its pipeline, and other work ends its chain."""
+    """The script's main program: the highest role; among equals, first in a pipe and last in a chain."""
     main = steps[0]
     for step in steps[1:]:
         role = step[0].role
@@ -129,7 +129,7 @@ def _main_step(steps: list[_Step]) -> _Step:
 
 
 def _decider(program: Program) -> str:
-    """The program with its subcommand and options, which say whether a non-zero status is an answer."""
+    """The program with its subcommand and options, which say whether a non-zero status is an error."""
     subcommand = program.action.partition(" ")[2]
     options = [word for word in program.arguments if word.startswith("-") and len(word) < 20]
     return " ".join([program.name, *subcommand.split(), *options]).replace("\n", " ")

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 
 class Role(IntEnum):
-    """In rising order of how likely it is to be the point of a script."""
+    """In rising order of how likely it is to be a script's main program."""
 
     SETUP = 0
     FILTER = 1

@@ -9,7 +9,7 @@ import re
 
 from netlift.labeling.shell.programs import TASK_RUNNERS, Program, Role
 
-_MOST_TARGETS = 6
+_MAX_TARGETS = 6
 _SELECTORS = frozenset(("-k", "-run", "-t", "--grep", "-g", "--filter", "--testNamePattern"))
 _VALUE_OPTIONS = frozenset((
     "-type", "-maxdepth", "-exec", "-name", "-iname", "-timeout", "-tags", "--tb", "--reporter", "--settings",
@@ -35,7 +35,7 @@ _DRY_RUNS = frozenset(
     )
 )
 _SUITES = frozenset(f"{runner} {task}" for runner in TASK_RUNNERS for task in ("test", "tests", "test:ci"))
-_NOISE = re.compile(r"\.\w{1,4}$|\W+")
+_EXTENSION_OR_PUNCTUATION = re.compile(r"\.\w{1,4}$|\W+")
 _names = re.compile(r"\w{3,}").findall
 _is_variable = re.compile(r'"?\$\{?\w+\}?"?$').match
 _is_range = re.compile(r"[\d,$]+p?$").match
@@ -44,7 +44,7 @@ _is_range = re.compile(r"[\d,$]+p?$").match
 def keys(program: Program) -> tuple[list[str], list[str]]:
     """What would repair this program's failure, and what its success repairs."""
     action, whole = program.action, f"{program.action}|"
-    same = f"{whole}={_NOISE.sub('', ' '.join(program.arguments))[:60]}"
+    same = f"{whole}={_EXTENSION_OR_PUNCTUATION.sub('', ' '.join(program.arguments))[:60]}"
     exact = [] if action.endswith(" inline") else [same]
     if action == "echo" and all(map(_is_variable, program.arguments)):
         # It cannot fail, so whatever failed beside it is not what it repairs.
@@ -82,11 +82,11 @@ def _targets(program: Program) -> tuple[list[str], list[str]]:
             selected += _names(word)
         elif not (word.startswith("-") or previous in _VALUE_OPTIONS or _is_range(word)):
             if program.action == "grep":
-                return [_NOISE.sub("", word)[:40]], selected
+                return [_EXTENSION_OR_PUNCTUATION.sub("", word)[:40]], selected
             if is_test and "::" in word:
                 selected += _names(word.rpartition("::")[2])[:1]
                 word = word.partition("::")[0]
-            if stem := _NOISE.sub("", word.rstrip("/.").rpartition("/")[2])[:40]:
+            if stem := _EXTENSION_OR_PUNCTUATION.sub("", word.rstrip("/.").rpartition("/")[2])[:40]:
                 targets.append(stem)
         previous = word
-    return targets[:_MOST_TARGETS], selected[:_MOST_TARGETS]
+    return targets[:_MAX_TARGETS], selected[:_MAX_TARGETS]

@@ -24,7 +24,7 @@ _GROUPS = frozenset((
     "if_statement", "elif_clause", "else_clause", "case_statement", "case_item", "ERROR",
 ))  # fmt: skip
 _NOT_WORDS = frozenset(("variable_assignment", "file_redirect", "herestring_redirect", "comment"))
-_DEEPEST = 40
+_MAX_DEPTH = 40
 
 _WORD = r"""(?:[\w./:@%+,=*?~^-]++|'[^']*+'|"(?:[^"\\`$]++|\\.)*+")++"""
 _REDIRECT = r"2>&1|2?>/dev/null"
@@ -38,7 +38,7 @@ _has_syntax = re.compile(rf"[^\w ./:@%+,=*?~^-]|^ *(?:{_RESERVED})").search
 
 
 def split(script: str) -> list[Command]:
-    """Most commands are words joined by operators, which cost a tenth as much without the grammar."""
+    """Plain words joined by operators, the usual case, skip the parser, which is ten times slower."""
     if not _has_syntax(script):
         words = script.split()
         return [Command(words)] if words else []
@@ -88,7 +88,7 @@ def _collect(parent: Node, source: bytes, commands: list[Command], depth: int) -
             commands.append(Command(["test"]))
         elif kind in {"variable_assignment", "declaration_command", "unset_command"}:
             commands.append(Command(["export"]))
-        elif kind in _GROUPS and depth < _DEEPEST:
+        elif kind in _GROUPS and depth < _MAX_DEPTH:
             group: list[Command] = []
             _collect(node, source, group, depth + 1)
             commands.append(Command([], group))

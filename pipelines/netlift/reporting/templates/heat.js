@@ -18,7 +18,7 @@ function heatMap(board, figures) {
   const levels = board.levels.filter((level) => metrics.some((metric) => estimated(level, metric)));
   const known = metrics.filter((metric) => levels.some((level) => estimated(level, metric)));
   if (!known.length) return [el("p.intro", "Nothing has enough data for an estimate yet. The raw values can still be shown.")];
-  // A count is easily won by doing nothing, so none is singled out.
+  // Doing nothing gives the lowest count, so counts are not highlighted.
   const contested = known.filter((metric) => metric.is_rate || metric.name === "cost_usd");
   const surprises = levels.slice(1)
     .map((level) => [level, contested.filter((metric) => estimate(board, level, metric.name).rank_worst === 1)])

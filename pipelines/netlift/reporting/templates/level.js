@@ -95,7 +95,7 @@ function versionsPanel(level) {
 
 function levelDetail(board, level) {
   const overall = estimate(board, level, "overall");
-  const standing = overall.rank
+  const placing = overall.rank
     ? `has rank ${places(overall)}, with ${signed(OVERALL, overall.net_improvement)} points overall (${interval(OVERALL, overall)})`
     : `is not ranked (${interval(OVERALL, overall)})`;
   const panels = [
@@ -112,7 +112,7 @@ function levelDetail(board, level) {
     return el("tr", rowName("", metricLabel(metric)), cells.map((text) => el("td.number", text)));
   });
   return [
-    el("p", el("strong", level.name), ` ${standing}.`, overall.n > 0 && ` Sessions: ${count(overall.n)}.`),
+    el("p", el("strong", level.name), ` ${placing}.`, overall.n > 0 && ` Sessions: ${count(overall.n)}.`),
     el("div.panels", panels.filter((node) => !node.matches(".empty"))),
     panels.filter((node) => node.matches(".empty")),
     fold("Every metric", level.name, note("A positive net improvement is always good: on cost, it means cheaper."), scrolling("Every metric", table("text", [column("", "Metric"), head.map((name) => column("number", name))], rows))),

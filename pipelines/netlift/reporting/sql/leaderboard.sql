@@ -1,0 +1,7 @@
+-- Live sessions, models, all tasks and the overall score come first.
+select *
+from leaderboard
+where {{ may_show }}
+order by
+    population <> 'live', component <> 'model', component, scope <> 'all', scope,
+    metric <> 'overall', metric, rank, level

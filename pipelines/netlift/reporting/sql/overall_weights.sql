@@ -1,0 +1,10 @@
+select
+    population,
+    component,
+    scope,
+    metric,
+    weight,
+    source
+from metric_weights
+where score = 'overall'
+order by weight desc, metric asc

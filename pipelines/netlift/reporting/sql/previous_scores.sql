@@ -1,0 +1,20 @@
+-- A board's overall scores in the last earlier report with the same window.
+with previous as (
+    select *
+    from leaderboard_history
+    where
+        (population, component, scope, metric) = (?, ?, ?, 'overall')
+        and as_of < ?
+        and window_days is not distinct from ?
+    qualify as_of = max(as_of) over ()
+)
+
+select
+    as_of,
+    level,
+    net_improvement,
+    rank_worst,
+    baseline
+from previous
+where {{ may_show }}
+order by level
