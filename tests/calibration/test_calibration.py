@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 from scipy import stats
 
-from netlift.inference.question import METHODS as ESTIMATORS
+from netlift.inference.estimators import ESTIMATORS
 from tests.calibration.error_rates import (
     CI_REPLICATIONS,
     UNDERCOVERAGE,

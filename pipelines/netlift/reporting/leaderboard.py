@@ -89,6 +89,11 @@ class Board:
     def key(self) -> tuple[str, str, str]:
         return self.population, self.component, self.scope
 
+    @property
+    def parameters(self) -> dict[str, str]:
+        """The key, for a query."""
+        return {"population": self.population, "component": self.component, "scope": self.scope}
+
     @cached_property
     def estimates(self) -> list[Estimate]:
         return [estimate for level in self.levels for estimate in level.metrics.values()]

@@ -9,6 +9,7 @@ import polars as pl
 
 from netlift.reporting.leaderboard import WINDOW_SESSIONS, Report
 from netlift.sql import load_sql
+from netlift.warehouse.scopes import scope_names_sql
 
 # Per population, component, scope and level: the rows of each kind of detail.
 Details = dict[tuple[str, str, str, str], dict[str, list[list[Any]]]]
@@ -48,7 +49,8 @@ def _queries(report: Report) -> dict[str, tuple[str, dict[str, Any]]]:
 
     def totals(amounts: str) -> tuple[str, dict[str, Any]]:
         may_show = enough("count(distinct user_key)", "sum(n)")
-        return sql("totals_by_kind", amounts=amounts, may_show=may_show), report.window | public
+        query = sql("totals_by_kind", amounts=amounts, scope_names=scope_names_sql(), may_show=may_show)
+        return query, report.window | public
 
     def sessions_by(column: str) -> str:
         return f"select session_id, coalesce({column}, 'unknown') as kind, 1 as amount from window_sessions"

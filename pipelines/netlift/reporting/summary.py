@@ -77,7 +77,7 @@ def _lead_paragraph(database: duckdb.DuckDBPyConnection, board: Board) -> str:
     second = board.ranked[1].level
     gaps = database.execute(
         load_sql(__package__, "overall_gap"),
-        [*board.key, top.level, second],
+        board.parameters | {"level": top.level, "other": second},
     ).fetchall()
     if not gaps:
         return score
@@ -179,7 +179,7 @@ def _unranked(board: Board) -> list[Finding]:
 def _changes(database: duckdb.DuckDBPyConnection, report: Report, board: Board) -> str:
     rows = database.execute(
         load_sql(__package__, "previous_scores", may_show=report.disclosure.enough()),
-        [*board.key, report.as_of, report.window_days],
+        {**board.parameters, **report.window},
     ).fetchall()
     if not rows:
         return "This is the first with this window."

@@ -1,5 +1,5 @@
 -- Live sessions, models, all tasks and the overall score come first.
-select *
+select *  -- noqa: AM04
 from leaderboard
 where {{ may_show }}
 order by

@@ -4,6 +4,6 @@ select
     ci_high
 from comparisons
 where
-    (population, component, scope, level, other) = (?, ?, ?, ?, ?)
+    (population, component, scope, level, other) = ($population, $component, $scope, $level, $other)
     and metric = 'overall'
     and status = 'ok'

@@ -3,9 +3,9 @@ with previous as (
     select *
     from leaderboard_history
     where
-        (population, component, scope, metric) = (?, ?, ?, 'overall')
-        and as_of < ?
-        and window_days is not distinct from ?
+        (population, component, scope, metric) = ($population, $component, $scope, 'overall')
+        and as_of < $as_of
+        and window_days is not distinct from $days
     qualify as_of = max(as_of) over ()
 )
 

@@ -5,21 +5,27 @@ with window_sessions as ({{ window_sessions }}),
 
 amounts as ({{ amounts }}),
 
+scoped as (
+    select
+        *,
+        {{ scope_names }} as scopes
+    from window_sessions
+    where model is not null
+),
+
 -- Sessions that are alike are merged first, since each counts on several boards.
 merged as (
     select
         sessions.population,
         sessions.model,
         sessions.components,
-        sessions.task_category,
-        sessions.open_weight,
+        sessions.scopes,
         amounts.kind,
         if($public, sessions.user_key, null) as user_key,
         count(*) as n,
         sum(amounts.amount) as amount
-    from window_sessions as sessions
+    from scoped as sessions
     inner join amounts on sessions.session_id = amounts.session_id
-    where sessions.model is not null
     group by all
 ),
 
@@ -29,7 +35,7 @@ by_board as (
     select
         merged.*,
         components.component,
-        unnest(['all', merged.task_category, if(merged.open_weight, 'open_weight', null)]) as scope,
+        unnest(merged.scopes) as scope,
         if(
             components.component = 'model',
             merged.model,

@@ -1,5 +1,5 @@
 -- The sessions in the report's window. Undated ones are in every window.
-select *
+select *  -- noqa: AM04
 from sessions
 where
     session_date is null
