@@ -1,7 +1,7 @@
-"""What a reader found in a log: facts, never verdicts.
+"""The records that a reader extracts from a log. They hold facts; signals are derived later.
 
 A `Session` is one fragment of a session. Fragments with the same id are merged later, so a reader
-needs no knowledge of other files. Text is whole and raw here; landing bounds and redacts it.
+needs no knowledge of other files. Text is raw here; landing truncates and redacts it.
 Every time is an integer count of microseconds since 1970, in UTC.
 """
 
@@ -20,8 +20,8 @@ Feature = float | str | bool
 class Event(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="kind", gc=False):
     """Something that happened in a session."""
 
-    # The log record that holds the event. Copies of a record share its key, and one copy wins whole:
-    # the later `updated_at`, then the fuller one, then the lower `rank`, then a hash of the content.
+    # The log record that holds the event. Copies of a record share its key, and one copy is kept:
+    # the later `updated_at`, then the longer one, then the lower `rank`, then a hash of the content.
     key: str
     # Events sort by (rank, position). A rank means the same in every fragment of the session:
     # the turn number, or a time that never goes back. A position only orders events of one rank.
@@ -37,7 +37,7 @@ class Event(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="ki
 
 
 class Message(Event, frozen=True, kw_only=True, tag="message"):
-    """Words. A human message is prose that a person typed; `text` is None if it was not captured."""
+    """A message. Only text that a person typed has the author `human`. `text` is None if not captured."""
 
     author: Author
     text: str | None = None
@@ -59,7 +59,7 @@ class Call(Event, frozen=True, kw_only=True, tag="call"):
     arguments: str | None = None
     malformed_arguments: bool = False
     exit_code: int | None = None
-    # What the harness said of the call.
+    # The status that the harness reported.
     status: CallStatus | None = None
     output: str | None = None
     # It only waits on an earlier command, which carries the result.
@@ -70,7 +70,7 @@ class Call(Event, frozen=True, kw_only=True, tag="call"):
 
 
 class Mark(Event, frozen=True, kw_only=True, tag="mark"):
-    """A fact that is neither words nor a call.
+    """An event that is neither a message nor a call.
 
     button        `value` is up or down, and judges the reply before it
     state         `value` is the harness's state, such as SUCCESS
@@ -112,7 +112,7 @@ class Session(Struct, frozen=True, kw_only=True, omit_defaults=True):
     user_id: str | None = None
     started_at: int | None = None
     updated_at: int | None = None
-    # Declared for the whole session. Without it, the first model that answered stands.
+    # Declared for the whole session. Without it, the first model that answered is used.
     model: str | None = None
     components: dict[str, str] = {}
     assignments: tuple[Assignment, ...] = ()
@@ -130,7 +130,7 @@ class Session(Struct, frozen=True, kw_only=True, omit_defaults=True):
     turn_total: int | None = None
     tool_call_total: int | None = None
     shell_call_total: int | None = None
-    # What this source can show. A metric is NULL where its source cannot show it.
+    # What this source records. A metric is NULL where the source does not record its events.
     shows_feedback: bool = False
     shows_interruptions: bool = False
     shows_calls: bool = False
@@ -145,12 +145,12 @@ class Reject(Struct, frozen=True):
 
 
 class Account(Struct, kw_only=True):
-    """What became of one file's records. It is filled in as the file is read."""
+    """One file's record counts: read, pending, ignored and rejected. Filled in as the file is read."""
 
     # None when no reader claimed the file.
     source_format: str | None = None
     records: int = 0
-    # A half-written last record, which a later landing will find whole.
+    # A half-written last record, which a later landing will find complete.
     pending: int = 0
     # Records of types that hold nothing for netlift, counted by type.
     ignored: dict[str, int] = {}

@@ -9,12 +9,13 @@ from typer.testing import CliRunner
 
 from netlift.cli import app
 from netlift.config.sources import Source
-from netlift.landing import streams
+from netlift.landing import decompression
 from netlift.landing.discovery import discover
+from netlift.landing.file_reader import FileReader
 from netlift.landing.ledger import find_namesakes, read_files
-from netlift.landing.reading import Intake
 from tests.landing.lakes import configure, lake_of, landed_ids
 from tests.logs import perform, session, write_log
+from tests.readers.reading import inspected
 
 COMPRESS = {"gz": gzip.compress, "zst": zstandard.ZstdCompressor(write_checksum=True).compress}
 
@@ -26,8 +27,8 @@ def lines(*ids):
 def take(path, content):
     path.write_bytes(content)
     (file,) = discover(Source(path=str(path)), path.parent)
-    intake = Intake(file, require_consent=False)
-    return [each.session_id for each in intake.sessions()], intake.account
+    reader = FileReader(file, require_consent=False)
+    return [each.session_id for each in reader.sessions()], reader.account
 
 
 def found(pattern, base):
@@ -64,7 +65,7 @@ def test_a_cut_or_damaged_stream_keeps_what_was_whole(tmp_path, suffix):
 
 @pytest.mark.parametrize("suffix", COMPRESS)
 def test_a_file_that_expands_too_far_is_refused(tmp_path, suffix, monkeypatch):
-    monkeypatch.setattr(streams, "MAX_EXPANDED_BYTES", 1 << 20)
+    monkeypatch.setattr(decompression, "MAX_EXPANDED_BYTES", 1 << 20)
     content = COMPRESS[suffix](lines("s1")) + COMPRESS[suffix](b" " * (8 << 20))
     ids, account = take(tmp_path / "a", content)
     assert ids == ["s1"]
@@ -116,6 +117,19 @@ def test_inspect_merges_fragments_redacts_and_stores_nothing(workspace, tmp_path
         "Sessions: 3 readable, 1 duplicate, 2 without consent."
     ) in result.stderr
     assert set(workspace.root.rglob("*")) == before
+
+
+def test_inspect_counts_the_history_that_a_resumed_session_copied_only_once(tmp_path):
+    def prompts(session_id, count):
+        line = {"type": "user", "sessionId": session_id, "message": {"content": "Go on"}}
+        return [line | {"uuid": f"u{n}", "timestamp": f"2026-06-01T09:0{n}:00Z"} for n in range(count)]
+
+    write_log(tmp_path / "a.jsonl", *prompts("first", 2))
+    write_log(tmp_path / "b.jsonl", *prompts("resumed", 3))
+    assert {name: each.human_turns for name, each in inspected(tmp_path).items()} == {
+        "first": 2,
+        "resumed": 1,
+    }
 
 
 def test_lists_of_turns_that_merge_by_their_files_name_are_reported(workspace):

@@ -6,8 +6,8 @@ import pytest
 from netlift.assembly.merge import finish_work
 from netlift.config.side_tables import Columns, SideTable
 from netlift.errors import UsageError
-from netlift.landing.side_rows import read_side_rows
 from netlift.landing.side_tables import read_assigned_units
+from netlift.landing.side_tables.rows import read_side_rows
 from netlift.warehouse.build import connect
 from tests.landing.lakes import configure, lake_of
 from tests.logs import built, perform, session, write_log

@@ -1,7 +1,7 @@
 import pytest
 
 from netlift.config.side_tables import SideTable
-from netlift.landing.side_rows import read_side_rows
+from netlift.landing.side_tables.rows import read_side_rows
 from netlift.parsing.booleans import parse_consent
 from tests.readers.reading import only_session
 

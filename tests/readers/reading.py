@@ -5,7 +5,11 @@ import json
 
 import msgspec
 
+from netlift.assembly.preview import preview
 from netlift.config.sources import Source
+from netlift.landing.discovery import discover
+from netlift.privacy.pseudonyms import Pseudonyms
+from netlift.privacy.redaction import Redactor
 from netlift.readers import read
 from netlift.records import Account, Call, Message
 
@@ -24,6 +28,13 @@ class Pipe(io.RawIOBase):
 def read_bytes(data, name="log.jsonl", **settings):
     account, source = Account(), msgspec.convert({"path": name, **settings}, Source)
     return list(read(io.BufferedReader(Pipe(data)), name, source, account)), account
+
+
+def inspected(*paths):
+    """The sessions that `netlift inspect` shows for some files or folders, by id."""
+    files = [file for path in paths for file in discover(Source(path=str(path)), path)]
+    found = preview(files, Redactor(Pseudonyms(b"")), require_consent=False)
+    return {summary.session_id: summary for summary in found.sessions}
 
 
 def lines(*records):

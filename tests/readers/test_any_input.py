@@ -9,7 +9,6 @@ import msgspec
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from netlift.readers.summary import summarise
 from netlift.records import Session
 from tests.readers import test_atif as atif
 from tests.readers import test_claude_code as claude
@@ -101,7 +100,7 @@ def check(data, **source):
         assert all(
             abs(leaf) < 2**63 for leaf in leaves(msgspec.to_builtins(session)) if isinstance(leaf, int)
         )
-        assert summarise(session).session_id
+        assert session.session_id
 
 
 def places(value):

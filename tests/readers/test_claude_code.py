@@ -3,9 +3,8 @@ import tracemalloc
 
 import pytest
 
-from netlift.readers.summary import summarise
 from netlift.records import Call, Mark, Message
-from tests.readers.reading import lines, of_kind, only_session, read_bytes
+from tests.readers.reading import inspected, lines, of_kind, only_session, read_bytes
 
 REFUSAL = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n"
 
@@ -128,13 +127,15 @@ def nested(record):
         nested,
     ],
 )
-def test_a_sub_agent_has_its_own_thread_and_model_and_no_human(form):
-    session = only_session(*chained(user("Go"), reply(use("c", "Task", prompt="p"))), *map(form, sub_agent()))
+def test_a_sub_agent_has_its_own_thread_and_model_and_no_human(form, tmp_path):
+    records = [*chained(user("Go"), reply(use("c", "Task", prompt="p"))), *map(form, sub_agent())]
+    session = only_session(*records)
     side = [event for event in session.events if event.thread != "main"]
     assert len({event.thread for event in side}) == 1
     assert [event.author for event in side if isinstance(event, Message)] == ["parent", "agent"]
     assert [(event.model, event.exit_code) for event in side if isinstance(event, Call)] == [("small", 2)]
-    summary = summarise(session)
+    (tmp_path / "log").write_bytes(lines(*records))
+    summary = inspected(tmp_path)["s"]
     assert (summary.model, summary.human_turns, summary.tool_calls, summary.shell_calls) == ("big", 1, 1, 0)
 
 
@@ -166,7 +167,12 @@ def test_only_what_a_person_typed_is_human():
         user([text("[Request interrupted by user for tool use]")]),
         user("<system-reminder>Be brief</system-reminder>\nLast"),
     )
-    assert [message.text for message in said(session, "human")] == ["First", "Mid-turn", "Use tox", "Last"]
+    assert [message.text for message in said(session, "human")] == [
+        "First",
+        "Mid-turn",
+        "Use tox",
+        "Last",
+    ]
     assert [mark.mark for mark in of_kind(session, Mark)] == ["interruption"]
     assert {message.text for message in said(session, "harness")} == {None}
 
@@ -269,12 +275,13 @@ def test_real_logs_agree_with_the_separate_counts(shared):
             row for row in csv.DictReader(table, delimiter="\t") if row["file"].startswith("claude-code/")
         ]
     assert len(rows) == 50
+    summaries = inspected(*(shared / "logs" / row["file"] for row in rows))
     for row in rows:
         data = (shared / "logs" / row["file"]).read_bytes()
         (session,), account = read_bytes(data)
         expected = {name: int(count) for name, count in row.items() if name != "file"}
         # The table leaves out words typed into a refusal.
         expected["human_turns"] += sum(b"the user said:" in line for line in data.splitlines())
-        summary = summarise(session)
+        summary = summaries[session.session_id]
         assert {name: getattr(summary, name) for name in expected} == expected, row["file"]
         assert (account.rejects, account.pending) == ([], 0)

@@ -2,9 +2,8 @@ import json
 
 import pytest
 
-from netlift.readers.summary import summarise
 from netlift.records import Assignment, Call, Mark, Message
-from tests.readers.reading import lines, of_kind, only_session, read_bytes
+from tests.readers.reading import inspected, lines, of_kind, only_session, read_bytes
 
 TURNS = [
     {
@@ -62,7 +61,7 @@ def test_declared_facts_are_kept():
     shell, write = of_kind(session, Call)
     assert (shell.is_shell, shell.command, shell.exit_code, shell.output) == (True, "make", 2, "no rule")
     assert (write.is_shell, write.status, write.path, write.content) == (False, "ok", "a.py", "x = 1")
-    assert summarise(session).session_id == "shop/17"
+    assert (session.namespace, session.session_id) == ("shop", "17")
 
 
 @pytest.mark.parametrize(
@@ -193,7 +192,7 @@ def test_a_refusal_in_one_turn_stands_for_its_session():
     assert (session.consent, session.events) == (False, ())
 
 
-def test_sent_signals_are_normalised_and_their_copies_share_keys():
+def test_sent_signals_are_normalised_and_their_copies_share_keys(tmp_path):
     error = {"type": "tool_error", "tool": "shell", "exit_code": 1, "ts": "2026-01-01"}
     signals = [
         {"type": "Explicit_Confirm", "turn": 2, "polarity": "positive"},
@@ -211,7 +210,8 @@ def test_sent_signals_are_normalised_and_their_copies_share_keys():
     assert len({mark.key for mark in marks}) == 3
     assert {mark.key for mark in marks} == {mark.key for mark in copy.events}
     assert account.ignored == {"signal:sigh": 2}
-    summary = summarise(session)
+    (tmp_path / "log").write_bytes(lines(record))
+    summary = inspected(tmp_path)["s"]
     assert (summary.human_turns, summary.tool_calls, summary.shell_calls, summary.shell_nonzero) == (
         5,
         None,

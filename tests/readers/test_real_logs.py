@@ -6,9 +6,8 @@ from collections import Counter
 
 import pytest
 
-from netlift.readers.summary import summarise
 from netlift.records import Call
-from tests.readers.reading import of_kind, read_bytes
+from tests.readers.reading import inspected, of_kind, read_bytes
 
 
 @pytest.fixture(scope="module")
@@ -29,6 +28,7 @@ def test_codex_and_gemini_agree_with_the_separate_counts(logs, shared):
     with (shared / "logs/counts.tsv").open() as table:
         rows = [row for row in csv.DictReader(table, delimiter="\t") if not row["file"].startswith("claude")]
     assert len(rows) == 26
+    summaries = inspected(*(shared / "logs" / row["file"] for row in rows))
     for row in rows:
         (session,), _ = logs[name := row.pop("file")]
         expected = {column: int(count) for column, count in row.items()}
@@ -37,7 +37,7 @@ def test_codex_and_gemini_agree_with_the_separate_counts(logs, shared):
         expected["shell_nonzero"] += len(
             re.findall(r"Codex\(Sandbox\(Denied \{ output: \w+ \{ exit_code: [1-9]", text)
         )
-        summary = summarise(session)
+        summary = summaries[session.session_id]
         assert {column: getattr(summary, column) for column in expected} == expected, name
 
 

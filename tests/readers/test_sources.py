@@ -8,7 +8,7 @@ import pytest
 from netlift.config.sources import Source
 from netlift.errors import NetliftError
 from netlift.readers import plugins, read
-from netlift.readers.decoding import mapping
+from netlift.readers.decoding import source_fields
 from netlift.records import Account
 from tests.logs import built, perform, session, write_log
 from tests.readers import test_otlp as otlp
@@ -60,7 +60,7 @@ def test_a_native_benchmark_without_ids_gets_them_from_model_task_and_trial():
     [(1.0, True), ("TRUE", True), (0.9, False), ("fail", False), (" ", None), (None, None)],
 )
 def test_only_a_full_reward_is_a_success(value, expected):
-    assert mapping.outcome(value, "grade") is expected
+    assert source_fields.outcome(value, "grade") is expected
 
 
 def test_an_outcome_on_another_scale_is_refused_by_name():

@@ -20,7 +20,7 @@ def inspect(
     as_json: Annotated[bool, typer.Option("--json", help="Print one line of JSON for each session.")] = False,
     home: Home = None,
 ) -> None:
-    """Show what netlift reads in some logs, with the workspace's settings. Nothing is stored."""
+    """Show what netlift reads in some logs, with the workspace's settings. The workspace is not changed."""
     from netlift.assembly.preview import preview
     from netlift.config import load_config
     from netlift.landing.account import describe_account

@@ -1,18 +1,18 @@
-"""The account of files and records that `run` and `inspect` print."""
+"""The summary of files, records and sessions that `run` and `inspect` print."""
 
 from collections import Counter
 from collections.abc import Mapping
 
-_FILES = ("unchanged", "unclaimed", "empty", "unreadable", "excluded")
+_FILE_STATUSES = ("unchanged", "unclaimed", "empty", "unreadable", "excluded")
 
 
 def describe_account(counts: Mapping[str, int]) -> str:
     count = Counter(counts)
     files = [f"{count['files']:,} found"]
     files += [
-        f"{count[f'files_{fate}']:,} {fate}"
-        for fate in _FILES
-        if count[f"files_{fate}"] or fate in _FILES[:2]
+        f"{count[f'files_{status}']:,} {status}"
+        for status in _FILE_STATUSES
+        if count[f"files_{status}"] or status in _FILE_STATUSES[:2]
     ]
     if count["hidden"]:
         files.append(f"{count['hidden']:,} hidden files or folders passed over")

@@ -1,4 +1,4 @@
-"""Turning sessions into the lake's rows: bounded, measured, redacted."""
+"""Turns sessions into the lake's rows: measures, truncates and redacts their text."""
 
 import hashlib
 import re
@@ -9,7 +9,7 @@ import polars as pl
 from msgspec.structs import force_setattr
 
 from netlift.lake.tables import EVENTS, FRAGMENTS
-from netlift.landing.syntax import has_syntax_error
+from netlift.landing.python_syntax import has_syntax_error
 from netlift.privacy import truncation
 from netlift.privacy.redaction import Redactor
 from netlift.records import MAIN_THREAD, Call, Session
@@ -17,7 +17,7 @@ from netlift.records import MAIN_THREAD, Call, Session
 _encoder = msgspec.json.Encoder(order="deterministic")
 
 _TEXTS = ("text", "command", "arguments", "output", "path")
-# No bound is below this.
+# Text up to this length is never truncated.
 _SHORT = sum(truncation.TOOL_OUTPUT)
 _DOCUMENTS = ("components", "assignments", "features", "tools")
 _COPIED = (
@@ -35,7 +35,7 @@ _CODE = (
 
 
 class Batch:
-    """Sessions waiting to be written as one part. Only bounded text is held."""
+    """Sessions waiting to be written as one part. Long text is truncated as it is added."""
 
     def __init__(self, redactor: Redactor) -> None:
         self._redactor = redactor
@@ -55,13 +55,13 @@ class Batch:
         return len(self._events) + 1000 * len(self._fragments)
 
     def add(self, session: Session, source: str, file_key: str) -> None:
-        """Takes a session over: its events are clipped in place, since a copy of each costs too much."""
+        """Adds a session. Its events are truncated in place, since copying them is too slow."""
         for place, event in enumerate(session.events, len(self._output_lengths)):
             if type(event) is Call:
                 if (event.content is not None or event.command) and (
-                    verdict := has_syntax_error(event)
+                    has_error := has_syntax_error(event)
                 ) is not None:
-                    self._syntax_errors[place] = verdict
+                    self._syntax_errors[place] = has_error
                 self._output_lengths.append(_clip_call(event))
             else:
                 self._output_lengths.append(None)
@@ -72,7 +72,7 @@ class Batch:
         events = _encoder.encode_lines(session.events)
         user = session.user_id if session.user_id and _DISTINCTIVE.fullmatch(session.user_id) else None
         if user and _encoder.encode(user)[1:-1] in events:
-            _hide_user(session, user)
+            _redact_user(session, user)
             events = _encoder.encode_lines(session.events)
         prefix = f"{session.namespace}/" if session.namespace else ""
         row = {name: getattr(session, name) for name in _COPIED}
@@ -85,11 +85,11 @@ class Batch:
             if value := getattr(session, name):
                 if user and name == "features":
                     value = {
-                        key: _without(user, item) if isinstance(item, str) else item
+                        key: _replace_user(user, item) if isinstance(item, str) else item
                         for key, item in value.items()
                     }
                 row[name] = _encoder.encode(value).decode()
-        # Hashed before the pseudonym is made, so that no tie is broken by the key.
+        # Hashed before the pseudonym is made, so that tie-breaks do not depend on the secret key.
         digest = hashlib.sha256(_encoder.encode((row, session.user_id, self._salt)) + events).digest()
         row["fragment_id"] = int.from_bytes(digest[:8], signed=True)
         row["user_key"] = session.user_id and self._redactor.pseudonyms.of("user", session.user_id)
@@ -125,8 +125,8 @@ class Batch:
             places["ordinal"],
             pl.Series("output_length", self._output_lengths, dtype=pl.Int64),
         )
-        if verdicts := self._syntax_errors:
-            frame = frame.with_columns(frame["syntax_error"].scatter(list(verdicts), list(verdicts.values())))
+        if errors := self._syntax_errors:
+            frame = frame.with_columns(frame["syntax_error"].scatter(list(errors), list(errors.values())))
         frame = _measure(frame.filter(keep.gather(places["owner"])))
         frame = frame.with_columns(
             *(self._redactor.text(frame[name]) for name in _TEXTS),
@@ -166,17 +166,17 @@ def _clip_call(call: Call) -> int | None:
     return None if output is None else len(output)
 
 
-def _hide_user(session: Session, user: str) -> None:
+def _redact_user(session: Session, user: str) -> None:
     for event in session.events:
         for name in _TEXTS:
             if text := getattr(event, name, None):
-                force_setattr(event, name, _without(user, text))
+                force_setattr(event, name, _replace_user(user, text))
 
 
-def _without(user: str, text: str) -> str:
+def _replace_user(user: str, text: str) -> str:
     if user not in text:
         return text
-    # Left where it is a part of a longer word, or of an e-mail address, which goes whole.
+    # Left where it is a part of a longer word, or of an e-mail address, which is redacted whole.
     return re.sub(
         rf"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])){re.escape(user)}(?![A-Za-z0-9]|@[\w-]+\.)", "[USER]", text
     )
@@ -190,7 +190,7 @@ def _parse(lines: bytes, schema: pl.Schema) -> pl.DataFrame:
 
 
 def _measure(events: pl.DataFrame) -> pl.DataFrame:
-    """Adds what needs the whole text and the defaults that encoding left out, then clips human text."""
+    """Fills in defaults and the features that need the whole text, then truncates human text."""
     human = pl.when(pl.col("author") == "human").then("text")
     facts = ("model", "exit_code", "status", "input_tokens", "output_tokens")
     events = events.with_columns(

@@ -10,7 +10,7 @@ from pathlib import Path
 from netlift.config.sources import Source
 from netlift.config.storage import Storage
 from netlift.lake import s3
-from netlift.landing.objects import StoredObject, covers, fixed_part, list_objects
+from netlift.landing.s3_objects import StoredObject, covers, fixed_part, list_objects
 
 _WILDCARD = re.compile(r"[*?\[]")
 # Hidden, but where agents keep their logs.
@@ -33,7 +33,7 @@ class Search:
     skip: Sequence[Path | StoredObject] = ()
     storage: Storage = field(default_factory=Storage)
     files: dict[str, LogFile] = field(default_factory=dict)
-    # Hidden files and folders that were passed over.
+    # Hidden files and folders that were skipped.
     hidden: set[str] = field(default_factory=set)
 
     def add(self, source: Source) -> int:
@@ -66,7 +66,7 @@ class Search:
     def _walk(
         self, root: str, seen: set[str], below: tuple[str, ...]
     ) -> Iterator[tuple[str, os.stat_result | None]]:
-        """What cannot be looked at has no status. Reading it will say why."""
+        """A path that cannot be accessed has no status. Reading it later reports the error."""
         stack = [root]
         while stack:
             path = stack.pop()

@@ -12,22 +12,22 @@ from netlift.landing.discovery import LogFile
 from netlift.landing.ledger import read_files
 from netlift.landing.shard import Landing, land_shard
 
-# Below the least, a worker process costs more than it saves. The most bounds what a kill can waste.
-_LEAST_SHARD_BYTES = 48 << 20
-_MOST_SHARD_BYTES = 128 << 20
+# Below the minimum, a worker process costs more than it saves. The maximum limits the work lost to a kill.
+_MIN_SHARD_BYTES = 48 << 20
+_MAX_SHARD_BYTES = 128 << 20
 # Opening a file costs about as much as reading this many bytes.
 _FILE_BYTES = 32 << 10
 # Each needs up to about 250 MB.
-_MOST_WORKERS = 3
+_MAX_WORKERS = 3
 
 
 def plan(landing: Landing, files: Sequence[LogFile]) -> list[list[LogFile]]:
-    """The files that have changed since they were last read, in shards of about one size."""
+    """The files that have changed since they were last read, in shards of similar size."""
     changed = changed_files(landing, files)
     total = sum(file.size + _FILE_BYTES for file in changed)
     # A whole number of rounds, so that no worker does the last shard alone.
-    rounds = total // (_workers() * _MOST_SHARD_BYTES) + 1
-    return _filled(changed, max(total // (_workers() * rounds) + 1, _LEAST_SHARD_BYTES))
+    rounds = total // (_workers() * _MAX_SHARD_BYTES) + 1
+    return _pack(changed, max(total // (_workers() * rounds) + 1, _MIN_SHARD_BYTES))
 
 
 def changed_files(landing: Landing, files: Sequence[LogFile]) -> list[LogFile]:
@@ -37,7 +37,7 @@ def changed_files(landing: Landing, files: Sequence[LogFile]) -> list[LogFile]:
 
 
 def divide(files: Sequence[LogFile], count: int) -> list[list[LogFile]]:
-    """Into at most `count` shards of about one size."""
+    """Splits files into at most `count` shards of similar size."""
     shards: dict[int, list[LogFile]] = {}
     total, before = sum(file.size + _FILE_BYTES for file in files), 0
     for file in files:
@@ -47,7 +47,7 @@ def divide(files: Sequence[LogFile], count: int) -> list[list[LogFile]]:
     return list(shards.values())
 
 
-def _filled(files: Sequence[LogFile], limit: int) -> list[list[LogFile]]:
+def _pack(files: Sequence[LogFile], limit: int) -> list[list[LogFile]]:
     shards: list[list[LogFile]] = []
     held = limit
     for file in files:
@@ -64,7 +64,7 @@ def land(landing: Landing, files: Sequence[LogFile], advance: Callable[[int, int
     shards = plan(landing, files)
     workers = joblib.Parallel(max(1, min(len(shards), _workers())), return_as="generator_unordered")
     lake = landing.lake
-    # Each task has a lake of its own, since a thread pickles the tasks while this one commits.
+    # Each task gets its own `Lake` object, since a thread pickles the tasks while this one commits.
     tasks = [(replace(landing, lake=Lake(lake.url, lake.endpoint)), shard) for shard in shards]
     parts: list[Part]
     for done, parts in enumerate(workers(joblib.delayed(land_shard)(*task) for task in tasks), 1):
@@ -73,4 +73,4 @@ def land(landing: Landing, files: Sequence[LogFile], advance: Callable[[int, int
 
 
 def _workers() -> int:
-    return min(int(joblib.cpu_count()), _MOST_WORKERS)
+    return min(int(joblib.cpu_count()), _MAX_WORKERS)

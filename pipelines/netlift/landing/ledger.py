@@ -1,4 +1,4 @@
-"""What became of each file that was ever read, and which fragments it keeps in the lake."""
+"""The ledger of files: the status of each file that was ever read, and its fragments in the lake."""
 
 from collections.abc import Collection
 
@@ -16,18 +16,18 @@ _SPANS = pl.Schema(
 
 
 def read_files(lake: Lake, schema: pl.Schema = FILES) -> pl.DataFrame:
-    """The last reading of each file."""
+    """The latest ledger row of each file."""
     files = lake.read(lake.parts("files"), schema).unique("file_key", keep="last")
     return files.sort([name for name in ("file", "file_key") if name in schema])
 
 
 def read_rejects(lake: Lake) -> pl.DataFrame:
-    """The records that the last reading of each file refused."""
-    return _standing_rejects(lake, read_files(lake)).select("source", "file", "line", "reason").sort(pl.all())
+    """The records that were rejected when each file was last read."""
+    return _current_rejects(lake, read_files(lake)).select("source", "file", "line", "reason").sort(pl.all())
 
 
 def find_namesakes(lake: Lake, run_id: str) -> dict[str, list[str]]:
-    """Files that differ, but make one session because it is named after them. The run read one of each."""
+    """Different files that merge into one session named after them, where this run read at least one."""
     files = read_files(lake).filter(source_format="native")
     files = files.with_columns(stem=pl.col("file").str.extract(_STEM))
     files = files.filter(pl.len().over("stem") > 1, pl.col("run_id").eq(run_id).any().over("stem"))
@@ -51,10 +51,10 @@ def held_only_by(lake: Lake, file_keys: Collection[str]) -> list[int]:
 
 
 def settle(lake: Lake, found: Collection[str]) -> bool:
-    """Ends a landing: removes the readings that were replaced, and leaves one row for each file.
+    """Ends a landing: removes the fragments that were replaced, and leaves one row for each file.
 
-    `found` are the keys of this landing's files. Returns whether any was read by changed settings.
-    It works from the ledger alone, so the next landing finishes for one that was killed.
+    `found` are the keys of this landing's files. Returns whether any was read again with changed settings.
+    It works from the ledger alone, so the next landing completes one that was killed.
     """
     parts = lake.parts("files")
     rows = lake.read(parts, LEDGER)
@@ -63,7 +63,7 @@ def settle(lake: Lake, found: Collection[str]) -> bool:
     if files.height == rows.height and is_found.equals(files["in_last_run"]):
         return False
     reread = rows.filter("recipe_changed")["file_key"]
-    stale = _covered_history(lake, files.filter(pl.col("file_key").is_in(reread.implode())))
+    stale = _superseded_history(lake, files.filter(pl.col("file_key").is_in(reread.implode())))
     files = files.with_columns(
         in_last_run=is_found, recipe_changed=False, replaced=pl.lit([], HOLDINGS["replaced"])
     )
@@ -74,14 +74,14 @@ def settle(lake: Lake, found: Collection[str]) -> bool:
         files = files.with_columns(kept).drop("dropped")
     replaced = pl.concat([_ids(rows, "replaced"), stale["fragment_id"]])
     remove(lake, fragments=replaced.filter(~replaced.is_in(_held(files).implode())).to_list())
-    rejects = _standing_rejects(lake, files).select(list(REJECTS))
+    rejects = _current_rejects(lake, files).select(list(REJECTS))
     added = [lake.write("files", files), *([lake.write("rejects", rejects)] if rejects.height else [])]
     lake.commit(added, parts + lake.parts("rejects"))
     return len(reread) > 0
 
 
-def _covered_history(lake: Lake, files: pl.DataFrame) -> pl.DataFrame:
-    """Fragments from a file's earlier content, where its new reading spans the same part of their session."""
+def _superseded_history(lake: Lake, files: pl.DataFrame) -> pl.DataFrame:
+    """Fragments from a file's earlier content, where its new content spans the same part of their session."""
     files = files.filter(pl.col("history").list.len() > 0)
     spans = lake.read(lake.parts("fragments") if files.height else [], _SPANS).unique("fragment_id")
     old, new = (
@@ -94,7 +94,7 @@ def _covered_history(lake: Lake, files: pl.DataFrame) -> pl.DataFrame:
     return covered.select("file_key", "fragment_id")
 
 
-def _standing_rejects(lake: Lake, files: pl.DataFrame) -> pl.DataFrame:
+def _current_rejects(lake: Lake, files: pl.DataFrame) -> pl.DataFrame:
     readings = files.select("file_key", "run_id", "source", "file")
     return lake.read(lake.parts("rejects"), REJECTS).join(readings, on=["file_key", "run_id"])
 

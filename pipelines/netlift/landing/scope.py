@@ -1,4 +1,4 @@
-"""Which files one run or inspection is about."""
+"""Selects the input files of a run or of `inspect`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class Scope:
 
 
 def find_scope(workspace: Workspace, config: Config, paths: Sequence[str]) -> Scope:
-    """The files at some absolute paths, else the configured sources', else the inbox's."""
+    """The files at the given absolute paths. Without paths, those of the sources, or else the inbox."""
     side_tables = find_side_files(config.side_tables, workspace.root, config.storage)
     skip = [*workspace.own_files, *(file.path for _, files in side_tables for file in files)]
     search = Search(workspace.root, skip, config.storage)

@@ -1,4 +1,4 @@
-"""Landing some files: one worker's share. It writes parts, and commits none."""
+"""One worker's share of landing. It writes Parquet parts, which the caller commits."""
 
 import hashlib
 import json
@@ -16,8 +16,8 @@ from netlift.lake import Lake, Part
 from netlift.lake.tables import FRAGMENTS, HOLDINGS, REJECTS
 from netlift.landing.batch import Batch, with_event_totals
 from netlift.landing.discovery import LogFile
+from netlift.landing.file_reader import FileReader
 from netlift.landing.ledger import LEDGER, read_files
-from netlift.landing.reading import Intake
 from netlift.privacy.consent import Refusals
 from netlift.privacy.redaction import Redactor
 from netlift.records import Session
@@ -40,7 +40,7 @@ class Landing:
         return self.redactor.pseudonyms.of("file", ascii(str(file.path)))
 
     def recipe(self, source: Source) -> str:
-        """Changes when the same bytes would land differently."""
+        """A hash of the settings and code versions that decide how a file is landed."""
         settings = msgspec.json.encode(msgspec.structs.replace(source, path=""), order="deterministic")
         recipe = settings, readers.VERSION, self.redactor.version, self.require_consent
         return self.redactor.pseudonyms.of("recipe", repr(recipe))
@@ -50,7 +50,7 @@ class Landing:
         return f"{file.size}:{file.modified_ns}:{self.recipe(file.source)}"
 
     def fingerprint(self, file: LogFile, size: int) -> str | None:
-        """Of both ends of the first `size` bytes. It stays the same while the file only grows."""
+        """A hash of both ends of the first `size` bytes. Appending to the file does not change it."""
         try:
             with file.path.open("rb", buffering=0) as stream:
                 head = stream.read(min(size, _FINGERPRINT_BYTES))
@@ -69,25 +69,25 @@ def land_shard(landing: Landing, files: Sequence[LogFile]) -> list[Part]:
     rows, rejects = [], []
     for file, key in zip(files, keys, strict=True):
         fingerprint = landing.fingerprint(file, file.size)
-        intake = Intake(file, require_consent=landing.require_consent)
-        for session in intake.sessions():
+        reader = FileReader(file, require_consent=landing.require_consent)
+        for session in reader.sessions():
             writer.add(session, file.source.name, key)
-        writer.refused |= intake.refused
-        rejects += [(key, landing.run_id, reject.line, reject.reason) for reject in intake.account.rejects]
+        writer.refused |= reader.refused
+        rejects += [(key, landing.run_id, reject.line, reject.reason) for reject in reader.account.rejects]
         before = earlier.get(key)
         continues = bool(
             before
-            and intake.whole
+            and reader.whole
             and before["fingerprint"]
             and before["fingerprint"] == landing.fingerprint(file, before["size"])
         )
         rows.append(
-            (_describe(landing, file, intake) | {"file_key": key, "fingerprint": fingerprint}, continues)
+            (_describe(landing, file, reader) | {"file_key": key, "fingerprint": fingerprint}, continues)
         )
     writer.flush()
     for row, continues in rows:
         key = row["file_key"]
-        row |= _holdings(writer.held[key], earlier.get(key), row["recipe"], continues=continues)
+        row |= _fragment_lists(writer.held[key], earlier.get(key), row["recipe"], continues=continues)
         row["sessions"], row["duplicates"] = len(writer.held[key]), writer.duplicates[key]
         row["without_consent"] += writer.withheld[key]
     redactor, ledger = landing.redactor, pl.DataFrame([row for row, _ in rows], LEDGER)
@@ -103,32 +103,32 @@ def land_shard(landing: Landing, files: Sequence[LogFile]) -> list[Part]:
     return parts
 
 
-def _describe(landing: Landing, file: LogFile, intake: Intake) -> dict[str, Any]:
-    account = intake.account
+def _describe(landing: Landing, file: LogFile, reader: FileReader) -> dict[str, Any]:
+    account = reader.account
     return {
         "stamp": landing.stamp(file),
         "size": file.size,
         "recipe": landing.recipe(file.source),
-        "read_again_at": intake.read_again_at,
+        "read_again_at": reader.read_again_at,
         "source": file.source.name,
         "file": str(file.path).encode(errors="replace").decode(),
         "source_format": account.source_format,
-        "status": intake.status,
+        "status": reader.status,
         "records": account.records,
         "rejected": len(account.rejects),
         "pending": account.pending,
         "ignored": sum(account.ignored.values()),
         "ignored_types": json.dumps(account.ignored, sort_keys=True),
-        "without_consent": intake.without_consent,
+        "without_consent": reader.without_consent,
         "in_last_run": True,
         "run_id": landing.run_id,
     }
 
 
-def _holdings(
+def _fragment_lists(
     ids: list[int], before: dict[str, Any] | None, recipe: str, *, continues: bool
 ) -> dict[str, Any]:
-    """A reading replaces the last one if the file still has what it had then. Otherwise that is history."""
+    """If the file was only appended to, new fragments replace the old. Otherwise the old become history."""
     current = set(ids)
     last, history = (
         set(before[name] or ()) - current if before else set() for name in ("current", "history")
@@ -142,7 +142,7 @@ def _holdings(
 
 
 class _Writer:
-    """Writes sessions in parts of bounded size, leaving out those that the lake has or may not have."""
+    """Writes sessions in parts of bounded size, leaving out duplicates and those without consent."""
 
     def __init__(self, landing: Landing) -> None:
         self._landing = landing

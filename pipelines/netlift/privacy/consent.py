@@ -1,4 +1,4 @@
-"""Sessions that must not be kept: one record's refusal, or its user's erasure, holds for every copy."""
+"""Sessions that must not be stored. `consent: false` in one record, or erasure, applies to every copy."""
 
 from collections.abc import Iterable
 
@@ -13,7 +13,7 @@ _IDS = pl.Schema({name: FRAGMENTS[name] for name in ("session_id", "absorbs", "u
 
 
 class Refusals:
-    """Kept as pseudonyms, since even the id of such a session, or its user's key, is not to be stored."""
+    """Refused sessions and erased users, as keyed hashes, since even their ids must not be stored."""
 
     def __init__(self, lake: Lake, pseudonyms: Pseudonyms) -> None:
         self._lake = lake
@@ -21,18 +21,18 @@ class Refusals:
         self._keys = set(lake.read(lake.parts("refusals"), REFUSALS)["session_key"])
         self._new: set[str] = set()
         self._erased = set(lake.read(lake.parts("erasures"), ERASURES)["erased_key"])
-        self._sightings: set[tuple[str, str | None, str | None]] = set()
+        self._erased_in_files: set[tuple[str, str | None, str | None]] = set()
 
     def add(self, session_ids: Iterable[str]) -> None:
         self._new |= {self._pseudonyms.of("session", name) for name in session_ids} - self._keys
         self._keys |= self._new
 
     def cover(self, session_ids: pl.Series) -> pl.Series:
-        """Which of some sessions are refused."""
+        """For each session, whether it is refused."""
         return self._among(self._keys, "session", session_ids)
 
     def erased(self, user_keys: pl.Series) -> pl.Series:
-        """Which of some users are forgotten."""
+        """For each user, whether they were erased."""
         return self._among(self._erased, "erased", user_keys)
 
     def add_erased(self, fragments: pl.DataFrame, run_id: str) -> None:
@@ -40,12 +40,12 @@ class Refusals:
         found = fragments.filter(self.erased(fragments["user_key"]))
         self.add([*found["session_id"], *found["absorbs"].explode().drop_nulls()])
         for user_key, file_key in found.select("user_key", "file_key").rows():
-            self._sightings.add((self._pseudonyms.of("erased", user_key), file_key, run_id))
+            self._erased_in_files.add((self._pseudonyms.of("erased", user_key), file_key, run_id))
 
     def write(self) -> list[Part]:
         frames = {
             "refusals": pl.DataFrame({"session_key": sorted(self._new)}, REFUSALS),
-            "erasures": pl.DataFrame([(*row, None) for row in self._sightings], ERASURES, orient="row"),
+            "erasures": pl.DataFrame([(*row, None) for row in self._erased_in_files], ERASURES, orient="row"),
         }
         return [self._lake.write(table, frame) for table, frame in frames.items() if frame.height]
 
@@ -57,7 +57,7 @@ class Refusals:
         stored = self._lake.read(parts, _IDS)
         forgotten = stored.filter(self.erased(stored["user_key"]))
         self.add(forgotten["session_id"].drop_nulls())
-        # A refusal spreads to the parts of its session that were landed under other ids.
+        # A refusal also applies to the fragments of its session that were landed under other ids.
         links = stored.select("session_id", "absorbs").explode("absorbs").drop_nulls().unique()
         while (joined := links.filter(self.cover(links["session_id"]) ^ self.cover(links["absorbs"]))).height:
             self.add([*joined["session_id"], *joined["absorbs"]])

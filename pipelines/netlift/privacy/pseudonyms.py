@@ -21,7 +21,7 @@ class Pseudonyms:
 
 
 def peek_pseudonyms(workspace: Workspace) -> Pseudonyms:
-    """With the key that landing would use, or a passing one if there is none yet. Nothing is written."""
+    """Uses the key that landing would use, or a temporary one if there is none. Nothing is written."""
     return Pseudonyms((_stored_key(workspace) or secrets.token_hex(32)).encode())
 
 
@@ -31,7 +31,7 @@ def _stored_key(workspace: Workspace) -> str:
 
 
 def load_pseudonyms(workspace: Workspace, lake: Lake) -> Pseudonyms:
-    """With the environment's key, else the workspace's own. Another key would split every user in two."""
+    """Uses the environment's key, or the workspace's. A changed key is refused: it would split each user."""
     expected = lake.get("key-check")
     key = _stored_key(workspace)
     if not key and expected is None:

@@ -12,9 +12,9 @@ from netlift.privacy import rules
 from netlift.privacy.pseudonyms import Pseudonyms
 from netlift.privacy.rules.credentials import SECRET, is_secret_field
 
-# Stands on both sides of a match that a rule's function is to judge.
+# Delimits the matches that are passed to a rule's replacement function.
 _MARK = "\x1e"
-_LONGEST_NAME = 1000
+_MAX_NAME_BYTES = 1000
 _encode = msgspec.json.Encoder().encode
 
 
@@ -67,18 +67,20 @@ class Redactor:
         return documents.replace(rewritten) if rewritten else documents
 
     def _renamed(self, names: pl.Series) -> dict[str, str]:
-        long = names.filter(names.str.len_bytes() > _LONGEST_NAME).unique()
-        changes = dict(zip(*self._changes(names.filter(names.str.len_bytes() <= _LONGEST_NAME)), strict=True))
+        long = names.filter(names.str.len_bytes() > _MAX_NAME_BYTES).unique()
+        changes = dict(
+            zip(*self._changes(names.filter(names.str.len_bytes() <= _MAX_NAME_BYTES)), strict=True)
+        )
         changes |= dict.fromkeys(long, "[LONG]")
         return {name: f"{safe}#{self.pseudonyms.of('name', name)}" for name, safe in changes.items()}
 
     def _changes(self, texts: pl.Series) -> tuple[pl.Series, pl.Series]:
-        """The distinct texts that hold something, and what they become."""
+        """The distinct texts that redaction changes, before and after."""
         before = texts.drop_nulls().unique()
         after = before.clone()
         found: dict[str, pl.Series] = {}
         own = [rules.Rule(pattern, "[REDACTED]") for pattern in self.patterns]
-        # Hints are sought in the original, so that rules can share one. Each rule sees only those rows.
+        # Hints are searched in the original text, so rules can share one. A rule runs only on its hits.
         for rule in (*own, *rules.RULES) if len(before) else ():
             hint = rule.hint or rule.pattern
             if hint not in found:
@@ -95,18 +97,18 @@ def _apply(rule: rules.Rule, texts: pl.Series) -> pl.Series:
     marked = texts.str.replace_all(_MARK, " ", literal=True).str.replace_all(
         rule.pattern, f"{_MARK}${{0}}{_MARK}"
     )
-    judge = cache(rule.replacement)
-    return pl.Series([_judge(text, judge) for text in marked.to_list()], dtype=pl.String)
+    replace = cache(rule.replacement)
+    return pl.Series([_replace_marked(text, replace) for text in marked.to_list()], dtype=pl.String)
 
 
-def _judge(marked: str, judge: Callable[[str], str]) -> str:
+def _replace_marked(marked: str, replace: Callable[[str], str]) -> str:
     pieces = marked.split(_MARK)
-    pieces[1::2] = map(judge, pieces[1::2])
+    pieces[1::2] = map(replace, pieces[1::2])
     return "".join(pieces)
 
 
 def _series(texts: Sequence[str]) -> pl.Series:
-    # A file's name can hold bytes that are no text.
+    # A file's name can hold bytes that are not valid UTF-8.
     return pl.Series([text.encode(errors="replace").decode() for text in texts], dtype=pl.String)
 
 

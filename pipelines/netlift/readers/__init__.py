@@ -1,56 +1,56 @@
-"""Turns the bytes of a log into sessions, with a reader chosen by content."""
+"""Turns the bytes of a log into sessions. The format is detected from the content.
 
+Imports go downward: `formats` (one module or folder for each), then `conversation`, then `decoding`.
+"""
+
+import pkgutil
 from collections.abc import Iterator
+from importlib import import_module
 from typing import BinaryIO
 
 from netlift.config.sources import Source
-from netlift.readers import plugins
-from netlift.readers.decoding import mapping
+from netlift.readers import formats, plugins
+from netlift.readers.decoding import source_fields
 from netlift.readers.decoding.log import Format, Log
 from netlift.readers.decoding.nesting import TOO_DEEP
-from netlift.readers.formats import atif, gemini_cli, langfuse, messages, mini_swe_agent
-from netlift.readers.formats.claude_code import reader as claude_code
-from netlift.readers.formats.codex import reader as codex
-from netlift.readers.formats.native import reader as native
-from netlift.readers.formats.otlp import reader as otlp
+from netlift.readers.formats import messages
 from netlift.records import Account, Session
 
 __all__ = ["FORMATS", "VERSION", "Format", "Log", "read"]
 
-# Raised whenever a reader makes something else of the same bytes, so that files are landed again.
-_OWN_VERSION = 4
-# A new or changed plugin may claim files that were read before.
-VERSION = " ".join((str(_OWN_VERSION), *plugins.versions()))
+# Raise it when a change in `decoding` or `conversation` gives other records for the same bytes.
+_SHARED_VERSION = 4
 
-# The first format to claim a record reads the whole file, so the loosest claims come last.
-FORMATS: tuple[Format, ...] = (
-    claude_code.FORMAT,
-    codex.FORMAT,
-    gemini_cli.FORMAT,
-    gemini_cli.RESPELLED,
-    atif.FORMAT,
-    mini_swe_agent.FORMAT,
-    otlp.FORMAT,
-    langfuse.FORMAT,
-    native.SESSIONS,
-    native.BARE_TURNS,
-    messages.LISTS,
-    messages.BARE_MESSAGES,
+
+def _built_in_formats() -> Iterator[Format]:
+    for module in pkgutil.iter_modules(formats.__path__, f"{formats.__name__}."):
+        yield from import_module(f"{module.name}.reader" if module.ispkg else module.name).FORMATS
+
+
+# The first format to claim a record reads the whole file.
+FORMATS: tuple[Format, ...] = tuple(sorted(_built_in_formats(), key=lambda each: each.order))
+# Files are landed again when this changes, since a new or changed format may read them differently.
+VERSION = " ".join(
+    (
+        str(_SHARED_VERSION),
+        *sorted({f"{each.name}={each.version}" for each in FORMATS if each.version}),
+        *plugins.versions(),
+    )
 )
 
 
 def read(stream: BinaryIO, name: str, source: Source, account: Account) -> Iterator[Session]:
     """Yields the session fragments in a decompressed stream, and fills in `account` on the way.
 
-    No content raises: a bad record becomes a reject. Errors of the stream itself pass through.
+    Bad content never raises: a bad record becomes a reject. I/O errors do raise.
     """
     log = Log(stream, name, source, account)
     if chosen := log.choose((*messages.mapped(source), *plugins.installed(), *FORMATS)):
         account.source_format = chosen.name
-        plain = mapping.is_plain(source)
+        plain = source_fields.has_no_settings(source)
         try:
             for session in chosen.read(log):
-                yield session if plain else mapping.with_constants(session, source)
+                yield session if plain else source_fields.with_constants(session, source)
         except RecursionError:
             # A record within the limit can still be too deep for a caller whose stack is nearly full.
             log.reject(None, TOO_DEEP)

@@ -12,7 +12,7 @@ GROUP = "netlift.readers"
 
 
 def versions() -> list[str]:
-    """Names the plugins without loading any."""
+    """Each plugin's name and package version, without importing it."""
     return sorted(f"{each.name}={each.dist and each.dist.version}" for each in entry_points(group=GROUP))
 
 
@@ -34,7 +34,7 @@ def _load(entry: EntryPoint) -> Format:
     if not isinstance(plugin, Format):
         raise broken("is not a netlift.readers.Format")
 
-    # Below, only the type of an error is told, since its message may quote the log.
+    # Below, only the type of an error is reported, since its message may quote the log.
     def claims(keys: Set[str]) -> bool:
         try:
             return plugin.claims(keys)

@@ -44,7 +44,7 @@ _IS_PASSWORD = re.compile(rf"(?i){_PASSWORD}|[密パ]")
 _IS_NAME = re.compile(rf"(?:{_NAME}|(?i:authorization|cookie))$")
 _QUOTE = re.compile(r"""\\*["'`]""")
 # A variable, a placeholder, an option, a comparison, or the quote that closes a prompt.
-_STAND_IN = re.compile(
+_PLACEHOLDER = re.compile(
     r"\$[{(]|\$[A-Za-z_]+$|\$[A-Z_0-9]+\b|%[s(]|[<{\[(=:|>,;)\s]|--?[a-z]|[*.…]+$|\W{0,3}$"
 )
 _CODE = re.compile(
@@ -58,7 +58,7 @@ _PLAIN_WORDS = frozenset(
     include omit same-origin unknown
     """.split()  # noqa: SIM905
 )
-_LONGEST_CODE = 300
+_MAX_CODE_LENGTH = 300
 _QUOTES = "\"'"
 
 
@@ -79,7 +79,7 @@ def _secret_name(name: str) -> str | None:
 
 
 def _is_secret(name: str, sign: str, value: str, *, quoted: bool) -> bool:
-    if _STAND_IN.match(value) or value.lower().rstrip(".") in _PLAIN_WORDS:
+    if _PLACEHOLDER.match(value) or value.lower().rstrip(".") in _PLAIN_WORDS:
         return False
     password = bool(_IS_PASSWORD.match(name))
     if value.startswith(("/", "./", "~/")) and (name.lower() == "pwd" or value.islower()):
@@ -106,19 +106,19 @@ def _hide(found: re.Match[str]) -> str:
     if quote := _QUOTE.match(value):
         inner = value[quote.end() :].rstrip("\\")
         before, after = before + quote[0], value[quote.end() + len(inner) :]
-        judged = inner
+        candidate = inner
     else:
         inner = value.rstrip(",;)}&") or value
         after = value[len(inner) :]
-        judged = re.split("[,;&)]", inner, maxsplit=1)[0] or inner
-        if _IS_PASSWORD.match(name) and len(judged) < 4:
-            judged = inner
-    if len(inner) > _LONGEST_CODE and (not quote or not _STAND_IN.match(inner)):
+        candidate = re.split("[,;&)]", inner, maxsplit=1)[0] or inner
+        if _IS_PASSWORD.match(name) and len(candidate) < 4:
+            candidate = inner
+    if len(inner) > _MAX_CODE_LENGTH and (not quote or not _PLACEHOLDER.match(inner)):
         return before + SECRET + after
-    if _is_secret(name, sign, judged, quoted=bool(quote)):
+    if _is_secret(name, sign, candidate, quoted=bool(quote)):
         return before + SECRET + after
     # What is kept may hold another assignment, as in f(token=token,password=x1).
-    return before + (_assignment.sub(_hide, inner) if len(inner) <= _LONGEST_CODE else SECRET) + after
+    return before + (_assignment.sub(_hide, inner) if len(inner) <= _MAX_CODE_LENGTH else SECRET) + after
 
 
 def _hide_flag(found: re.Match[str]) -> str:
@@ -145,7 +145,7 @@ def _hide_mysql(match: str) -> str:
 
 
 def _hide_base64(match: str) -> str:
-    """The lines of a private key are known by their look, since a cut may have taken its markers."""
+    """The lines of a private key are recognized by their form, since truncation may have cut its markers."""
     capitals, small = sum(map(str.isupper, match)), sum(map(str.islower, match))
     is_random = min(capitals, small) * 5 > len(match) and match.count("/") * 8 < len(match)
     return SECRET if is_random and not re.match(r"sha\d+-", match) else match

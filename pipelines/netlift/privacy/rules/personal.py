@@ -60,8 +60,8 @@ def _hide_ipv4(found: re.Match[str]) -> str:
     parts = [int(part) for part in found[0].split(".")]
     before = found.string[max(0, found.start() - 12) : found.start()]
     is_version = _BEFORE_VERSION.search(before) or (parts[0] < 10 and re.search(r"[A-Za-z][-/@]$", before))
-    names_nobody = parts[0] in (0, 127, 255) or not any(parts[1:])
-    return found[0] if max(parts) > 255 or is_version or names_nobody else "[IP]"
+    is_reserved = parts[0] in (0, 127, 255) or not any(parts[1:])
+    return found[0] if max(parts) > 255 or is_version or is_reserved else "[IP]"
 
 
 def _hide_ipv6(found: re.Match[str]) -> str:

@@ -1,4 +1,4 @@
-"""The shape of a redaction rule."""
+"""The type of a redaction rule."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ START = r"(\\[nrt]|%[0-9A-F]{2}|_|(?-u:\b))"
 class Rule:
     """`pattern` runs in Polars, whose engine never backtracks, and so cannot look around a match.
 
-    A rule that needs judgement has a function as its `replacement`, which is given each match.
+    A rule that needs more than a pattern has a function as its `replacement`, which is given each match.
     """
 
     pattern: str

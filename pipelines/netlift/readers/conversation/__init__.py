@@ -1,1 +1,1 @@
-"""From messages, tool calls and spans to events, for the formats that have no shape of their own for them."""
+"""Turns chat messages, tool calls and spans into events. Several formats share it."""

@@ -1,4 +1,4 @@
-"""Tool calls that have only a name, arguments and a result: which are commands, and how they ended."""
+"""Generic tool calls: which are shell commands, and their status and exit code."""
 
 import re
 import shlex
@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import force_setattr
 
 from netlift.parsing.fields import normalize
-from netlift.readers.decoding.values import as_object, as_text, first, unwrapped
+from netlift.readers.decoding.values import as_object, as_text, first, parse_embedded_json
 from netlift.records import MAIN_THREAD, Call, CallStatus
 
 _SHELLS = frozenset(
@@ -40,12 +40,12 @@ def is_shell(tool: str) -> bool:
     return normalize(tool[:64]) in _SHELLS
 
 
-def requested(
+def new_call(
     tool: str, arguments: Any, key: str, rank: int, position: int, ts: int | None, model: str | None,
     thread: str = MAIN_THREAD,
 ) -> Call:  # fmt: skip
     """A call that has no result yet."""
-    given = unwrapped(arguments)
+    given = parse_embedded_json(arguments)
     malformed = type(given) is str and given[:20].lstrip().startswith("{")
     named = as_object(given)
     if is_shell(tool):
@@ -74,17 +74,19 @@ def _command(given: Any) -> str | None:
     return shlex.join(words)
 
 
-def settle(call: Call, output: str | None, status: CallStatus | None, exit_code: int | None = None) -> None:
-    """Gives its result to a call that the reader still holds. A copy of each would cost too much."""
+def set_result(
+    call: Call, output: str | None, status: CallStatus | None, exit_code: int | None = None
+) -> None:
+    """Sets a call's result in place. Copying every call would be too slow."""
     force_setattr(call, "output", output)
     force_setattr(call, "status", status)
     force_setattr(call, "exit_code", exit_code)
 
 
-def answer(call: Call, output: str | None, failed: bool | None = None) -> None:
-    """Settles a call from its result, and from the error flag if the log has one."""
+def infer_result(call: Call, output: str | None, failed: bool | None = None) -> None:
+    """Infers a call's status and exit code from its output, and from the log's error flag if any."""
     text = output or ""
-    reported = as_object(unwrapped(text)) if '"error"' in text[:200] or call.is_shell else {}
+    reported = as_object(parse_embedded_json(text)) if '"error"' in text[:200] or call.is_shell else {}
     code = _exit_code(text, reported) if call.is_shell else None
     status: CallStatus | None
     if failed and _DECLINED.match(text):
@@ -100,7 +102,7 @@ def answer(call: Call, output: str | None, failed: bool | None = None) -> None:
         status = "failed" if _ERROR.match(text) or reported.get("error") else "ok"
     else:
         status = "failed" if failed else "ok"
-    settle(call, output, status, code)
+    set_result(call, output, status, code)
 
 
 def _exit_code(text: str, reported: dict[str, Any]) -> int | None:

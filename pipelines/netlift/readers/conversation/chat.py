@@ -1,12 +1,20 @@
-"""One shape for the chat messages of OpenAI, Anthropic, Gemini, OpenTelemetry and the frameworks on them."""
+"""Parses the chat messages of OpenAI, Anthropic, Gemini, OpenTelemetry and frameworks into one type."""
 
 import re
 from typing import Any
 
 from msgspec import Struct
 
-from netlift.readers.decoding.values import as_count, as_list, as_name, as_object, as_text, first, unwrapped
-from netlift.readers.formats.claude_code.text import prose
+from netlift.readers.conversation.harness_text import typed_text
+from netlift.readers.decoding.values import (
+    as_count,
+    as_list,
+    as_name,
+    as_object,
+    as_text,
+    first,
+    parse_embedded_json,
+)
 
 _ROLES = {
     "user": "user", "human": "user", "customer": "user",
@@ -30,7 +38,7 @@ _HISTORIES = ("messages", "contents", "input", "prompt", "new_message")
 _REPLIES = ("choices", "candidates", "output", "message", "messages")
 
 
-class Request(Struct, gc=False):
+class ToolRequest(Struct, gc=False):
     """A model's request for a tool."""
 
     id: str | None
@@ -38,20 +46,20 @@ class Request(Struct, gc=False):
     arguments: Any
 
 
-class Result(Struct, gc=False):
+class ToolResult(Struct, gc=False):
     id: str | None
     tool: str | None
     output: str | None
     failed: bool | None
 
 
-class Said(Struct, gc=False):
+class ChatMessage(Struct, gc=False):
     """One message. `role` is user, assistant, tool or system."""
 
     role: str
     text: str | None = None
-    requests: tuple[Request, ...] = ()
-    results: tuple[Result, ...] = ()
+    requests: tuple[ToolRequest, ...] = ()
+    results: tuple[ToolResult, ...] = ()
     attachments: int = 0
 
 
@@ -64,28 +72,36 @@ class Usage(Struct, frozen=True, gc=False):
     cache_write_tokens: int | None = None
 
 
-def said(message: Any, default_role: str | None = None) -> Said | None:
+def parse_message(message: Any, default_role: str | None = None) -> ChatMessage | None:
     """Reads a message, or an item of OpenAI's Responses API. None if it is neither."""
     if type(message) is not dict:
-        return Said(default_role, message) if default_role and type(message) is str else None
+        return ChatMessage(default_role, message) if default_role and type(message) is str else None
     name = message.get("role") or message.get("from") or message.get("type") or default_role
     if type(name) is not str:
         return None
     role = _ROLES.get(name) or _ROLES.get(name.strip().lower())
     if role is None or (name == "function" and "role" not in message):
         if name in _CALLS:
-            return Said("assistant", None, (_request(message),))
+            return ChatMessage("assistant", None, (_request(message),))
         if name in _RESULTS:
-            return Said("tool", None, (), (_result(message),))
-        return Said("assistant", text_of(message)) if name in _TEXTS and default_role == "assistant" else None
+            return ChatMessage("tool", None, (), (_result(message),))
+        return (
+            ChatMessage("assistant", text_of(message))
+            if name in _TEXTS and default_role == "assistant"
+            else None
+        )
     content = message.get("content")
     if content is None:
         content = first(message, "parts", "contents", "value", "text", "message", "refusal")
-    found = Said(role, content) if content is None or type(content) is str else _from_parts(role, content)
+    found = (
+        ChatMessage(role, content) if content is None or type(content) is str else _from_parts(role, content)
+    )
     if role == "assistant":
         extra = message.get("additional_kwargs")
         if calls := message.get("tool_calls") or (extra and as_object(extra).get("tool_calls")):
-            found.requests = tuple(_request(call) for call in as_list(unwrapped(calls)) if type(call) is dict)
+            found.requests = tuple(
+                _request(call) for call in as_list(parse_embedded_json(calls)) if type(call) is dict
+            )
         elif type(call := message.get("function_call")) is dict:
             found.requests = (_request(call),)
         elif "toolName" in message:
@@ -93,11 +109,13 @@ def said(message: Any, default_role: str | None = None) -> Said | None:
     elif role == "tool" and not found.results:
         identity = as_name(first(message, "tool_call_id", "id"))
         output = as_text(content) if type(content) is dict else found.text
-        return Said(role, None, (), (Result(identity, as_name(message.get("name")), output, _flag(message)),))
+        return ChatMessage(
+            role, None, (), (ToolResult(identity, as_name(message.get("name")), output, _flag(message)),)
+        )
     return found
 
 
-def _from_parts(role: str, content: Any) -> Said:
+def _from_parts(role: str, content: Any) -> ChatMessage:
     texts: list[str] = []
     requests, results, attachments = [], [], 0
     for part in content if type(content) is list else [content]:
@@ -124,23 +142,25 @@ def _from_parts(role: str, content: Any) -> Said:
         elif _MEDIA.search(kind):
             attachments += 1
     if role == "user":
-        texts = [prose(text) for text in texts]
-    return Said(role, "\n\n".join(filter(None, texts)) or None, tuple(requests), tuple(results), attachments)
+        texts = [typed_text(text) for text in texts]
+    return ChatMessage(
+        role, "\n\n".join(filter(None, texts)) or None, tuple(requests), tuple(results), attachments
+    )
 
 
-def _request(call: dict[str, Any]) -> Request:
+def _request(call: dict[str, Any]) -> ToolRequest:
     call = as_object(call.get("tool_call")) or call
     inner = as_object(call.get("function") or call.get("custom")) or call
     arguments = first(inner, "arguments", "input", "args")
-    return Request(
+    return ToolRequest(
         as_name(first(call, "call_id", "id", "toolCallId", "toolUseId")),
         as_name(inner.get("name") or inner.get("toolName")) or "unknown",
         call.get("arguments") if arguments is None else arguments,
     )
 
 
-def _result(part: dict[str, Any]) -> Result:
-    return Result(
+def _result(part: dict[str, Any]) -> ToolResult:
+    return ToolResult(
         as_name(first(part, "tool_use_id", "call_id", "toolCallId", "toolUseId", "id")),
         as_name(first(part, "name", "toolName")),
         text_of(first(part, "content", "output", "response", "result")),
@@ -172,25 +192,25 @@ def text_of(content: Any) -> str | None:
     return "\n".join(texts)
 
 
-def history(request: Any) -> list[Said]:
+def history(request: Any) -> list[ChatMessage]:
     """The messages in what was sent to a model: a request, a list of messages, or a prompt."""
-    sent = unwrapped(request)
+    sent = parse_embedded_json(request)
     if type(sent) is dict and "role" not in sent:
         sent = first(sent, *_HISTORIES)
     if type(sent) is str:
         before, *pieces = _SPEAKER.split(sent)
         if before or not pieces:
-            return [Said("user", sent)] if sent.strip() else []
+            return [ChatMessage("user", sent)] if sent.strip() else []
         sent = [{"role": role, "content": text} for role, text in zip(pieces[::2], pieces[1::2], strict=True)]
     items = sent if type(sent) is list else [sent]
-    return [message for item in items if (message := said(item))]
+    return [message for item in items if (message := parse_message(item))]
 
 
-def reply(response: Any) -> Said | None:
+def reply(response: Any) -> ChatMessage | None:
     """What a model answered, from a response, a message, or text."""
     if response in ("None", "null"):
         return None
-    given = unwrapped(response)
+    given = parse_embedded_json(response)
     if type(given) is dict and "role" not in given:
         key = next((key for key in _REPLIES if given.get(key)), None)
         given = given[key] if key else given
@@ -200,18 +220,18 @@ def reply(response: Any) -> Said | None:
     for item in given if type(given) is list else [given]:
         fields = as_object(item)
         inner = None if "role" in fields else as_object(first(fields, "message", "content"))
-        if (part := said(inner or item, "assistant")) and part.role == "assistant":
+        if (part := parse_message(inner or item, "assistant")) and part.role == "assistant":
             parts.append(part)
     text = "\n\n".join(part.text for part in parts if part.text) or None
     requests = tuple(request for part in parts for request in part.requests)
     if text is None and not requests:
-        # A model that answers in JSON has only looked like a response.
-        return Said("assistant", response) if type(response) is str and response.strip() else None
-    return Said("assistant", text, requests)
+        # The JSON was the model's own answer, and not an API response.
+        return ChatMessage("assistant", response) if type(response) is str and response.strip() else None
+    return ChatMessage("assistant", text, requests)
 
 
 def usage(given: Any) -> Usage | None:
-    """Reads a provider's count. OpenAI and Google count cached tokens as input, and Anthropic does not."""
+    """Reads token usage. OpenAI and Google count cached tokens as input, and Anthropic does not."""
     if type(given) is not dict:
         return None
     sent = as_count(first(given, "prompt_tokens", "input_tokens", "promptTokenCount"))
@@ -227,7 +247,7 @@ def usage(given: Any) -> Usage | None:
 def inclusive_usage(
     sent: int | None, written: int | None, read: int | None, stored: int | None = None
 ) -> Usage:
-    """From an input count that includes the cache. One that is too small to include it does not."""
+    """Subtracts cached tokens from the input count, unless it is too small to have included them."""
     cached = (read or 0) + (stored or 0)
     return Usage(sent - cached if sent is not None and sent >= cached else sent, written, read, stored)
 
@@ -235,8 +255,8 @@ def inclusive_usage(
 def tool_names(definitions: Any) -> tuple[str, ...]:
     """The names in a list of tool definitions."""
     names: list[str | None] = []
-    for tool in as_list(unwrapped(definitions)):
-        fields = as_object(unwrapped(tool))
+    for tool in as_list(parse_embedded_json(definitions)):
+        fields = as_object(parse_embedded_json(tool))
         declared = as_list(first(fields, "function_declarations", "functionDeclarations"))
         for each in declared or [fields.get("function", fields) if fields else tool]:
             names.append(as_name(first(each, "name", "type") if type(each) is dict else each))

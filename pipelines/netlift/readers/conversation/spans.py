@@ -1,14 +1,14 @@
-"""The one shape that OTLP spans, Langfuse observations and captured requests are given."""
+"""The common type of OTLP spans, Langfuse observations and captured requests."""
 
 from typing import Any, Literal
 
 from msgspec import Struct
 
-from netlift.readers.conversation.chat import Request, Result, Said, Usage
+from netlift.readers.conversation.chat import ChatMessage, ToolRequest, ToolResult, Usage
 
 
 class Span(Struct, kw_only=True):
-    """A model's call, a tool's run, an agent's work around those, or something else with facts on it."""
+    """A model call, a tool run, an agent run around those, or another span with session attributes."""
 
     trace: str
     id: str
@@ -17,16 +17,16 @@ class Span(Struct, kw_only=True):
     kind: Literal["model", "tool", "agent", "other"] = "other"
     start: int | None = None
     end: int | None = None
-    # By their names in `Session`.
+    # Session attributes, keyed by their names in `Session`.
     facts: dict[str, Any] = {}
     model: str | None = None
-    history: list[Said] = []
-    reply: Said | None = None
+    history: list[ChatMessage] = []
+    reply: ChatMessage | None = None
     response_id: str | None = None
     usage: Usage | None = None
     tools: tuple[str, ...] = ()
-    request: Request | None = None
-    result: Result | None = None
+    request: ToolRequest | None = None
+    result: ToolResult | None = None
     error: str | None = None
     # The convention gives a tool's span no call id, so calls are known by their name and arguments.
     anonymous_calls: bool = False

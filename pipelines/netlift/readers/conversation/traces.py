@@ -1,4 +1,4 @@
-"""Sorts spans into traces, and traces into sessions."""
+"""Groups spans into traces, and traces into sessions."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -10,7 +10,7 @@ from netlift.readers.conversation.spans import Span
 from netlift.readers.decoding.log import Log
 from netlift.records import MAIN_THREAD, Session
 
-# Spans are held so that a trace is seen whole, but not for more of the file than this.
+# Spans are buffered so that a trace is complete, but for at most this much of the file.
 HELD_BYTES = 64 * 2**20
 _MAX_ANCESTORS = 64
 
@@ -36,7 +36,7 @@ def _fragments(traces: dict[str, _Trace], name: str, log: Log) -> Iterator[Sessi
     for trace_id, trace in traces.items():
         named = {span.facts["session_id"] for span in trace.values() if "session_id" in span.facts}
         ancestors = {span.id: _ancestors(span, trace) for span in trace.values() if span.kind != "other"}
-        _leave_innermost(trace, ancestors)
+        _deduplicate_nested(trace, ancestors)
         for span in trace.values():
             above = ancestors.get(span.id, [])
             # One trace can serve several conversations, so the nearest span that names one decides.
@@ -56,8 +56,8 @@ def _ancestors(span: Span, trace: _Trace) -> list[Span]:
     return found
 
 
-def _leave_innermost(trace: _Trace, ancestors: dict[str, list[Span]]) -> None:
-    """A span around a model's call repeats its words and tokens, so each counts at the innermost."""
+def _deduplicate_nested(trace: _Trace, ancestors: dict[str, list[Span]]) -> None:
+    """A span around a model's call repeats its text and tokens, so each counts at the innermost."""
     has_words = any(span.kind == "model" and span.history for span in trace.values())
     for span in trace.values():
         if span.kind == "agent" and has_words:
@@ -81,7 +81,7 @@ def _leave_innermost(trace: _Trace, ancestors: dict[str, list[Span]]) -> None:
 def _session(session_id: str, members: list[tuple[Span, str]], name: str, log: Log) -> Iterator[Session]:
     facts: dict[str, Any] = {}
     for span, _ in members:
-        # The first to name the user or the model stands, and the last outcome.
+        # The first user and model win, and the last outcome.
         facts = span.facts | facts | {key: span.facts[key] for key in ("success",) if key in span.facts}
     if any(span.facts.get("consent") is False for span, _ in members):
         facts["consent"] = False
@@ -105,11 +105,11 @@ def _session(session_id: str, members: list[tuple[Span, str]], name: str, log: L
         line=min(span.line for span in spans),
         absorbs=tuple(sorted({span.trace for span in spans} - {session_id})),
         tools=tuple(sorted({tool for span in spans for tool in span.tools})),
-        shows_feedback=conversation.heard_human,
+        shows_feedback=conversation.has_human_message,
         # Without captured messages or a tool's span, a trace with no calls may only hide them.
         shows_calls=any(span.kind == "tool" or (span.kind == "model" and span.reply) for span in spans),
     )
-    # A fragment with a time of update goes first where copies differ. That must hold for a failure that
+    # A fragment with `updated_at` wins the merge where copies differ. That must hold for a failure that
     # only the tool's span knows of, and for a recorded outcome, but not for the history beside them.
     if failures:
         yield replace(session, events=tuple(failures), updated_at=0)

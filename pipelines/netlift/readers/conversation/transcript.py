@@ -2,9 +2,8 @@
 
 from zlib import crc32
 
-from netlift.readers.conversation import calls
-from netlift.readers.conversation.chat import Request, Result, Said, Usage
-from netlift.readers.formats.claude_code import text as claude_code_text
+from netlift.readers.conversation import calls, harness_text
+from netlift.readers.conversation.chat import ChatMessage, ToolRequest, ToolResult, Usage
 from netlift.records import MAIN_THREAD, Author, Call, Mark, Message
 
 _NO_USAGE = Usage()
@@ -23,28 +22,28 @@ class Transcript:
         self._answered = False
 
     def add(
-        self, number: int, said: Said, ts: int | None = None, model: str | None = None,
+        self, number: int, chat_message: ChatMessage, ts: int | None = None, model: str | None = None,
         used: Usage | None = None,
     ) -> None:  # fmt: skip
-        text = said.text
-        if said.role == "assistant":
+        text = chat_message.text
+        if chat_message.role == "assistant":
             if self._answered:
                 # An id can come again, and a call of an earlier round that had no result gets none now.
                 self._waiting.clear()
                 self._answered = False
-            if text or used or not said.requests:
+            if text or used or not chat_message.requests:
                 self._reply(number, text, ts, model, used)
-            for request in said.requests:
+            for request in chat_message.requests:
                 self.call(number, request, ts, model)
-        for result in said.results:
+        for result in chat_message.results:
             self.result(result)
-            if result.failed and (words := claude_code_text.refusal_words(result.output or "")):
+            if result.failed and (words := harness_text.refusal_text(result.output or "")):
                 text = f"{words}\n\n{text}" if text else words
-        if said.role == "user" and (text or said.attachments or not said.results):
-            self._prompt(number, text, said.attachments, ts)
+        if chat_message.role == "user" and (text or chat_message.attachments or not chat_message.results):
+            self._prompt(number, text, chat_message.attachments, ts)
 
     def _key(self, number: int, text: str | None) -> str:
-        # With the words, so that a record that goes on from another, and counts from 0 again, is kept.
+        # The text is in the key, since a record that continues another numbers its messages from 0 again.
         return f"{self.thread}:{number}:{crc32(text[:200].encode()) if text else 0:x}"
 
     def _reply(
@@ -62,7 +61,7 @@ class Transcript:
     def _prompt(self, number: int, text: str | None, attachments: int, ts: int | None) -> None:
         self._answered = True
         key, position = self._key(number, text), len(self.events)
-        if text and text.startswith(claude_code_text.INTERRUPTED):
+        if text and text.startswith(harness_text.INTERRUPTED):
             self.events.append(
                 Mark(
                     key=key,
@@ -74,7 +73,7 @@ class Transcript:
                 )
             )
             return
-        words = (claude_code_text.prose(text) or None) if text else None
+        words = (harness_text.typed_text(text) or None) if text else None
         author = self._user if words or attachments else "harness"
         self.prompts += bool(words)
         self.events.append(
@@ -84,9 +83,9 @@ class Transcript:
             )
         )  # fmt: skip
 
-    def call(self, number: int, request: Request, ts: int | None, model: str | None) -> Call:
+    def call(self, number: int, request: ToolRequest, ts: int | None, model: str | None) -> Call:
         key = self._key(number, request.id or request.tool)
-        call = calls.requested(
+        call = calls.new_call(
             request.tool, request.arguments, key, self.rank, len(self.events), ts, model, self.thread
         )
         self._waiting.append((request.id, call))
@@ -102,6 +101,6 @@ class Transcript:
                 return call
         return None
 
-    def result(self, result: Result) -> None:
+    def result(self, result: ToolResult) -> None:
         if call := self.take(result.id, result.tool):
-            calls.answer(call, result.output, result.failed)
+            calls.infer_result(call, result.output, result.failed)

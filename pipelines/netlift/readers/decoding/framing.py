@@ -1,4 +1,4 @@
-"""Cuts a stream into the bytes of its records: JSON Lines, a JSON array, or printed objects."""
+"""Splits a stream into the bytes of its records: JSON Lines, a JSON array, or pretty-printed objects."""
 
 import re
 from codecs import BOM_UTF8
@@ -24,7 +24,7 @@ _MAX_TITLE_LINES = 5
 
 
 def chunks(stream: BinaryIO) -> Iterator[Chunk]:
-    """Yields what should each be one record. Only a document that spans lines is held whole."""
+    """Yields what should each be one record. Only a document that spans lines is held in memory."""
     lines = _lines(stream)
     head = []
     for chunk in islice(lines, _MAX_TITLE_LINES):
@@ -61,7 +61,7 @@ def _lines(stream: BinaryIO) -> Iterator[Chunk]:
 
 
 def _opens_document(head: list[bytes]) -> bool:
-    """Tells a value that goes on over several lines from JSON Lines whose first line is torn."""
+    """Whether this is a multi-line JSON value, rather than JSON Lines with a truncated first line."""
     first = head[0].strip()
     if first == b"[":
         return True
@@ -108,7 +108,7 @@ def _document(head: list[Chunk], stream: BinaryIO) -> Chunk:
 
 
 def _array(line: int, data: bytes) -> Iterator[Chunk] | None:
-    """The elements of a sound array, each with its own line, or None if the array is damaged."""
+    """The elements of a valid array, each with its own line, or None if the array is damaged."""
     try:
         elements = _elements(data)
     except (msgspec.DecodeError, RecursionError):

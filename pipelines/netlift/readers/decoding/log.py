@@ -1,4 +1,4 @@
-"""One open log, as a reader sees it: typed records in, with every other byte accounted for."""
+"""`Format`, and the `Log` that a reader is given: it yields typed records, and counts all the others."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence, Set
@@ -19,7 +19,7 @@ from netlift.records import Account, Reject, Session
 
 T = TypeVar("T")
 
-# How far into a file a reader may find the record that it claims.
+# How much of a file is searched to detect its format.
 PROBE_RECORDS = 1000
 PROBE_BYTES = 16 * 2**20
 
@@ -34,11 +34,17 @@ _SAFE_MESSAGE = re.compile(r"Expected `[a-z |]+`(, got `[a-z]+`)?|Object missing
 
 
 class Format(msgspec.Struct, frozen=True):
-    """A log format. `claims` is given the top-level keys of one record."""
+    """A log format: how to recognize it, and how to read it."""
 
     name: str
+    # Given the top-level keys of one record, says whether the file is in this format.
     claims: Callable[[Set[str]], bool]
     read: Callable[["Log"], Iterator[Session]]
+    # Built-in formats are asked in rising order, so one that claims common keys needs a high number.
+    order: int = 0
+    # Raise it when a built-in reader gives other records for the same bytes, and files are landed again.
+    # 0 is left out of `readers.VERSION`, so that workspaces from before formats had versions stay current.
+    version: int = 1
 
 
 class Log:
@@ -67,10 +73,10 @@ class Log:
         return PurePath(self.name).stem
 
     def choose(self, formats: Sequence[Format]) -> Format | None:
-        """Finds the format from the first records, which are kept for its reader."""
+        """Detects the format from the first records, which are kept for its reader."""
         seen: list[framing.Chunk] = []
-        # The keys in damaged text. They tell whose a broken record is, so that it gets a reason, and so
-        # that a whole part of it, on a line of its own, is not taken for another format.
+        # Keys found in damaged text. They identify a broken record's format, so that it is rejected with
+        # a reason, and so that a valid object inside it is not taken for another format.
         broken: set[str] = set()
         for keys in self._probe(seen, broken):
             if any(each.claims(keys) for each in formats):
@@ -108,11 +114,11 @@ class Log:
             return [found.keys() for _, found in salvage(data, line, self._claims) if isinstance(found, dict)]
 
     def records(
-        self, schema: type[T], mend: Callable[[dict[str, Any]], T | None] = lambda _: None
+        self, schema: type[T], repair: Callable[[dict[str, Any]], T | None] = lambda _: None
     ) -> Iterator[tuple[int, T]]:
         """Yields each record as `schema`, with its line.
 
-        An object that does not fit is passed to `mend`. That returns the record, or raises FieldError, or
+        An object that does not fit is passed to `repair`. That returns the record, or raises FieldError, or
         returns None to leave it rejected.
         """
         self.expect(schema)
@@ -125,7 +131,7 @@ class Log:
             try:
                 record = self._decode(data)
             except _UNREADABLE as error:
-                yield from self._recover((line, data, unfinished), error, self._decode, mend)
+                yield from self._recover((line, data, unfinished), error, self._decode, repair)
                 continue
             account.records += 1
             if too_deep(data):
@@ -145,7 +151,7 @@ class Log:
         )
 
     def latest(self) -> dict[str, Any]:
-        """Every field of the record that was yielded last, for a source that names its own."""
+        """Every field of the record that was yielded last, for a source with its own field names."""
         if isinstance(self._latest, dict):
             return self._latest
         pieces = salvage(self._latest, 1, self._claims)
@@ -156,16 +162,16 @@ class Log:
         chunk: tuple[int, bytes, bool],
         error: Exception,
         decode: Callable[[bytes], T],
-        mend: Callable[[dict[str, Any]], T | None],
+        repair: Callable[[dict[str, Any]], T | None],
     ) -> Iterator[tuple[int, T]]:
         first, data, unfinished = chunk
-        misfit: Exception | None = error
+        mismatch: Exception | None = error
         try:
             value = msgspec.json.decode(data)
             value = value if isinstance(value, dict) else Damage(NOT_AN_OBJECT)
             pieces = iter([(first, Damage(TOO_DEEP) if too_deep(data) else value)])
         except _UNREADABLE:
-            pieces, misfit = salvage(data, first, self._claims), None
+            pieces, mismatch = salvage(data, first, self._claims), None
         for line, piece in pieces:
             if isinstance(piece, Damage) and piece.cut_short and unfinished:
                 self._account.pending += 1
@@ -175,7 +181,7 @@ class Log:
                 self.reject(line, piece.reason)
                 continue
             try:
-                record = _fit(piece, misfit, decode, mend)
+                record = _fit(piece, mismatch, decode, repair)
             except FieldError as fault:
                 self.reject(line, str(fault))
             except RecursionError:
@@ -185,7 +191,7 @@ class Log:
                 yield line, record
 
     def reject(self, line: int | None, reason: str) -> None:
-        """Notes a record that cannot be used. The reason must quote nothing from it."""
+        """Rejects a record that cannot be used. The reason must quote nothing from it."""
         self._account.rejects.append(Reject(line, reason))
 
     def ignore(self, kind: str) -> None:
@@ -210,7 +216,7 @@ def _decoder(schema: Any) -> Callable[[bytes], Any]:
 
 
 def _drain(chunks: list[framing.Chunk]) -> Iterator[framing.Chunk]:
-    """Yields the chunks and lets go of each, since one can be very large."""
+    """Yields the chunks and frees each, since one can be very large."""
     chunks.reverse()
     while chunks:
         yield chunks.pop()
@@ -218,19 +224,19 @@ def _drain(chunks: list[framing.Chunk]) -> Iterator[framing.Chunk]:
 
 def _fit(
     fields: dict[str, Any],
-    misfit: Exception | None,
+    mismatch: Exception | None,
     decode: Callable[[bytes], T],
-    mend: Callable[[dict[str, Any]], T | None],
+    repair: Callable[[dict[str, Any]], T | None],
 ) -> T:
-    """The fields as a record. `misfit` is the decoder's complaint, if it has already tried them."""
-    if misfit is None:
+    """The fields as a record. `mismatch` is the decoder's error, if it has already tried them."""
+    if mismatch is None:
         try:
             return decode(msgspec.json.encode(fields))
         except msgspec.DecodeError as error:
-            misfit = error
-    if (mended := mend(fields)) is not None:
-        return mended
-    problem, _, place = str(misfit).rpartition(" - at `$")
+            mismatch = error
+    if (repaired := repair(fields)) is not None:
+        return repaired
+    problem, _, place = str(mismatch).rpartition(" - at `$")
     safe = _SAFE_MESSAGE.match(problem or place)
     field = place.strip(".`") if problem else "the record"
     raise FieldError(f"{field}: {safe[0][0].lower() + safe[0][1:] if safe else 'the value is not allowed'}")

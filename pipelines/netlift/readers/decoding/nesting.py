@@ -12,7 +12,7 @@ _BLOCK_BYTES = 2**18
 
 
 def too_deep(data: bytes) -> bool:
-    """Whether sound JSON has more than MAX_DEPTH levels, counting the record itself as one."""
+    """Whether valid JSON has more than MAX_DEPTH levels, counting the record itself as one."""
     if len(data) <= 2 * MAX_DEPTH:
         return False
     # Few records have that many brackets at all. `replace` counts with memchr, which `count` does not.

@@ -1,4 +1,4 @@
-"""Finds the whole records in bytes that are not one valid JSON value.
+"""Recovers the complete records from bytes that are not one valid JSON value.
 
 The standard library's parser is the slower one, but it reads half a surrogate pair and NaN, and it
 says where a value ends.
@@ -29,7 +29,7 @@ class Damage(msgspec.Struct, frozen=True):
     """A stretch of text that holds no record."""
 
     reason: str
-    # It is sound as far as it goes, and the text ends inside it.
+    # The record is valid so far, but truncated.
     cut_short: bool = False
 
 

@@ -1,4 +1,4 @@
-"""Reads single values from JSON whose shape no schema promises. What does not fit is None."""
+"""Reads single values from untyped JSON. A value of the wrong type gives None, or an empty container."""
 
 import hashlib
 from typing import Any
@@ -30,7 +30,7 @@ def as_list(value: Any) -> list[Any]:
 
 
 def as_name(value: Any) -> str | None:
-    """An id or a name. A missing value that was written out would make one user of all that lack one."""
+    """An id or a name. Text such as "null" is None, or all records without a user would share one."""
     if type(value) is str:
         value = value.strip()
         return None if len(value) < 10 and value.lower() in _MISSING else value
@@ -54,8 +54,8 @@ def as_time(value: Any) -> int | None:
         return None
 
 
-def noted_time(value: Any, field: str) -> int | None:
-    """Like `as_time`, but a date with two readings raises, since a session with none enters every window."""
+def as_unambiguous_time(value: Any, field: str) -> int | None:
+    """Like `as_time`, but an ambiguous date raises, since a session with no time is in every window."""
     try:
         return parse_time(value, field)
     except FieldError as error:
@@ -72,7 +72,7 @@ def first(fields: dict[str, Any], *names: str) -> Any:
     return None
 
 
-def unwrapped(value: Any) -> Any:
+def parse_embedded_json(value: Any) -> Any:
     """The object or list that a string holds as JSON, encoded once or twice, or else the value itself."""
     inner = value
     for _ in range(2):
@@ -88,5 +88,5 @@ def unwrapped(value: Any) -> Any:
 
 
 def digest(*parts: Any) -> str:
-    """Names content in a key or an id."""
+    """A short hash of some values, for use in a key or an id."""
     return hashlib.blake2b(_encode(parts), digest_size=8).hexdigest()

@@ -9,9 +9,9 @@ from msgspec.structs import astuple, replace
 
 from netlift.parsing.fields import FieldError
 from netlift.readers.conversation import chat
-from netlift.readers.conversation.chat import Request, Result, Said
+from netlift.readers.conversation.chat import ChatMessage, ToolRequest, ToolResult
 from netlift.readers.conversation.transcript import Transcript
-from netlift.readers.decoding import mapping
+from netlift.readers.decoding import source_fields
 from netlift.readers.decoding.log import Format, Log
 from netlift.readers.decoding.pruning import Tokens
 from netlift.readers.decoding.values import (
@@ -22,7 +22,7 @@ from netlift.readers.decoding.values import (
     as_object,
     as_time,
     digest,
-    unwrapped,
+    parse_embedded_json,
 )
 from netlift.records import MAIN_THREAD, Author, Call, Mark, Message, Session
 
@@ -100,16 +100,16 @@ def _session(trajectory: _Trajectory, line: int, log: Log) -> Session:
     user: Author = "harness" if role != "human" and _SCRIPTED.match(agent.name or "") else "human"
     part = as_count(as_object(agent.extra).get("continuation_index")) or 0
     main = _transcript(trajectory, Transcript(user, part), log)
-    events = [*main.events, *_delegated(trajectory, main, part, log)]
+    events = [*main.events, *_subagent_events(trajectory, main, part, log)]
     model = next((event.model for event in events if event.model), None)
     given = as_name(trajectory.session_id) or as_name(trajectory.trajectory_id)
     session = Session(
         session_id=(given and given.removesuffix(f"-cont-{part}"))
-        or mapping.invented_id(log.source.model or model, digest(trajectory.steps)),
+        or source_fields.synthetic_id(log.source.model or model, digest(trajectory.steps)),
         source_format=NAME,
         events=tuple(events),
         line=line,
-        # A continuation's totals cover the parts before it, so it must go first where they differ.
+        # A continuation's totals cover the parts before it, so it must win the merge.
         updated_at=part or None,
         components={"harness": name} if (name := as_name(agent.name)) else {},
         tools=chat.tool_names(agent.tool_definitions),
@@ -118,19 +118,19 @@ def _session(trajectory: _Trajectory, line: int, log: Log) -> Session:
         shows_feedback=user == "human" and main.prompts > (0 if role == "human" else 1),
         shows_calls=True,
     )
-    if log.source.fields == mapping.NO_FIELDS:
+    if log.source.fields == source_fields.NO_FIELDS:
         return session
-    return replace(session, **mapping.declared(log.latest(), log.source.fields))
+    return replace(session, **source_fields.declared(log.latest(), log.source.fields))
 
 
-def _delegated(
+def _subagent_events(
     trajectory: _Trajectory, parent: Transcript, rank: int, log: Log
 ) -> list[Message | Call | Mark]:
     events: list[Message | Call | Mark] = []
     for index, child in enumerate(trajectory.subagent_trajectories or ()):
         name = as_name(child.trajectory_id) or f"{parent.thread}.{index}"
         thread = _transcript(child, Transcript("parent", rank, f"agent:{name}"), log)
-        events += [*thread.events, *_delegated(child, thread, rank, log)]
+        events += [*thread.events, *_subagent_events(child, thread, rank, log)]
     if parent.thread != MAIN_THREAD:
         return events
     # A sub-agent's work belongs to the turn in which it began, where times tell that.
@@ -150,18 +150,20 @@ def _transcript(trajectory: _Trajectory, transcript: Transcript, log: Log) -> Tr
         if step.is_copied_context:
             log.ignore("step:copied")
         elif step.source == "user":
-            transcript.add(number, Said("user", text), ts)
+            transcript.add(number, ChatMessage("user", text), ts)
         elif step.source == "agent":
             requests = [
-                Request(call.tool_call_id, call.function_name, call.arguments)
+                ToolRequest(call.tool_call_id, call.function_name, call.arguments)
                 for call in step.tool_calls or ()
             ]
             used = chat.inclusive_usage(*astuple(step.metrics)) if step.metrics else None
-            said = Said("assistant", text or None, tuple(requests or _written_requests(text or "")))
+            said = ChatMessage("assistant", text or None, tuple(requests or _requests_in_text(text or "")))
             transcript.add(number, said, ts, as_name(step.model_name or default), used)
             for result in step.observation.results if step.observation else ():
                 failed = as_object(result.extra).get("is_error") is True or None
-                transcript.result(Result(result.source_call_id, None, chat.text_of(result.content), failed))
+                transcript.result(
+                    ToolResult(result.source_call_id, None, chat.text_of(result.content), failed)
+                )
             # Results are in the step of their calls, so a call without one now never gets one.
             while transcript.take(None):
                 pass
@@ -170,16 +172,18 @@ def _transcript(trajectory: _Trajectory, transcript: Transcript, log: Log) -> Tr
     return transcript
 
 
-def _written_requests(text: str) -> list[Request]:
+def _requests_in_text(text: str) -> list[ToolRequest]:
     """The calls of an agent that writes them in its reply: OpenHands as tags, and Terminus as JSON."""
     if function := _FUNCTION.search(text):
         pieces = _PARAMETER.split(text[function.end() :])
         values = (piece.partition("</parameter>")[0] for piece in pieces[2::2])
-        return [Request(None, function[1], dict(zip(pieces[1::2], values, strict=True)))]
-    commands = as_list(as_object(unwrapped(text)).get("commands"))
+        return [ToolRequest(None, function[1], dict(zip(pieces[1::2], values, strict=True)))]
+    commands = as_list(as_object(parse_embedded_json(text)).get("commands"))
     return [
-        Request(None, "bash_command", command) for command in commands if "keystrokes" in as_object(command)
+        ToolRequest(None, "bash_command", command)
+        for command in commands
+        if "keystrokes" in as_object(command)
     ]
 
 
-FORMAT = Format(NAME, _claims, _read)
+FORMATS = (Format(NAME, _claims, _read, order=40, version=0),)

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct, field
 
 from netlift.readers.conversation import calls, chat
-from netlift.readers.decoding.lenient import speller
+from netlift.readers.decoding.coercion import key_normalizer
 from netlift.readers.decoding.log import Format, Log
 from netlift.readers.decoding.pruning import Tokens, pruned
 from netlift.readers.decoding.values import as_list, as_name, as_object, as_text, as_time, digest
@@ -27,7 +27,7 @@ _FOOTER = re.compile(
 )
 _FOOTER_START = re.compile(r"\n(?:Exit Code|Signal|Background PIDs|Process Group PGID): ")
 _DECLINED = re.compile(r"Command rejected|denied by policy|is blocked|is not allowed|User did not allow")
-_spell = speller(
+_canonical_key = key_normalizer(
     "sessionId projectHash startTime kind messages turns $set $rewindTo id type timestamp content "
     "displayContent text inlineData model tokens input output cached thoughts toolCalls name args command "
     "file_path status result functionResponse response error"
@@ -81,21 +81,21 @@ def _claims(keys: Set[str]) -> bool:
     } <= keys
 
 
-def _claims_respelled(keys: Set[str]) -> bool:
+def _claims_other_spelling(keys: Set[str]) -> bool:
     # Stricter, since a team's own records may well have a `session_id`, a `start_time` and `messages`.
-    spelled = set(map(_spell, keys))
+    spelled = set(map(_canonical_key, keys))
     return {"sessionId", "projectHash", "startTime"} <= spelled and "turns" not in spelled
 
 
-def _respelled(value: Any) -> Any:
+def _with_canonical_keys(value: Any) -> Any:
     if type(value) is dict:
-        return {_spell(key): _respelled(item) for key, item in value.items()}
-    return list(map(_respelled, value)) if type(value) is list else value
+        return {_canonical_key(key): _with_canonical_keys(item) for key, item in value.items()}
+    return list(map(_with_canonical_keys, value)) if type(value) is list else value
 
 
-def _respelled_lines(log: Log) -> Iterator[tuple[int, _Line]]:
+def _lines_in_other_spelling(log: Log) -> Iterator[tuple[int, _Line]]:
     for number, fields in log.records(dict[str, Any]):
-        if line := pruned(_respelled(fields), _Line, lambda name: log.ignore(f"unreadable:{name}")):
+        if line := pruned(_with_canonical_keys(fields), _Line, lambda name: log.ignore(f"unreadable:{name}")):
             yield number, line
         else:
             log.reject(number, "the record does not fit Gemini CLI's format")
@@ -144,7 +144,7 @@ def _session(header: _Header, entries: dict[str, _Entry], line: int, log: Log) -
             "thread": thread,
         }
         shown = entry.display_content if entry.type == "user" and entry.display_content else entry.content
-        words = chat.said({"role": "assistant", "content": shown}) or chat.Said("assistant")
+        words = chat.parse_message({"role": "assistant", "content": shown}) or chat.ChatMessage("assistant")
         text = words.text or ""
         if entry.type == "user":
             text = text.partition(_REFERENCED)[0].strip()
@@ -157,10 +157,10 @@ def _session(header: _Header, entries: dict[str, _Entry], line: int, log: Log) -
             events.append(Message(**place, model=model, author="agent", text=text or None, **_usage(entry)))
             for given in entry.tool_calls or ():
                 called_at = as_time(given.timestamp) or ts
-                call = calls.requested(
+                call = calls.new_call(
                     given.name, given.args, key, rank, len(events), called_at, model, thread
                 )
-                _settle(call, given)
+                _set_result(call, given)
                 events.append(call)
         elif entry.type == "info" and text.startswith("Request cancelled"):
             events.append(Mark(**place, mark="interruption"))
@@ -192,7 +192,7 @@ def _usage(entry: _Entry) -> dict[str, Any]:
     }
 
 
-def _settle(call: Call, given: _ToolCall) -> None:
+def _set_result(call: Call, given: _ToolCall) -> None:
     part = as_object(next(iter(as_list(given.result)), given.result))
     response = as_object(as_object(part.get("functionResponse")).get("response"))
     output = (
@@ -200,36 +200,44 @@ def _settle(call: Call, given: _ToolCall) -> None:
     )
     start = (output or "")[:300]
     if start.startswith("Command was automatically cancelled"):
-        calls.settle(call, output, "timeout")
+        calls.set_result(call, output, "timeout")
     elif given.status == "cancelled" or start.startswith("Command was cancelled"):
-        calls.settle(call, output, "declined" if _DECLINED.search(start) else "cancelled")
+        calls.set_result(call, output, "declined" if _DECLINED.search(start) else "cancelled")
     elif call.is_shell and given.status == "error" and "\nExit Code: " in (output or "")[-600:]:
-        _settle_command(call, output or "")
+        _set_command_result(call, output or "")
     elif given.status == "error" or response.get("error"):
-        calls.settle(call, output, "declined" if _DECLINED.search(start) else "failed")
+        calls.set_result(call, output, "declined" if _DECLINED.search(start) else "failed")
     elif given.status != "success":
-        calls.settle(call, output, None)
+        calls.set_result(call, output, None)
     elif not call.is_shell:
-        calls.settle(call, output, "ok")
+        calls.set_result(call, output, "ok")
     else:
-        _settle_command(call, output or "")
+        _set_command_result(call, output or "")
 
 
-def _settle_command(call: Call, output: str) -> None:
+def _set_command_result(call: Call, output: str) -> None:
     """`success` says only that the command was run. Newer versions state its code only if it is not 0."""
     tail = output[-600:]
     footers = (_FOOTER.match(tail, start.start()) for start in _FOOTER_START.finditer(tail))
     footer = next(filter(None, footers), None)
     code, signal = (footer["code"], footer["signal"]) if footer else (None, None)
     if code is not None and code != "(none)":
-        calls.settle(call, output, "failed" if int(code) else "ok", int(code))
+        calls.set_result(call, output, "failed" if int(code) else "ok", int(code))
     elif signal not in (None, "0", "(none)"):
-        calls.settle(call, output, "failed")
+        calls.set_result(call, output, "failed")
     elif code is None and (footer or output.startswith("Output: ")):
-        calls.settle(call, output, "ok", 0)
+        calls.set_result(call, output, "ok", 0)
     else:
-        calls.settle(call, output, None)
+        calls.set_result(call, output, None)
 
 
-FORMAT = Format(NAME, _claims, lambda log: _read(log.pruned_records(_Line), log))
-RESPELLED = Format(NAME, _claims_respelled, lambda log: _read(_respelled_lines(log), log))
+FORMATS = (
+    Format(NAME, _claims, lambda log: _read(log.pruned_records(_Line), log), order=30, version=0),
+    Format(
+        NAME,
+        _claims_other_spelling,
+        lambda log: _read(_lines_in_other_spelling(log), log),
+        order=31,
+        version=0,
+    ),
+)

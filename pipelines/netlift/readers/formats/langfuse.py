@@ -7,8 +7,8 @@ from netlift.parsing.booleans import parse_consent
 from netlift.parsing.fields import FieldError, normalize
 from netlift.readers.conversation import chat, traces
 from netlift.readers.conversation.spans import Span
-from netlift.readers.decoding import mapping
-from netlift.readers.decoding.lenient import speller
+from netlift.readers.decoding import source_fields
+from netlift.readers.decoding.coercion import key_normalizer
 from netlift.readers.decoding.log import Format, Log
 from netlift.readers.decoding.values import (
     as_count,
@@ -16,9 +16,9 @@ from netlift.readers.decoding.values import (
     as_name,
     as_object,
     as_time,
+    as_unambiguous_time,
     first,
-    noted_time,
-    unwrapped,
+    parse_embedded_json,
 )
 from netlift.records import Session
 
@@ -33,7 +33,7 @@ _SIGNATURES = (
     {"id", "projectid", "traces"},
 )
 # The UI and the API write camelCase, exports to storage snake_case, and a data warehouse often capitals.
-_spell = speller(
+_canonical_key = key_normalizer(
     "id trace traces observations data traceId parentObservationId sessionId userId timestamp startTime "
     "endTime type name level statusMessage metadata consent model providedModelName input output usage "
     "usageDetails toolDefinitions"
@@ -50,13 +50,13 @@ def _read(log: Log) -> Iterator[Session]:
     return traces.sessions(spans, NAME, log)
 
 
-def _respelled(given: Any) -> dict[str, Any]:
-    return {_spell(key): value for key, value in as_object(given).items()}
+def _with_canonical_keys(given: Any) -> dict[str, Any]:
+    return {_canonical_key(key): value for key, value in as_object(given).items()}
 
 
 def _spans(given: Any, trace: str | None, line: int, log: Log) -> Iterator[Span]:
     record = as_object(given)
-    row = _respelled(record)
+    row = _with_canonical_keys(record)
     if "trace" in row and "observations" in row:
         # The trace often lists the observations again.
         merged = as_object(row["trace"]) | (
@@ -78,7 +78,7 @@ def _spans(given: Any, trace: str | None, line: int, log: Log) -> Iterator[Span]
             yield _with_facts(span, row, record, log)
     elif "timestamp" in row and "traceId" not in row:
         span = Span(trace=identifier, id=f"trace:{identifier}", line=line, start=as_time(row["timestamp"]))
-        # The trace's own input and output stand in where no generation has any.
+        # The trace's own input and output are used where no generation has any.
         span.kind, span.history, span.reply = (
             "agent",
             chat.history(row.get("input")),
@@ -97,36 +97,39 @@ def _with_facts(span: Span, row: dict[str, Any], record: dict[str, Any], log: Lo
     span.facts = {fact: value for fact, value in named.items() if value}
     metadata = row.get("metadata")
     if type(metadata) is not str or '"consent"' in metadata.lower():
-        consent = _respelled(unwrapped(metadata)).get("consent")
+        consent = _with_canonical_keys(parse_embedded_json(metadata)).get("consent")
         if consent is not None:
             span.facts["consent"] = parse_consent(consent)
-    if log.source.fields != mapping.NO_FIELDS:
+    if log.source.fields != source_fields.NO_FIELDS:
         try:
-            span.facts |= mapping.declared(record, log.source.fields)
+            span.facts |= source_fields.declared(record, log.source.fields)
         except FieldError as error:
             log.reject(span.line, str(error))
     return span
 
 
 def _describe(span: Span, row: dict[str, Any]) -> None:
-    span.start, span.end = noted_time(row["startTime"], "startTime"), as_time(row.get("endTime"))
+    span.start, span.end = as_unambiguous_time(row["startTime"], "startTime"), as_time(row.get("endTime"))
     if row.get("level") == "ERROR":
         span.error = as_name(row.get("statusMessage")) or ""
-    attributes = as_object(as_object(unwrapped(row.get("metadata"))).get("attributes"))
+    attributes = as_object(as_object(parse_embedded_json(row.get("metadata"))).get("attributes"))
     named = as_name(first(attributes, "gen_ai.tool.name", "tool.name", "ai.toolCall.name"))
     if row.get("type") == "GENERATION":
-        sent = unwrapped(row.get("input"))
+        sent = parse_embedded_json(row.get("input"))
         span.kind, span.model = "model", as_name(first(row, "model", "providedModelName"))
         span.history, span.reply = chat.history(sent), chat.reply(row.get("output"))
-        span.usage = _usage(_respelled(unwrapped(row.get("usageDetails"))) or _respelled(row.get("usage")))
+        span.usage = _usage(
+            _with_canonical_keys(parse_embedded_json(row.get("usageDetails")))
+            or _with_canonical_keys(row.get("usage"))
+        )
         request = as_object(sent)
         offered = chat.tool_names(request.get("tools") or as_object(request.get("config")).get("tools"))
-        span.tools = offered or tuple(sorted(as_object(unwrapped(row.get("toolDefinitions")))))
+        span.tools = offered or tuple(sorted(as_object(parse_embedded_json(row.get("toolDefinitions")))))
     elif row.get("type") == "TOOL" or (named and row.get("output") is not None):
         call_id = as_name(first(attributes, "gen_ai.tool.call.id", "ai.toolCall.id"))
         tool = named or as_name(row.get("name")) or "unknown"
-        span.kind, span.request = "tool", chat.Request(call_id, tool, row.get("input"))
-        span.result = chat.Result(call_id, tool, chat.text_of(row.get("output")), None)
+        span.kind, span.request = "tool", chat.ToolRequest(call_id, tool, row.get("input"))
+        span.result = chat.ToolResult(call_id, tool, chat.text_of(row.get("output")), None)
 
 
 def _usage(details: dict[str, Any]) -> chat.Usage | None:
@@ -142,4 +145,4 @@ def _usage(details: dict[str, Any]) -> chat.Usage | None:
     )
 
 
-FORMAT = Format(NAME, _claims, _read)
+FORMATS = (Format(NAME, _claims, _read, order=70, version=0),)

@@ -12,17 +12,17 @@ from netlift.parsing.fields import FieldError, normalize
 from netlift.readers.conversation import chat, traces
 from netlift.readers.conversation.spans import Span
 from netlift.readers.conversation.transcript import Transcript
-from netlift.readers.decoding import mapping
+from netlift.readers.decoding import source_fields
 from netlift.readers.decoding.log import Format, Log
 from netlift.readers.decoding.values import (
     as_amount,
     as_name,
     as_object,
     as_time,
+    as_unambiguous_time,
     digest,
     first,
-    noted_time,
-    unwrapped,
+    parse_embedded_json,
 )
 from netlift.records import Call, Mark, Message, Session
 
@@ -70,7 +70,7 @@ def _normalized(record: dict[str, Any]) -> dict[str, Any]:
 
 
 def _facts(record: dict[str, Any], row: dict[str, Any], source: Source) -> dict[str, Any]:
-    """What a record says of its session, under the source's own names or else the usual ones."""
+    """A record's session attributes, under the source's own names or else the usual ones."""
     fields = source.fields
     own = {
         "session_id": fields.session,
@@ -82,15 +82,15 @@ def _facts(record: dict[str, Any], row: dict[str, Any], source: Source) -> dict[
         name: as_name(first(row, *keys)) for name, keys in _NAMES.items() if not own[name]
     }
     if not fields.time:
-        facts["started_at"] = noted_time(first(row, *_TIMES), "the time")
+        facts["started_at"] = as_unambiguous_time(first(row, *_TIMES), "the time")
     if not fields.outcome:
         # A field that only has the name, such as a reward from 1 to 5, is not an outcome.
         with contextlib.suppress(FieldError):
-            facts["success"] = mapping.outcome(first(row, *_OUTCOMES), "success")
+            facts["success"] = source_fields.outcome(first(row, *_OUTCOMES), "success")
     if (consent := row.get("consent")) is not None:
         facts["consent"] = parse_consent(consent)
     facts = {name: value for name, value in facts.items() if value is not None}
-    return facts if fields == mapping.NO_FIELDS else facts | mapping.declared(record, fields)
+    return facts if fields == source_fields.NO_FIELDS else facts | source_fields.declared(record, fields)
 
 
 def _read_lists(log: Log) -> Iterator[Session]:
@@ -116,11 +116,11 @@ def _read_lists(log: Log) -> Iterator[Session]:
 
 def _record(record: dict[str, Any], line: int, log: Log) -> Session | Span:
     row, path = _normalized(record), log.source.fields.messages
-    request = as_object(unwrapped(first(row, *_REQUESTS)))
-    request = as_object(unwrapped(request.get("body"))) or request
-    response = unwrapped(first(row, *_RESPONSES) or (record if "choices" in row else None))
+    request = as_object(parse_embedded_json(first(row, *_REQUESTS)))
+    request = as_object(parse_embedded_json(request.get("body"))) or request
+    response = parse_embedded_json(first(row, *_RESPONSES) or (record if "choices" in row else None))
     row = _normalized(as_object(row.get("metadata"))) | _normalized(request) | row
-    given = unwrapped(mapping.lookup(record, path) if path else first(row, *_LISTS))
+    given = parse_embedded_json(source_fields.lookup(record, path) if path else first(row, *_LISTS))
     if given is None and not path:
         given = first(request, "input", "contents")
         given = [{"role": "user", "content": given}] if type(given) is str else given
@@ -131,7 +131,9 @@ def _record(record: dict[str, Any], line: int, log: Log) -> Session | Span:
         return _capture(given, as_object(response), row, facts, line)
     if type(response) is str:
         given = [*given, {"role": "assistant", "content": response}]
-    trial = mapping.lookup(record, log.source.fields.trial) if log.source.fields.trial else row.get("trial")
+    trial = (
+        source_fields.lookup(record, log.source.fields.trial) if log.source.fields.trial else row.get("trial")
+    )
     return _conversation(given, row, facts, as_name(trial), line, log)
 
 
@@ -142,9 +144,9 @@ def _conversation(
     human = log.source.user_role == "human" or "task_id" not in facts
     transcript = Transcript("human" if human else "harness", facts.get("started_at", 0))
     for number, message in enumerate(messages):
-        said = chat.said(message)
+        said = chat.parse_message(message)
         if said is None and type(message) is dict:
-            said = chat.said({key.strip().lower(): value for key, value in message.items()})
+            said = chat.parse_message({key.strip().lower(): value for key, value in message.items()})
         if said is None:
             log.ignore("message:other")
         elif _DETAILS.isdisjoint(message):
@@ -159,7 +161,7 @@ def _conversation(
         model = log.source.model or facts.get("model") or next((e.model for e in events if e.model), None)
         task = facts.get("task_id")
         content = None if model and task and trial else _fingerprint(events, facts)
-        facts["session_id"] = mapping.invented_id(model, task, trial, content)
+        facts["session_id"] = source_fields.synthetic_id(model, task, trial, content)
     used = chat.usage(row.get("usage")) or chat.Usage()
     tools = chat.tool_names(row.get("tools"))
     return Session(
@@ -177,7 +179,7 @@ def _conversation(
 
 
 def _fingerprint(events: list[Message | Call | Mark], facts: dict[str, Any]) -> str:
-    """Tells conversations apart by what was said and asked for, however the file spells it."""
+    """A hash of a conversation's text and calls, independent of the file's layout."""
     return digest(
         facts, [(each.command or each.arguments) if isinstance(each, Call) else each.text for each in events]
     )
@@ -186,7 +188,7 @@ def _fingerprint(events: list[Message | Call | Mark], facts: dict[str, Any]) -> 
 def _capture(
     messages: list[Any], response: dict[str, Any], row: dict[str, Any], facts: dict[str, Any], line: int
 ) -> Span:
-    response = as_object(unwrapped(response.get("body"))) or response
+    response = as_object(parse_embedded_json(response.get("body"))) or response
     history, reply = chat.history(messages), None if response.get("error") else chat.reply(response)
     if not history:
         raise FieldError("holds no message with a role", "messages")
@@ -202,12 +204,14 @@ def _capture(
     if "session_id" not in facts:
         # Every request of a conversation opens with the same prompt and the same first answer.
         said = [each for each in (*history, reply) if each and each.role != "system"]
-        answer = next((each for each in said if each.role == "assistant"), chat.Said("assistant"))
+        answer = next((each for each in said if each.role == "assistant"), chat.ChatMessage("assistant"))
         opening = digest(
             [each.text for each in said[:1]], answer.text or None, [r.id for r in answer.requests]
         )
         who = digest(opening, facts.get("user_id"))
-        facts["session_id"] = mapping.invented_id(asked, facts.get("task_id"), as_name(row.get("trial")), who)
+        facts["session_id"] = source_fields.synthetic_id(
+            asked, facts.get("task_id"), as_name(row.get("trial")), who
+        )
     identity = digest(start, response.get("id"), len(history), history[-1], reply)
     return Span(
         trace=facts["session_id"],
@@ -245,21 +249,23 @@ def _read_messages(log: Log) -> Iterator[Session]:
             messages = [message for _, message in each]
             own = dict(facts)
             if session_id is None and len(conversations) == 1:
-                # The file may grow, so only its name and its opening can name it.
+                # The file may grow, so the id uses only its name and first messages.
                 model = log.source.model or facts.get("model")
-                own["session_id"] = mapping.invented_id(model, log.stem, digest(_opening(messages)))
+                own["session_id"] = source_fields.synthetic_id(model, log.stem, digest(_opening(messages)))
             try:
                 yield _conversation(messages, {}, own, None, each[0][0], log)
             except FieldError as error:
                 log.reject(each[0][0], str(error))
 
 
-def _opening(messages: list[dict[str, Any]]) -> list[chat.Said]:
-    return [said for message in messages[:8] if (said := chat.said(message)) and said.role != "system"][:2]
+def _opening(messages: list[dict[str, Any]]) -> list[chat.ChatMessage]:
+    return [
+        said for message in messages[:8] if (said := chat.parse_message(message)) and said.role != "system"
+    ][:2]
 
 
 def _conversations(rows: list[_Row]) -> list[list[_Row]]:
-    """Each line is a conversation if each is a list, and so is each run from the same system prompt."""
+    """Splits by line if every line is a list of messages, or else where the system prompt repeats."""
     lines = [list(group) for _, group in groupby(rows, key=lambda row: row[0])]
     if len(lines) > 1 and all(len(line) > 1 for line in lines):
         return lines
@@ -271,5 +277,7 @@ def _conversations(rows: list[_Row]) -> list[list[_Row]]:
     return found
 
 
-LISTS = Format(NAME, _claims_list, _read_lists)
-BARE_MESSAGES = Format(NAME, _claims_message, _read_messages)
+FORMATS = (
+    Format(NAME, _claims_list, _read_lists, order=90, version=0),
+    Format(NAME, _claims_message, _read_messages, order=91, version=0),
+)

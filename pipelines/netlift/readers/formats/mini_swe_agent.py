@@ -9,9 +9,9 @@ from msgspec.structs import force_setattr, replace
 
 from netlift.parsing.fields import FieldError
 from netlift.readers.conversation import calls, chat
-from netlift.readers.conversation.chat import Request, Said
+from netlift.readers.conversation.chat import ChatMessage, ToolRequest
 from netlift.readers.conversation.transcript import Transcript
-from netlift.readers.decoding import mapping
+from netlift.readers.decoding import source_fields
 from netlift.readers.decoding.log import Format, Log
 from netlift.readers.decoding.values import as_amount, as_list, as_name, as_object, as_time, digest
 from netlift.records import Call, Message, Session
@@ -77,15 +77,17 @@ def _read(log: Log) -> Iterator[Session]:
 
 def _session(trajectory: _Trajectory, line: int, log: Log) -> Session:
     fields = log.source.fields
-    record = {} if fields == mapping.NO_FIELDS else log.latest()
-    facts = mapping.declared(record, fields)
-    model = facts.setdefault("model", as_name(mapping.lookup(trajectory.info, "config.model.model_name")))
+    record = {} if fields == source_fields.NO_FIELDS else log.latest()
+    facts = source_fields.declared(record, fields)
+    model = facts.setdefault(
+        "model", as_name(source_fields.lookup(trajectory.info, "config.model.model_name"))
+    )
     task = facts.setdefault("task_id", as_name(trajectory.instance_id))
     transcript = _transcript(trajectory, model)
     # The file is saved after every step, so only its opening can tell one trial from another.
     opening = trajectory.messages[:3]
-    trial = as_name(mapping.lookup(record, fields.trial)) or digest(opening)
-    facts.setdefault("session_id", mapping.invented_id(log.source.model or model, task, trial))
+    trial = as_name(source_fields.lookup(record, fields.trial)) or digest(opening)
+    facts.setdefault("session_id", source_fields.synthetic_id(log.source.model or model, task, trial))
     attended = any(type(event) is Message and event.author == "human" for event in transcript.events)
     return Session(
         **facts,
@@ -96,7 +98,7 @@ def _session(trajectory: _Trajectory, line: int, log: Log) -> Session:
         task_type="coding",
         tools=("bash",),
         # The harness writes 0 where it does not know the model's price.
-        cost_usd=as_amount(mapping.lookup(trajectory.info, "model_stats.instance_cost")) or None,
+        cost_usd=as_amount(source_fields.lookup(trajectory.info, "model_stats.instance_cost")) or None,
         shows_feedback=attended,
         shows_calls=True,
     )
@@ -112,41 +114,41 @@ def _transcript(trajectory: _Trajectory, model: str | None) -> Transcript:
         if message.role == "assistant" or message.object == "response":
             words = chat.reply(message.output) if as_list(message.output) else None
             text = words.text if words else chat.text_of(message.content)
-            said = Said("assistant", text, _requests(text or "", extra))
+            said = ChatMessage("assistant", text, _requests(text or "", extra))
             transcript.add(number, said, ts, model, chat.usage(response.usage or message.usage))
         elif message.role != "system":
             text = chat.text_of(message.output if message.content is None else message.content) or ""
             call = transcript.take(message.tool_call_id or message.call_id)
             if typed := _TYPED.match(text):
                 if call:
-                    calls.settle(call, None, "declined" if "executed" in typed[0] else "cancelled")
-                transcript.add(number, Said("user", text[typed.end() :]), ts)
+                    calls.set_result(call, None, "declined" if "executed" in typed[0] else "cancelled")
+                transcript.add(number, ChatMessage("user", text[typed.end() :]), ts)
                 if type(last := transcript.events[-1]) is Message and last.text:
                     transcript.events[-1] = replace(last, author="human")
             elif call and submitted and number == len(trajectory.messages) - 1:
-                calls.settle(call, text, "ok", 0)
+                calls.set_result(call, text, "ok", 0)
             elif call:
-                _settle(call, text, extra)
+                _set_result(call, text, extra)
             elif not transcript.events:
-                transcript.add(number, Said("user", text), ts)
+                transcript.add(number, ChatMessage("user", text), ts)
             elif extra.interrupt_type == "FormatError" or text.startswith("Please always provide"):
                 # The reply held no command that the harness could run: a call that the model got wrong.
-                transcript.call(number, Request(None, "format_error", None), ts, model)
+                transcript.call(number, ToolRequest(None, "format_error", None), ts, model)
                 if rejected := transcript.take(None, "format_error"):
-                    calls.settle(rejected, text, "failed")
+                    calls.set_result(rejected, text, "failed")
                     force_setattr(rejected, "malformed_arguments", True)
     return transcript
 
 
-def _requests(text: str, extra: _Extra) -> tuple[Request, ...]:
+def _requests(text: str, extra: _Extra) -> tuple[ToolRequest, ...]:
     if extra.actions is not None:
-        return tuple(Request(as_name(each.get("tool_call_id")), "bash", each) for each in extra.actions)
+        return tuple(ToolRequest(as_name(each.get("tool_call_id")), "bash", each) for each in extra.actions)
     blocks = [block.partition("\n```") for block in _OPENING.split(text)[1:]]
     commands = [command.strip() for command, closed, _ in blocks if closed]
-    return (Request(None, "bash", {"command": commands[0]}),) if len(commands) == 1 else ()
+    return (ToolRequest(None, "bash", {"command": commands[0]}),) if len(commands) == 1 else ()
 
 
-def _settle(call: Call, text: str, extra: _Extra) -> None:
+def _set_result(call: Call, text: str, extra: _Extra) -> None:
     stated = _RETURNED.match(text)
     code = int(stated[1]) if stated else extra.returncode
     output = text[stated.end() :] if stated else text
@@ -154,13 +156,13 @@ def _settle(call: Call, text: str, extra: _Extra) -> None:
     output = output if extra.raw_output is None else extra.raw_output
     problem = extra.exception_info or ""
     if "timed out" in problem or (code is None and text.startswith("The last command")):
-        calls.settle(call, output, "timeout")
+        calls.set_result(call, output, "timeout")
     elif problem == "action was not executed":
-        calls.settle(call, output, "cancelled")
+        calls.set_result(call, output, "cancelled")
     elif code is not None and abs(code) <= 2**32:
-        calls.settle(call, output or problem, "failed" if code else "ok", code)
+        calls.set_result(call, output or problem, "failed" if code else "ok", code)
     else:
-        calls.settle(call, output, None)
+        calls.set_result(call, output, None)
 
 
-FORMAT = Format(NAME, _claims, _read)
+FORMATS = (Format(NAME, _claims, _read, order=50, version=0),)

@@ -68,7 +68,7 @@ def _claims(keys: Set[str]) -> bool:
 def _read(log: Log) -> Iterator[Session]:
     transcripts: dict[str, _Transcript] = {}
     sidechains: dict[str | None, str] = {}
-    for number, outer in log.records(Line, _mend):
+    for number, outer in log.records(Line, _repair):
         line, agent, thread = outer, outer.agent_id, MAIN_THREAD
         if outer.is_sidechain or (agent and outer.is_sidechain is None):
             # Older versions name no agent, so a thread is known by the first line of its chain.
@@ -106,8 +106,8 @@ def _holds_events(line: Line) -> bool:
     return line.type in ("user", "assistant") or (line.type == "system" and line.subtype == "api_error")
 
 
-def _mend(fields: dict[str, Any]) -> Line | None:
-    """Lets a type that netlift does not read use a known field's name for something else."""
+def _repair(fields: dict[str, Any]) -> Line | None:
+    """Repairs a line that does not fit. An ignored type may use a known field's name for anything."""
     kind = fields.get("type")
     inner = fields.get("data") or fields.get("attachment")
     wanted = isinstance(inner, dict) and inner.get("type") in ("agent_progress", "queued_command")
@@ -119,4 +119,4 @@ def _mend(fields: dict[str, Any]) -> Line | None:
     return None if lost else line
 
 
-FORMAT = Format(NAME, _claims, _read)
+FORMATS = (Format(NAME, _claims, _read, order=10, version=0),)

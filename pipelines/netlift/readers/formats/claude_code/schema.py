@@ -1,10 +1,10 @@
 """The fields of a Claude Code transcript that netlift reads. The decoder skips all others."""
 
-from typing import Annotated, Any
+from typing import Any
 
-from msgspec import Meta, Raw, Struct
+from msgspec import Raw, Struct
 
-Tokens = Annotated[int, Meta(ge=0, le=10**12)] | None
+from netlift.readers.decoding.pruning import Tokens
 
 
 class Media(Struct, gc=False):

@@ -6,7 +6,8 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from netlift.readers.formats.claude_code import text as wording
+from netlift.readers.conversation import harness_text
+from netlift.readers.formats.claude_code import results
 from netlift.readers.formats.claude_code.schema import Block, Body, Line, Origin, Usage
 from netlift.records import MAIN_THREAD, Author, Call, Mark, Message
 
@@ -77,7 +78,7 @@ class Thread:
         reply = self._reply
         if reply is None or not _continues(reply, identity, usage, blocks):
             reply = self._open_reply(identity, usage)
-        elif _fullness(usage) > _fullness(reply.usage):
+        elif _token_counts(usage) > _token_counts(reply.usage):
             reply.usage = usage
         reply.answered = False
         for block in blocks:
@@ -145,20 +146,20 @@ class Thread:
             elif block.type in ("image", "document"):
                 attachments += 1
             elif block.type == "text" and (text := (block.text or "").strip()):
-                if text.startswith(wording.INTERRUPTED):
+                if text.startswith(harness_text.INTERRUPTED):
                     interrupted = True
-                elif not harness and (words := wording.prose(text)):
+                elif not harness and (words := harness_text.typed_text(text)):
                     typed.append(words)
                 else:
                     notice = True
-                    self._settle(wording.notified_task(text), text)
+                    self._set_result(results.notified_task(text), text)
         if self._reply:
             self._reply.answered = True
         if interrupted:
             self._close_reply()
             self._events.append(Mark(**self._place, position=len(self._events), mark="interruption"))
         if typed or (attachments and not (harness or notice) and not line.tool_use_result):
-            # Words in a refusal or from the queue can fall between the lines of one reply.
+            # Text typed into a refusal, or queued, can fall between the lines of one reply.
             if line.type == "user" and not line.tool_use_result:
                 self._close_reply()
             self._message("human" if self._name == MAIN_THREAD else "parent", "\n\n".join(typed), attachments)
@@ -177,8 +178,8 @@ class Thread:
         )
 
     def _result(self, block: Block, line: Line) -> str:
-        """Gives a call its result, and returns any words that the person typed into it."""
-        output = wording.flatten(block.content)
+        """Gives a call its result, and returns any text that the person typed into it."""
+        output = results.flatten(block.content)
         waiting = self._waiting.get(block.tool_use_id)
         if waiting:
             # An earlier reply's call with this id never got its result, so the latest reply's calls go first.
@@ -188,29 +189,29 @@ class Thread:
             call = self._events[index]
             assert isinstance(call, Call)
             if block.is_error:
-                ending = wording.error_ending(output)
+                result = results.error_result(output)
             else:
-                ending = wording.good_ending(output, line.tool_use_result, is_shell=call.is_shell)
-                self._settle(self._polled.get(index), output)
-            if ending.background:
-                self._background[ending.background] = index
+                result = results.success_result(output, line.tool_use_result, is_shell=call.is_shell)
+                self._set_result(self._polled.get(index), output)
+            if result.background:
+                self._background[result.background] = index
             self._events[index] = replace(
                 call,
                 output=output,
-                status=ending.status,
-                exit_code=ending.exit_code,
-                malformed_arguments=call.malformed_arguments or ending.malformed,
+                status=result.status,
+                exit_code=result.exit_code,
+                malformed_arguments=call.malformed_arguments or result.malformed,
             )
-        return wording.refusal_words(output) if block.is_error else ""
+        return harness_text.refusal_text(output) if block.is_error else ""
 
-    def _settle(self, task: str | None, report: str) -> None:
+    def _set_result(self, task: str | None, report: str) -> None:
         """Gives a background command the result that a poll or a notice reports."""
-        if task in self._background and (ending := wording.late_ending(report)):
+        if task in self._background and (result := results.background_result(report)):
             index = self._background[task]
             call = self._events[index]
             if isinstance(call, Call) and call.status is None:
                 self._events[index] = replace(
-                    call, status=ending.status, exit_code=ending.exit_code, output=report
+                    call, status=result.status, exit_code=result.exit_code, output=report
                 )
 
 
@@ -230,7 +231,7 @@ def _prompt_tokens(usage: Usage) -> int:
     return (usage.input_tokens or 0) + cached
 
 
-def _fullness(usage: Usage) -> tuple[int, int]:
+def _token_counts(usage: Usage) -> tuple[int, int]:
     return usage.output_tokens or 0, _prompt_tokens(usage)
 
 

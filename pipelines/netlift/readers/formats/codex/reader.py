@@ -10,8 +10,8 @@ from msgspec.structs import force_setattr, replace
 
 from netlift.readers.conversation import calls, chat
 from netlift.readers.decoding.log import Format, Log
-from netlift.readers.decoding.values import as_name, as_object, as_text, as_time, digest, unwrapped
-from netlift.readers.formats.codex.results import ending
+from netlift.readers.decoding.values import as_name, as_object, as_text, as_time, digest, parse_embedded_json
+from netlift.readers.formats.codex.results import parse_result
 from netlift.readers.formats.codex.schema import Completed, Counts, Item, Line, TokenInfo
 from netlift.records import MAIN_THREAD, Author, Call, Mark, Message, Session
 
@@ -29,18 +29,18 @@ _REPLAY_PAUSE = 500_000
 
 
 class _Replay:
-    """Tells the history that a fork copied, with new timestamps, from its own records."""
+    """Detects the records that a fork copied from its parent. They have new timestamps."""
 
     def __init__(self, thread_id: str) -> None:
         self.active = False
-        self._born = thread_id[:13] if _UUID7.match(thread_id) else None
+        self._forked_at = thread_id[:13] if _UUID7.match(thread_id) else None
         self._by_id = False
         self._written: int | None = None
 
     def covers(self, line: Line, item: Item) -> bool:
-        if self._born and item.turn_id and _UUID7.match(item.turn_id):
+        if self._forked_at and item.turn_id and _UUID7.match(item.turn_id):
             self._by_id = True
-            self.active = item.turn_id[:13] < self._born
+            self.active = item.turn_id[:13] < self._forked_at
         elif self.active and not self._by_id and (ts := as_time(line.timestamp)) is not None:
             self.active = ts - (self._written or ts) < _REPLAY_PAUSE
             self._written = ts
@@ -174,12 +174,12 @@ class _Rollout:
         tool = item.name or as_name(as_object(item.function).get("name"))
         tool = tool or ("local_shell" if item.action else "unknown")
         arguments, ts = item.arguments or item.input or item.action, self._time(line)
-        call = calls.requested(
+        call = calls.new_call(
             tool, arguments, self._key(ts), self._rank, len(self.events), ts, self._model, self._thread
         )
         if tool == "write_stdin":
             force_setattr(call, "is_poll", True)
-            self._polled[call.key] = str(as_object(unwrapped(arguments)).get("session_id"))
+            self._polled[call.key] = str(as_object(parse_embedded_json(arguments)).get("session_id"))
         self._calls[item.call_id] = call
         self.events.append(call)
 
@@ -187,20 +187,20 @@ class _Rollout:
         if (call := self._calls.get(item.call_id)) is None or call.output is not None:
             return
         text = chat.text_of(item.result if item.output is None else item.output) or ""
-        end = ending(text, call)
+        end = parse_result(text, call)
         if text.startswith("failed to parse function arguments"):
             force_setattr(call, "malformed_arguments", True)
         if call.is_poll:
             reported = end.exit_code is not None or end.running is not None
-            calls.settle(call, "" if reported else end.output, "ok" if reported else end.status)
+            calls.set_result(call, "" if reported else end.output, "ok" if reported else end.status)
             started = self._running.get(self._polled[call.key])
             if started and started.status is None and reported:
-                # Only the head and the tail are kept in the end, and a long watch must not cost its square.
+                # Only the head and the tail are kept in the end, and many polls must not take quadratic time.
                 so_far = started.output or ""
                 so_far = so_far if len(so_far) < 2**17 else so_far[: 2**15] + so_far[-(2**15) :]
-                calls.settle(started, so_far + end.output, end.status, end.exit_code)
+                calls.set_result(started, so_far + end.output, end.status, end.exit_code)
             return
-        calls.settle(call, end.output, end.status, end.exit_code if call.is_shell else None)
+        calls.set_result(call, end.output, end.status, end.exit_code if call.is_shell else None)
         if end.running:
             self._running[end.running] = call
 
@@ -211,10 +211,10 @@ class _Rollout:
             end = self._ended.get(call.key)
             if end and end.exit_code is not None and type(call) is Call and call.exit_code is None:
                 if end.status == "declined":
-                    calls.settle(call, call.output, "declined")
+                    calls.set_result(call, call.output, "declined")
                 elif call.status in (None, "failed"):
                     output = call.output if call.status else _aggregated(end) or call.output
-                    calls.settle(call, output, "failed" if end.exit_code else "ok", end.exit_code)
+                    calls.set_result(call, output, "failed" if end.exit_code else "ok", end.exit_code)
         if self._prompt_items and not self._has_prompt_events:
             ordered = sorted([*self._prompt_items, *events], key=lambda event: event.position)
             events = [replace(event, position=position) for position, event in enumerate(ordered)]
@@ -261,7 +261,7 @@ def _read(log: Log) -> Iterator[Session]:
             if rollout is None:
                 rollout = _Rollout(item, as_time(line.timestamp), number, log)
             elif item.id != rollout.id and not rollout.events:
-                # The first header owns the file. Another straight after it opens the parent's history.
+                # The first header is the file's own. Another straight after it opens the parent's history.
                 rollout.replay = rollout.replay or _Replay(rollout.id)
                 rollout.replay.active = True
                 rollout.replay.covers(line, item)
@@ -276,4 +276,4 @@ def _read(log: Log) -> Iterator[Session]:
         yield session
 
 
-FORMAT = Format(NAME, _claims, _read)
+FORMATS = (Format(NAME, _claims, _read, order=20, version=0),)

@@ -1,11 +1,11 @@
-"""How a Codex call ended, which its output says only in words."""
+"""The status and exit code of a Codex call, parsed from the text of its output."""
 
 import re
 
 import msgspec
 
 from netlift.readers.conversation import calls
-from netlift.readers.decoding.values import as_object, unwrapped
+from netlift.readers.decoding.values import as_object, parse_embedded_json
 from netlift.records import Call, CallStatus
 
 _HEADER = re.compile(r"Command: |Chunk ID: |Wall time: |Exit code: |Process (exited|running) ")
@@ -23,7 +23,7 @@ _REFUSED_START = re.compile(r'CreateProcess \{ message: "Rejected\(|`: Rejected\
 _TIMED_OUT = re.compile(r"command timed out|failed in sandbox[^\n]{0,80}timed out")
 
 
-class Ending(msgspec.Struct, frozen=True, gc=False):
+class CallResult(msgspec.Struct, frozen=True, gc=False):
     output: str
     status: CallStatus | None = None
     exit_code: int | None = None
@@ -31,34 +31,34 @@ class Ending(msgspec.Struct, frozen=True, gc=False):
     running: str | None = None
 
 
-def ending(text: str, call: Call) -> Ending:
+def parse_result(text: str, call: Call) -> CallResult:
     if _HEADER.match(text):
         header, _, output = text.partition("\nOutput:\n")
         # The header repeats the command, which may hold any text, so its last such line is the true one.
         code, running = (_STATE.findall(header) or [("", "")])[-1]
-        return _exited(output, int(code)) if code else Ending(output, running=running or None)
+        return _exited(output, int(code)) if code else CallResult(output, running=running or None)
     if text.startswith('{"output"'):
-        fields = as_object(unwrapped(text))
+        fields = as_object(parse_embedded_json(text))
         code = as_object(fields.get("metadata")).get("exit_code")
         if type(code) is int and abs(code) <= 2**32 and type(fields.get("output")) is str:
             return _exited(fields["output"], code)
     # The second is a command whose folder is gone, so it never ran.
     if text.startswith(("aborted", "execution error: No such file")):
-        return Ending(text, "cancelled")
+        return CallResult(text, "cancelled")
     if _DECLINED.match(text):
-        return Ending(text, "declined")
+        return CallResult(text, "declined")
     if _TIMED_OUT.match(text):
-        return Ending(text, "timeout")
+        return CallResult(text, "timeout")
     if _NOT_RUN.match(text):
         if _REFUSED_START.search(text):
-            return Ending(text, "declined")
+            return CallResult(text, "declined")
         stated = _SANDBOX_CODE.search(text) if call.is_shell else None
-        return Ending(text, "failed", int(stated[1]) if stated else None)
-    calls.answer(call, text)
-    return Ending(text, call.status, call.exit_code)
+        return CallResult(text, "failed", int(stated[1]) if stated else None)
+    calls.infer_result(call, text)
+    return CallResult(text, call.status, call.exit_code)
 
 
-def _exited(output: str, code: int) -> Ending:
+def _exited(output: str, code: int) -> CallResult:
     if code and _TIMED_OUT.match(output):
-        return Ending(output, "timeout", code)
-    return Ending(output, "failed" if code else "ok", code)
+        return CallResult(output, "timeout", code)
+    return CallResult(output, "failed" if code else "ok", code)

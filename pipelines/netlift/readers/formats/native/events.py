@@ -28,14 +28,14 @@ _POLARITIES = {"positive": 1, "pos": 1, "+": 1, "negative": -1, "neg": -1, "-": 
 _SIGNAL_POSITION = 10**9
 
 
-def tidy(name: str | None) -> str | None:
+def clean_name(name: str | None) -> str | None:
     """A name without the spaces around it, or None if it is blank."""
     return name.strip() or None if name else None
 
 
 def turn_events(turn: Turn, number: int, ignore: Callable[[str], None]) -> list[Message | Call | Mark]:
     """One turn in the order it happened. The button comes first, as it judges the reply before."""
-    key, model = str(number), tidy(turn.model) if turn.model else None
+    key, model = str(number), clean_name(turn.model) if turn.model else None
     ts = None if turn.ts is None else parse_time(turn.ts, "ts")
     events: list[Message | Call | Mark] = []
     if turn.feedback:
@@ -64,7 +64,7 @@ def turn_events(turn: Turn, number: int, ignore: Callable[[str], None]) -> list[
                 author="agent", text=turn.agent_output,
             )
         )  # fmt: skip
-    if turn.system_state and (state := tidy(turn.system_state)):
+    if turn.system_state and (state := clean_name(turn.system_state)):
         # Kept as written: in another letter case, redaction would not know a key or a path in it.
         events.append(
             Mark(key=key, rank=number, position=position + 1, turn=number, ts=ts, mark="state", value=state)
@@ -75,11 +75,11 @@ def turn_events(turn: Turn, number: int, ignore: Callable[[str], None]) -> list[
 @lru_cache(maxsize=1024)
 def _tool(given_type: str | None, given_name: str | None, has_command: bool) -> tuple[str, bool]:
     """The name of the tool that an action calls, and whether it is a shell."""
-    name, kind = tidy(given_name), normalize(given_type or "")
+    name, kind = clean_name(given_name), normalize(given_type or "")
     untyped = kind in ("", "toolcall")
     if kind in _SHELLS or (normalize(name) in _SHELLS if name else has_command and untyped):
         return name or "shell", True
-    return name or (None if untyped else tidy(given_type)) or "unknown", False
+    return name or (None if untyped else clean_name(given_type)) or "unknown", False
 
 
 def _call(action: Action, key: str, number: int, position: int, ts: int | None, model: str | None) -> Call:
@@ -135,11 +135,11 @@ def _parsed(arguments: Any) -> tuple[Any, bool]:
 
 
 def signal_events(signals: list[Signal], ignore: Callable[[str], None]) -> list[Mark]:
-    """Marks whose keys follow from their content, so that a list sent twice counts once."""
+    """Marks whose keys are hashes of their content, so that a list sent twice counts once."""
     marks = []
     occurrences: Counter[str] = Counter()
     for index, signal in enumerate(signals):
-        kind, tool = _SIGNAL_TYPES.get(normalize(signal.type[:64])), tidy(signal.tool)
+        kind, tool = _SIGNAL_TYPES.get(normalize(signal.type[:64])), clean_name(signal.tool)
         if kind is None:
             ignore(f"signal:{signal.type}")
             continue

@@ -9,13 +9,13 @@ from msgspec import structs
 
 from netlift.parsing.fields import FieldError, normalize
 from netlift.parsing.times import parse_time
-from netlift.readers.decoding import mapping
-from netlift.readers.decoding.lenient import converter
+from netlift.readers.decoding import source_fields
+from netlift.readers.decoding.coercion import converter
 from netlift.readers.decoding.log import Format, Log
 from netlift.readers.decoding.nesting import TOO_DEEP
 from netlift.readers.decoding.values import as_name, as_text, digest
-from netlift.readers.formats.native.events import signal_events, tidy, turn_events
-from netlift.readers.formats.native.extras import Extras
+from netlift.readers.formats.native.events import clean_name, signal_events, turn_events
+from netlift.readers.formats.native.extra_keys import ExtraKeys
 from netlift.readers.formats.native.schema import SYNONYMS, Arm, BareTurn, Record, Turn
 from netlift.records import Assignment, Call, Feature, Mark, Message, Session
 
@@ -47,9 +47,9 @@ def _claims_turn(keys: Set[str]) -> bool:
 
 
 def _records(log: Log) -> Iterator[tuple[int, Record]]:
-    extras = Extras()
+    extra_keys = ExtraKeys()
 
-    def mend(fields: dict[str, Any]) -> Record:
+    def repair(fields: dict[str, Any]) -> Record:
         if refusal := _refusal(fields):
             return refusal
         if (
@@ -61,15 +61,17 @@ def _records(log: Log) -> Iterator[tuple[int, Record]]:
                 "is only a count; to read the list beside it, set `fields: {messages: messages}`", "turns"
             )
         record = _as_record(fields)
-        if "messages" not in fields and (schema := extras.learn(fields)):
+        if "messages" not in fields and (schema := extra_keys.learn(fields)):
             log.expect(schema)
         return record
 
-    return log.records(Record, mend) if log.source.fields == mapping.NO_FIELDS else _mapped_records(log)
+    return (
+        log.records(Record, repair) if log.source.fields == source_fields.NO_FIELDS else _mapped_records(log)
+    )
 
 
 def _refusal(fields: dict[str, Any]) -> Record | None:
-    """A record that says `consent: false`, read no further, so that no fault in it can hide that."""
+    """A record that says `consent: false`, read no further, so that no bad field can hide that."""
     owner = {key: value for key, value in fields.items() if normalize(key[:64]) in _REFUSAL_KEYS}
     try:
         record = _as_record(owner)
@@ -82,10 +84,10 @@ def _mapped_records(log: Log) -> Iterator[tuple[int, Record]]:
     """Reads records whose source has its own names for some fields."""
     for line, fields in log.records(dict[str, Any]):
         try:
-            facts = mapping.declared(fields, log.source.fields)
+            facts = source_fields.declared(fields, log.source.fields)
             if "started_at" in facts:
-                facts["started_at"] = mapping.lookup(fields, log.source.fields.time)
-            fields = fields | facts | _stand_in(fields, facts, log)
+                facts["started_at"] = source_fields.lookup(fields, log.source.fields.time)
+            fields = fields | facts | _fallback_id(fields, facts, log)
             record = _refusal(fields) or _as_record(fields)
         except FieldError as error:
             log.reject(line, str(error))
@@ -93,15 +95,17 @@ def _mapped_records(log: Log) -> Iterator[tuple[int, Record]]:
             yield line, record
 
 
-def _stand_in(fields: dict[str, Any], facts: dict[str, Any], log: Log) -> dict[str, str]:
+def _fallback_id(fields: dict[str, Any], facts: dict[str, Any], log: Log) -> dict[str, str]:
     """An id for a benchmark's record that has a task but names no session."""
-    task = facts.get("task_id") or as_name(mapping.lookup(fields, "task_id"))
-    if not task or "session_id" in facts or mapping.lookup(fields, "session_id") is not None:
+    task = facts.get("task_id") or as_name(source_fields.lookup(fields, "task_id"))
+    if not task or "session_id" in facts or source_fields.lookup(fields, "session_id") is not None:
         return {}
-    model = log.source.model or facts.get("model") or as_name(mapping.lookup(fields, "model"))
-    trial = as_name(mapping.lookup(fields, log.source.fields.trial))
+    model = log.source.model or facts.get("model") or as_name(source_fields.lookup(fields, "model"))
+    trial = as_name(source_fields.lookup(fields, log.source.fields.trial))
     return {
-        "session_id": mapping.invented_id(model, task, trial, None if model and trial else digest(fields))
+        "session_id": source_fields.synthetic_id(
+            model, task, trial, None if model and trial else digest(fields)
+        )
     }
 
 
@@ -120,7 +124,7 @@ def _read_sessions(log: Log) -> Iterator[Session]:
             yield session
 
 
-class _Misfit(BareTurn):
+class _UnreadableTurn(BareTurn):
     """Holds the place of a turn that cannot be read, so that the later turns keep their numbers."""
 
     problem: str = ""
@@ -128,25 +132,25 @@ class _Misfit(BareTurn):
 
 def _read_turns(log: Log) -> Iterator[Session]:
     """Makes one session, named after the file, of the turns that name no session."""
-    default = tidy(log.stem) or "session"
+    default = clean_name(log.stem) or "session"
     found: dict[str, tuple[int, list[BareTurn], list[Message | Call | Mark]]] = {}
     declared: dict[str, dict[str, Any]] = {}
-    mapped = log.source.fields != mapping.NO_FIELDS
-    for line, turn in log.records(BareTurn, _mend_turn):
+    mapped = log.source.fields != source_fields.NO_FIELDS
+    for line, turn in log.records(BareTurn, _repair_turn):
         try:
-            facts = mapping.declared(log.latest(), log.source.fields) if mapped else {}
+            facts = source_fields.declared(log.latest(), log.source.fields) if mapped else {}
         except FieldError as error:
             log.reject(line, str(error))
             continue
-        session_id = facts.get("session_id") or tidy(turn.session_id) or default
+        session_id = facts.get("session_id") or clean_name(turn.session_id) or default
         if facts:
-            # The first turn to name a fact stands, but the last outcome.
+            # The first value of each field wins, but the last outcome.
             latest = {"success": facts["success"]} if "success" in facts else {}
             declared[session_id] = facts | declared.get(session_id, {}) | latest
         _, turns, events = found.setdefault(session_id, (line, [], []))
         turns.append(turn)
         try:
-            if isinstance(turn, _Misfit):
+            if isinstance(turn, _UnreadableTurn):
                 raise FieldError(turn.problem)
             events += turn_events(turn, len(turns), log.ignore)
         except FieldError as error:
@@ -165,12 +169,12 @@ def _read_turns(log: Log) -> Iterator[Session]:
             yield structs.replace(_session(record, events, line), **declared.get(session_id, {}))
 
 
-def _mend_turn(fields: dict[str, Any]) -> BareTurn:
+def _repair_turn(fields: dict[str, Any]) -> BareTurn:
     owner = _as_turn({key: value for key, value in fields.items() if normalize(key[:64]) in _OWNER_KEYS})
     try:
         turn = _as_turn(fields)
     except FieldError as error:
-        return _Misfit(session_id=owner.session_id, consent=owner.consent, problem=str(error))
+        return _UnreadableTurn(session_id=owner.session_id, consent=owner.consent, problem=str(error))
     if structs.replace(turn, model=None, ts=None) == owner:
         raise FieldError("is missing, in a file that began as a list of turns", "user_input")
     return turn
@@ -193,7 +197,7 @@ def _events(record: Record, log: Log) -> list[Message | Call | Mark]:
 
 
 def _session(record: Record, events: list[Message | Call | Mark], line: int) -> Session:
-    session_id = tidy(record.session_id)
+    session_id = clean_name(record.session_id)
     if session_id is None:
         raise FieldError("is empty", "session_id")
     model = as_name(record.model or None) or as_name(record.model_version)
@@ -213,7 +217,7 @@ def _session(record: Record, events: list[Message | Call | Mark], line: int) -> 
         components=components,
         assignments=_assignments(record.assignment, model, components) if record.assignment else (),
         task_id=task_id,
-        task_type=tidy(record.task_type) or tidy(record.task_domain),
+        task_type=clean_name(record.task_type) or clean_name(record.task_domain),
         success=record.success,
         shows_feedback=pre_extracted or _shows_feedback(record, task_id),
         shows_calls=type(record.turns) is list,
@@ -223,7 +227,7 @@ def _session(record: Record, events: list[Message | Call | Mark], line: int) -> 
         return session
     return structs.replace(
         session,
-        namespace=tidy(record.namespace),
+        namespace=clean_name(record.namespace),
         updated_at=parse_time(record.updated_at, "updated_at"),
         complexity=record.complexity,
         features=_features(record.features) if record.features else {},
@@ -239,7 +243,7 @@ def _session(record: Record, events: list[Message | Call | Mark], line: int) -> 
 
 
 def _components(given: dict[str, str | None]) -> dict[str, str]:
-    return {name.strip(): level for name, value in given.items() if (level := tidy(value))}
+    return {name.strip(): level for name, value in given.items() if (level := clean_name(value))}
 
 
 def _assignments(
@@ -250,7 +254,7 @@ def _assignments(
 
 
 def _shows_feedback(record: Record, task_id: str | None) -> bool:
-    # A benchmark sets its task and leaves, so its silence says nothing about the reply.
+    # A benchmark has one prompt and no user, so the lack of feedback says nothing about the reply.
     needed = 2 if task_id is not None and (record.first_turn or 1) == 1 else 1
     for turn in record.turns if type(record.turns) is list else ():
         needed -= bool(turn.user_input)
@@ -263,10 +267,10 @@ _NO_ARM = Arm()
 
 
 def _assignment(arm: Arm, model: str | None, components: dict[str, str]) -> Assignment:
-    component = tidy(arm.component) or "model"
+    component = clean_name(arm.component) or "model"
     if component.lower() == "model":
         component = "model"
-    level = tidy(arm.arm) or (model if component == "model" else components.get(component))
+    level = clean_name(arm.arm) or (model if component == "model" else components.get(component))
     if level is None:
         raise FieldError("is missing", "assignment.arm")
     split = None
@@ -280,7 +284,7 @@ def _assignment(arm: Arm, model: str | None, components: dict[str, str]) -> Assi
     return Assignment(
         arm=level,
         component=component,
-        experiment=tidy(arm.experiment),
+        experiment=clean_name(arm.experiment),
         unit=arm.unit,
         split=split,
         propensity=arm.propensity,
@@ -319,5 +323,7 @@ def _tools(given: list[Any] | str) -> tuple[str, ...]:
     return tuple(filter(None, names))
 
 
-SESSIONS = Format(NAME, _claims_session, _read_sessions)
-BARE_TURNS = Format(NAME, _claims_turn, _read_turns)
+FORMATS = (
+    Format(NAME, _claims_session, _read_sessions, order=80, version=0),
+    Format(NAME, _claims_turn, _read_turns, order=81, version=0),
+)

@@ -1,6 +1,6 @@
 """The native format's records.
 
-Unknown fields are forbidden only so that a record with a respelled key is noticed and read leniently,
+Unknown fields are forbidden only so that a record with a key in another spelling is passed to `coercion`,
 which then skips the keys that are really unknown.
 """
 
@@ -75,7 +75,7 @@ class Turn(_Record):
     ALIASES: ClassVar = {"timestamp": "ts", "model_version": "model", "actions": "agent_actions"}
 
     ts: Any = None
-    # Unset means that the words were not captured, and null that nobody spoke.
+    # Unset means that the text was not captured, and null that there was no user message.
     user_input: str | UnsetType | None = UNSET
     agent_output: str | None = None
     agent_actions: list[Action] | None = None
@@ -86,7 +86,7 @@ class Turn(_Record):
 
 
 class BareTurn(Turn):
-    """A turn with no session around it, which may say whose it is."""
+    """A turn with no session around it, which may name its session and user."""
 
     session_id: str | None = None
     user_id: str | None = None

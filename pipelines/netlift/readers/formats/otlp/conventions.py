@@ -9,7 +9,7 @@ from typing import Any
 from netlift.parsing.booleans import parse_consent
 from netlift.readers.conversation import chat
 from netlift.readers.conversation.spans import Span
-from netlift.readers.decoding.values import as_count, as_name, as_object, as_text, first, unwrapped
+from netlift.readers.decoding.values import as_count, as_name, as_object, as_text, first, parse_embedded_json
 
 _MODEL_OPERATIONS = ("chat", "text_completion", "completion", "generate_content", "call_llm")
 _FACTS = {
@@ -41,7 +41,7 @@ Events = list[tuple[str, dict[str, Any]]]
 
 
 def describe(span: Span, name: str, attributes: dict[str, Any], events: Events) -> None:
-    """Fills in what the span is, and what was said in it."""
+    """Fills in the span's kind, messages and session attributes."""
     span.facts = {
         fact: value for fact, keys in _FACTS.items() if (value := as_name(first(attributes, *keys)))
     }
@@ -86,10 +86,10 @@ def _tool(span: Span, name: str, attributes: dict[str, Any]) -> None:
         "tool_response", "output.value", "traceloop.entity.output",
     )  # fmt: skip
     span.kind = "tool"
-    span.request = chat.Request(
+    span.request = chat.ToolRequest(
         call_id, tool or name.removeprefix("execute_tool ") or "unknown", _literal(arguments)
     )
-    span.result = chat.Result(call_id, tool, as_text(output), None)
+    span.result = chat.ToolResult(call_id, tool, as_text(output), None)
 
 
 def _literal(arguments: Any) -> Any:
@@ -98,7 +98,7 @@ def _literal(arguments: Any) -> Any:
         return arguments
     try:
         with warnings.catch_warnings(action="ignore"):
-            return unwrapped(as_text(ast.literal_eval(arguments[:_MAX_REPR])))
+            return parse_embedded_json(as_text(ast.literal_eval(arguments[:_MAX_REPR])))
     except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
         return {"input": arguments}
 
@@ -137,9 +137,9 @@ def _exchange(span: Span, attributes: dict[str, Any], events: Events) -> None:
 
 def _event_message(name: str, fields: dict[str, Any]) -> Any:
     """Conventions before 1.37 put each message in an event of the span."""
-    body = as_object(unwrapped(fields.get("gen_ai.event.content"))) or fields
+    body = as_object(parse_embedded_json(fields.get("gen_ai.event.content"))) or fields
     role = name.removeprefix("gen_ai.").removesuffix(".message").replace("choice", "assistant")
-    content = unwrapped(first(body, "message", "content"))
+    content = parse_embedded_json(first(body, "message", "content"))
     if type(content) is dict and role == "assistant":
         return {"role": role, **content}
     return {

@@ -1,4 +1,4 @@
-"""OpenTelemetry spans as OTLP JSON: the containers. `otlp_conventions` reads the attributes."""
+"""Extracts the spans from OTLP JSON. `conventions` reads their attributes."""
 
 import base64
 import binascii
@@ -10,7 +10,7 @@ from msgspec import Struct
 from netlift.parsing.fields import FieldError
 from netlift.readers.conversation import traces
 from netlift.readers.conversation.spans import Span
-from netlift.readers.decoding import mapping
+from netlift.readers.decoding import source_fields
 from netlift.readers.decoding.log import Format, Log
 from netlift.readers.decoding.values import as_count, as_time
 from netlift.readers.formats.otlp import conventions
@@ -121,9 +121,9 @@ def _span(given: _Span, shared: dict[str, Any], line: int, log: Log) -> Span:
         span.error = given.status.message
     events = [(event.name, _attributes(event.attributes)) for event in given.events]
     conventions.describe(span, given.name, attributes, events)
-    if log.source.fields != mapping.NO_FIELDS:
+    if log.source.fields != source_fields.NO_FIELDS:
         try:
-            span.facts |= mapping.declared(attributes, log.source.fields)
+            span.facts |= source_fields.declared(attributes, log.source.fields)
         except FieldError as error:
             log.reject(line, str(error))
     return span
@@ -156,4 +156,4 @@ def _plain(value: _Value) -> Any:
     return value.string_value if value.bool_value is None else value.bool_value
 
 
-FORMAT = Format(NAME, _claims, _read)
+FORMATS = (Format(NAME, _claims, _read, order=60, version=0),)

@@ -1,4 +1,4 @@
-"""Opening a log that may be compressed. A damaged stream ends early, so that what was whole is kept."""
+"""Opening a log that may be compressed. A damaged stream ends early, and its intact part is kept."""
 
 import io
 import zlib
@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 
 import zstandard
 
-from netlift.landing.objects import StoredObject
+from netlift.landing.s3_objects import StoredObject
 
 # A file may expand to the larger of these. Real logs shrink about tenfold.
 MAX_EXPANDED_BYTES = 256 << 20
@@ -19,21 +19,21 @@ MAX_RATIO = 200
 _GZIP = (b"\x1f\x8b",)
 # The second opens a skippable frame, which pzstd writes first.
 _ZSTD = (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")
-# Small, because zstd gives all that a piece holds at once, which can be 32,000 times its size.
-_PIECE_BYTES = 1024
+# Small, because zstd gives all that a chunk holds at once, which can be 32,000 times its size.
+_CHUNK_BYTES = 1024
 _BUFFER_BYTES = 1 << 20
 
 
 @dataclass
-class Ending:
+class StreamEnd:
     """Why a stream ended early, if it did."""
 
     truncated: bool = False
-    fault: str | None = None
+    error: str | None = None
 
 
 @contextmanager
-def open_log(path: Path | StoredObject, size: int, ending: Ending) -> Iterator[BinaryIO]:
+def open_log(path: Path | StoredObject, size: int, end: StreamEnd) -> Iterator[BinaryIO]:
     """The file's content, decompressed if its first bytes say so."""
     with path.open("rb", buffering=_BUFFER_BYTES if size > _BUFFER_BYTES else 1 << 16) as file:
         magic = file.read(4)
@@ -41,36 +41,34 @@ def open_log(path: Path | StoredObject, size: int, ending: Ending) -> Iterator[B
         if magic.startswith(_GZIP + _ZSTD):
             limit = max(MAX_EXPANDED_BYTES, MAX_RATIO * size)
             yield io.BufferedReader(
-                _Stream(_expand(file, magic.startswith(_GZIP), limit, ending)), _BUFFER_BYTES
+                _Stream(_expand(file, magic.startswith(_GZIP), limit, end)), _BUFFER_BYTES
             )
         else:
             yield file
 
 
-def _expand(file: BinaryIO, is_gzip: bool, limit: int, ending: Ending) -> Iterator[bytes]:
+def _expand(file: BinaryIO, is_gzip: bool, limit: int, end: StreamEnd) -> Iterator[bytes]:
     frame: Any = None
     total = 0
-    while piece := file.read(_PIECE_BYTES):
+    while chunk := file.read(_CHUNK_BYTES):
         # Zeros may pad the last frame.
-        while piece := piece if frame else piece.lstrip(b"\0"):
+        while chunk := chunk if frame else chunk.lstrip(b"\0"):
             frame = frame or (
                 zlib.decompressobj(31) if is_gzip else zstandard.ZstdDecompressor().decompressobj()
             )
             try:
-                block = frame.decompress(piece)
+                block = frame.decompress(chunk)
             except (zlib.error, zstandard.ZstdError):
-                ending.fault = "the compressed data is damaged, so the rest is unread; copy the file again"
+                end.error = "the compressed data is damaged, so the rest is unread; copy the file again"
                 return
             total += len(block)
             if total > limit:
-                ending.fault = (
-                    f"the file expands to over {limit >> 20} MB, so the rest is unread; decompress it"
-                )
+                end.error = f"the file expands to over {limit >> 20} MB, so the rest is unread; decompress it"
                 return
             if block:
                 yield block
-            piece, frame = (frame.unused_data, None) if frame.eof else (b"", frame)
-    ending.truncated = frame is not None
+            chunk, frame = (frame.unused_data, None) if frame.eof else (b"", frame)
+    end.truncated = frame is not None
 
 
 class _Stream(io.RawIOBase):

@@ -2,11 +2,11 @@ import warnings
 
 import pytest
 
-from netlift.landing.syntax import has_syntax_error
+from netlift.landing.python_syntax import has_syntax_error
 from netlift.records import Call
 
 
-def verdict(**fields):
+def has_error(**fields):
     return has_syntax_error(Call(key="k", rank=0, position=0, tool="tool", **fields))
 
 
@@ -24,9 +24,9 @@ def verdict(**fields):
 )
 def test_a_whole_python_file_is_judged_without_warnings(source, expected):
     with warnings.catch_warnings(record=True, action="always") as raised:
-        assert verdict(path="a.py", content=source) is expected
+        assert has_error(path="a.py", content=source) is expected
     assert raised == []
-    assert verdict(path="a.txt", content=source) is None
+    assert has_error(path="a.txt", content=source) is None
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,7 @@ def test_a_whole_python_file_is_judged_without_warnings(source, expected):
     ids=range(9),
 )
 def test_newer_syntax_and_deep_nesting_are_never_called_errors(source):
-    assert verdict(path="a.py", content=source) is not True
+    assert has_error(path="a.py", content=source) is not True
 
 
 @pytest.mark.parametrize(
@@ -58,4 +58,4 @@ def test_newer_syntax_and_deep_nesting_are_never_called_errors(source):
     ],
 )
 def test_a_here_document_is_judged_when_it_is_the_whole_file_as_written(command, expected):
-    assert verdict(command=command) is expected
+    assert has_error(command=command) is expected

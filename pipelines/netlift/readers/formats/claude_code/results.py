@@ -1,22 +1,13 @@
-"""What Claude Code says only in words: who wrote a message, and how a call ended."""
+"""The status and exit code of a Claude Code call, parsed from the text of its result."""
 
 import re
 
 import msgspec
 
+from netlift.readers.conversation.harness_text import INTERRUPTED, REFUSAL
 from netlift.readers.formats.claude_code.schema import Block, Media, ShellDetails
 from netlift.records import CallStatus
 
-INTERRUPTED = "[Request interrupted"
-_HARNESS = re.compile(
-    r"<(local-command-|command-(name|message|args)>|bash-(input|stdout|stderr)>|ide_|task-notification>"
-    r"|user-prompt-submit-hook>|user-memory-input>|session-start-hook>|teammate-message|system-reminder>)"
-    r"|Implement the following plan:?\s*\n|Operation stopped by hook|Stop hook feedback:"
-    r"|Caveat: The messages below were generated|This session is being continued from a previous conversation"
-)
-# Context that the harness puts in the same block as a person's words.
-_INSERT = re.compile(r"<(system-reminder|ide_opened_file|ide_selection|ide_diagnostics)>")
-_REFUSAL = re.compile(r"The user doesn't want to (proceed|take this action)")
 _DECLINED = re.compile(
     r"Permission (to use|for this)|Claude requested permissions|User rejected|Blocked:|PreToolUse:"
     r"|Hook PreToolUse|\w+ operation blocked by hook|This command requires approval"
@@ -34,7 +25,7 @@ _TASK_ID = re.compile(r"<task-id>([\w-]+)</task-id>")
 _shell_details = msgspec.json.Decoder(ShellDetails).decode
 
 
-class Ending(msgspec.Struct, frozen=True):
+class CallResult(msgspec.Struct, frozen=True):
     """How a call ended."""
 
     status: CallStatus | None = None
@@ -44,32 +35,7 @@ class Ending(msgspec.Struct, frozen=True):
     malformed: bool = False
 
 
-_OK, _EXITED_ZERO = Ending("ok"), Ending("ok", 0)
-
-
-def prose(text: str) -> str:
-    """The part of a text block in the user's role that a person typed, which may be nothing."""
-    if "<" not in text:
-        text = text.strip()
-        return "" if _HARNESS.match(text) else text
-    kept, position = [], 0
-    while opening := _INSERT.search(text, position):
-        closing = f"</{opening[1]}>"
-        end = text.find(closing, opening.end())
-        if end < 0:
-            break
-        kept.append(text[position : opening.start()])
-        position = end + len(closing)
-    text = "".join([*kept, text[position:]]).strip()
-    return "" if _HARNESS.match(text) else text
-
-
-def refusal_words(output: str) -> str:
-    """What the person typed when they declined a call."""
-    if not _REFUSAL.match(output):
-        return ""
-    words = output.partition("the user said:")[2]
-    return prose(words.partition("\n\nNote: The user's next message")[0])
+_OK, _EXITED_ZERO = CallResult("ok"), CallResult("ok", 0)
 
 
 def flatten(content: str | list[Block | str] | Block | None) -> str:
@@ -84,24 +50,24 @@ def flatten(content: str | list[Block | str] | Block | None) -> str:
     return content.text or ""
 
 
-def error_ending(output: str) -> Ending:
+def error_result(output: str) -> CallResult:
     """Reads a result flagged as an error, which does not always mean that the call failed."""
     start = output[:400].removeprefix("<tool_use_error>")
-    if _REFUSAL.match(start) or _DECLINED.match(start):
-        return Ending("declined")
+    if REFUSAL.match(start) or _DECLINED.match(start):
+        return CallResult("declined")
     if _CANCELLED.match(start):
-        return Ending("cancelled")
+        return CallResult("cancelled")
     code = None
     if stated := _EXIT_CODE.match(start):
         code, start = int(stated[1]), start[stated.end() :]
         if start.startswith(INTERRUPTED):
-            return Ending("cancelled", code)
+            return CallResult("cancelled", code)
     if _TIMEOUT.match(start):
-        return Ending("timeout", code)
-    return Ending("failed", code, malformed=start.startswith("InputValidationError"))
+        return CallResult("timeout", code)
+    return CallResult("failed", code, malformed=start.startswith("InputValidationError"))
 
 
-def good_ending(output: str, details: msgspec.Raw, *, is_shell: bool) -> Ending:
+def success_result(output: str, details: msgspec.Raw, *, is_shell: bool) -> CallResult:
     """Reads a result that is not flagged as an error."""
     if not is_shell:
         return _OK
@@ -111,25 +77,25 @@ def good_ending(output: str, details: msgspec.Raw, *, is_shell: bool) -> Ending:
         shell = ShellDetails()
     started = _BACKGROUND.match(output)
     if background := shell.background_task_id or (started[1] if started else None):
-        return Ending(background=background)
+        return CallResult(background=background)
     if shell.interrupted:
-        return Ending("cancelled")
+        return CallResult("cancelled")
     # The harness took a status other than zero as an answer, as from grep, and did not record which.
     return _OK if shell.return_code_interpretation else _EXITED_ZERO
 
 
-def late_ending(report: str) -> Ending | None:
+def background_result(report: str) -> CallResult | None:
     """How a background command ended, from a poll or a notice. None while it is running."""
     head = re.split("<(?:stdout|stderr|output)>", report[:4000], maxsplit=1)[0]
     stated, code = _LATE_STATUS.search(head), _LATE_CODE.search(head)
     if stated is None:
         return None
     if stated[1] in ("killed", "stopped"):
-        return Ending("cancelled")
+        return CallResult("cancelled")
     if stated[1] not in ("completed", "failed"):
         return None
     exit_code = int(code[1] or code[2]) if code else None
-    return Ending("failed" if exit_code or stated[1] == "failed" else "ok", exit_code)
+    return CallResult("failed" if exit_code or stated[1] == "failed" else "ok", exit_code)
 
 
 def notified_task(text: str) -> str | None:

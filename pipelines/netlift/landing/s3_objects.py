@@ -21,7 +21,7 @@ _BLOCK_BYTES = 8 << 20
 
 @dataclass(frozen=True, slots=True)
 class StoredObject:
-    """As much of a `Path` as landing uses. A key may hold anything, such as `//`, and is never tidied."""
+    """An S3 object, with the `Path` methods that landing uses. Its key is not normalized: `//` stays."""
 
     url: str
     size: int
@@ -62,7 +62,7 @@ def list_objects(pattern: str, endpoint: str | None) -> Iterator[tuple[StoredObj
     for key, entry in sorted(found.items()):
         url = s3.SCHEME + key
         if entry["type"] == "file" and not key.endswith("/") and covers(pattern, url):
-            # Times are whole seconds, so the tag tells two versions of one second apart.
+            # Times are whole seconds, so the ETag tells two versions of one second apart.
             within = zlib.crc32(entry.get("ETag", "").encode()) % 10**9
             yield (
                 StoredObject(url, entry["size"], endpoint),

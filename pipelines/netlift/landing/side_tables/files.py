@@ -6,8 +6,8 @@ from pathlib import Path
 import polars as pl
 
 from netlift.errors import UsageError
-from netlift.landing.objects import StoredObject
-from netlift.landing.streams import Ending, open_log
+from netlift.landing.decompression import StreamEnd, open_log
+from netlift.landing.s3_objects import StoredObject
 from netlift.parsing.csv_text import Row, clean_cell, read_csv
 
 
@@ -15,11 +15,11 @@ def read_cells(
     path: Path | StoredObject, is_header: Callable[[Sequence[str]], bool]
 ) -> tuple[Sequence[str], Iterator[Row]]:
     """The headings, and the rows that are not blank. No headings if no row looks like a header."""
-    ending = Ending()
-    with open_log(path, path.stat().st_size, ending) as stream:
+    end = StreamEnd()
+    with open_log(path, path.stat().st_size, end) as stream:
         content = stream.read()
-    if ending.fault or ending.truncated:
-        raise UsageError(ending.fault or "the compressed data is cut short; copy the file again")
+    if end.error or end.truncated:
+        raise UsageError(end.error or "the compressed data is cut short; copy the file again")
     if content.startswith(b"PAR1"):
         return _parquet(content)
     try:

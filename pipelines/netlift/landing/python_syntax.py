@@ -6,7 +6,7 @@ import warnings
 
 from netlift.records import Call
 
-_LARGEST = 500_000
+_MAX_SOURCE_LENGTH = 500_000
 _HEREDOC = re.compile(
     r"""\bcat (?:> ?["']?[^\s"'<>]{1,300}\.py["']? ?<< ?(["']?)(\w{1,40})\1"""
     r"""|<< ?(["']?)(\w{1,40})\3 ?> ?["']?[^\s"'<>]{1,300}\.py["']?) ?\n"""
@@ -17,22 +17,22 @@ _NEWER = re.compile(
     r"""\b(?:def|class) +\w+ *\[|\btype +\w+ *[\[=]|(?i:\b(?:r?t|tr)["']|\b(?:r?f|fr)["'][^{]{0,200}\{)"""
     r"""|\bexcept\b[^:(]{1,200},|\blazy +(?:import|from)\b"""
 )
-_NO_VERDICT = ("f-string", "too many", "unpacking cannot be used")
+_UNDECIDABLE = ("f-string", "too many", "unpacking cannot be used")
 
 
 def has_syntax_error(call: Call) -> bool | None:
     """None if the call writes no whole Python file, or this Python cannot tell."""
     if call.content is not None and call.path and call.path.endswith((".py", ".pyi", ".pyw")):
         return _fails(call.content)
-    if call.command and "<<" in call.command and len(call.command) <= _LARGEST:
-        verdicts = _heredocs(call.command)
-        if verdicts:
-            return True if True in verdicts else None if None in verdicts else False
+    if call.command and "<<" in call.command and len(call.command) <= _MAX_SOURCE_LENGTH:
+        errors = _heredocs(call.command)
+        if errors:
+            return True if True in errors else None if None in errors else False
     return None
 
 
 def _heredocs(command: str) -> list[bool | None]:
-    verdicts: list[bool | None] = []
+    errors: list[bool | None] = []
     place = 0
     while found := _HEREDOC.search(command, place):
         place = (command + "\n").find(f"\n{found[2] or found[4]}\n", found.end() - 1)
@@ -42,18 +42,18 @@ def _heredocs(command: str) -> list[bool | None]:
         # The shell rewrites an unquoted document, and one inside `bash -c "…"`.
         nested = re.search(r"sh +-\w*c ", command[max(0, found.start() - 200) : found.start()])
         expanded = not (found[1] or found[3]) and re.search(r"[$`\\]", body)
-        verdicts.append(None if nested or expanded else _fails(body))
-    return verdicts
+        errors.append(None if nested or expanded else _fails(body))
+    return errors
 
 
 def _fails(source: str) -> bool | None:
-    if len(source) > _LARGEST:
+    if len(source) > _MAX_SOURCE_LENGTH:
         return None
     try:
         with warnings.catch_warnings(action="ignore"):
             ast.parse(source.removeprefix("\ufeff"))
     except SyntaxError as error:
-        if any(words in error.msg for words in _NO_VERDICT) or _NEWER.search((error.text or "")[:1000]):
+        if any(words in error.msg for words in _UNDECIDABLE) or _NEWER.search((error.text or "")[:1000]):
             return None
         return True
     except (RecursionError, MemoryError, ValueError):

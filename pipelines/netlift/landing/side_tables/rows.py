@@ -1,4 +1,4 @@
-"""What the rows of a side table say: an assignment, an outcome or features, for a session or a user."""
+"""Parses the rows of a side table: an assignment, an outcome or features, for a session or a user."""
 
 import math
 import re
@@ -10,13 +10,13 @@ import msgspec
 
 from netlift.config.side_tables import SideTable
 from netlift.errors import UsageError
-from netlift.landing.objects import StoredObject
-from netlift.landing.side_cells import read_cells
+from netlift.landing.s3_objects import StoredObject
+from netlift.landing.side_tables.files import read_cells
 from netlift.parsing.booleans import parse_outcome
 from netlift.parsing.fields import FieldError, normalize
 from netlift.parsing.numbers import parse_number
 from netlift.parsing.times import parse_time
-from netlift.readers.decoding.lenient import converter
+from netlift.readers.decoding.coercion import converter
 
 _HEADINGS = {
     "session_id": ("sessionid", "session", "conversationid"),
@@ -35,22 +35,22 @@ _ROUNDED_ID = re.compile(r"\d([.,]\d+)?E\+\d\d")
 _NUMERIC = re.compile(r"[$+−-]?[\d.,]*\d([eE][+-]?\d+)? ?%?")
 
 _share: Callable[[Any], float] = converter(Annotated[float, msgspec.Meta(ge=0)], {})  # type: ignore[arg-type]
-_chance: Callable[[str], float] = converter(Annotated[float, msgspec.Meta(gt=0, le=1)], {})  # type: ignore[arg-type]
+_probability: Callable[[str], float] = converter(Annotated[float, msgspec.Meta(gt=0, le=1)], {})  # type: ignore[arg-type]
 _unit: Callable[[str], str] = converter(Literal["user", "session"], {})  # type: ignore[arg-type]
 
 
 def read_side_rows(path: Path | StoredObject, table: SideTable) -> list[dict[str, Any]]:
-    """Raw rows for the lake. One bad row refuses the table, since a part of it would bias the estimates."""
+    """Raw rows for the lake. One bad row rejects the table, since a part of it would bias the estimates."""
     headings, rows = read_cells(
-        path, lambda cells: bool({"session_id", "user_id"} & _places(cells, table).keys())
+        path, lambda cells: bool({"session_id", "user_id"} & _column_indexes(cells, table).keys())
     )
-    places = _places(headings, table)
-    kinds = _kinds(headings, places, table)
+    indexes = _column_indexes(headings, table)
+    kinds = _kinds(headings, indexes, table)
     found: dict[tuple[Any, ...], tuple[int, dict[str, Any]]] = {}
     for line, cells in rows:
         cells = ["" if cell.lower() in _BLANK else cell for cell in cells]
-        given = {name: cells[place] for name, place in places.items()}
-        others = {name: cells[n] for n, name in enumerate(headings) if name and n not in places.values()}
+        given = {name: cells[place] for name, place in indexes.items()}
+        others = {name: cells[n] for n, name in enumerate(headings) if name and n not in indexes.values()}
         try:
             for row in _facts(kinds, given, others, table):
                 # A unit may be assigned twice, which is reported later. It cannot have two outcomes.
@@ -63,9 +63,9 @@ def read_side_rows(path: Path | StoredObject, table: SideTable) -> list[dict[str
     return [row for _, row in found.values()]
 
 
-def _places(headings: Sequence[str], table: SideTable) -> dict[str, int]:
+def _column_indexes(headings: Sequence[str], table: SideTable) -> dict[str, int]:
     normalized = [normalize(heading) for heading in headings]
-    places = {}
+    indexes = {}
     for name, usual in _HEADINGS.items():
         if table.kind == "features" and name not in ("session_id", "user_id"):
             continue
@@ -73,12 +73,12 @@ def _places(headings: Sequence[str], table: SideTable) -> dict[str, int]:
         if heading := next(
             (each for each in ([normalize(own)] if own else usual) if each in normalized), None
         ):
-            places[name] = normalized.index(heading)
-    return places
+            indexes[name] = normalized.index(heading)
+    return indexes
 
 
-def _kinds(headings: Sequence[str], places: Mapping[str, int], table: SideTable) -> list[str]:
-    if not {"session_id", "user_id"} & places.keys():
+def _kinds(headings: Sequence[str], indexes: Mapping[str, int], table: SideTable) -> list[str]:
+    if not {"session_id", "user_id"} & indexes.keys():
         raise UsageError(
             "it needs a header with session_id or user_id, and one more. Name others in `columns`"
         )
@@ -92,7 +92,7 @@ def _kinds(headings: Sequence[str], places: Mapping[str, int], table: SideTable)
         return ["features"]
     needs = {"assignments": "arm", "outcomes": "success"}
     wanted: list[str] = [table.kind] if table.kind else list(needs)
-    if kinds := [kind for kind in wanted if needs[kind] in places]:
+    if kinds := [kind for kind in wanted if needs[kind] in indexes]:
         return kinds
     # An outcome that was taken for a feature would be adjusted away, so features are never guessed.
     missing = " or ".join(needs[kind] for kind in wanted)
@@ -122,7 +122,7 @@ def _facts(
             "arm": given["arm"],
             "unit": unit or ("session" if session else "user"),
             "split": _read("split", _split, given.get("split") or table.split),
-            "propensity": _read("propensity", _chance, given.get("propensity")),
+            "propensity": _read("propensity", _probability, given.get("propensity")),
             "assigned_at": _read("assigned_at", lambda text: parse_time(text, ""), given.get("assigned_at")),
         }
     if "outcomes" in kinds and (success := _read("success", _outcome, given["success"])) is not None:

@@ -1,4 +1,4 @@
-"""Applies what a source declares: its own field names, and its constants."""
+"""Applies a source's settings: its own field names, and constants such as `model`."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from netlift.parsing.booleans import parse_outcome
 from netlift.parsing.fields import FieldError, normalize
 from netlift.parsing.numbers import parse_number
 from netlift.parsing.times import parse_time
-from netlift.readers.decoding.values import as_name, unwrapped
+from netlift.readers.decoding.values import as_name, parse_embedded_json
 from netlift.records import Message, Session
 
 NO_FIELDS = Fields()
@@ -18,7 +18,7 @@ NO_FIELDS = Fields()
 def lookup(value: Any, path: str | None) -> Any:
     """Follows a dotted path through objects, lists and JSON in strings. A key may itself hold dots."""
     while path:
-        value = unwrapped(value)
+        value = parse_embedded_json(value)
         if type(value) is list:
             step, _, path = path.partition(".")
             fits = step.removeprefix("-").isdecimal() and -len(value) <= int(step) < len(value)
@@ -43,7 +43,7 @@ def lookup(value: Any, path: str | None) -> Any:
 
 
 def outcome(value: Any, field: str) -> bool | None:
-    """A truth value, a word such as `passed`, or a reward from 0 to 1 of which only 1 is a success."""
+    """A boolean, a word such as `passed`, or a reward from 0 to 1 of which only 1 is a success."""
     if type(value) is bool:
         return value
     if type(value) not in (dict, list) and as_name(value) is None:
@@ -60,7 +60,7 @@ def outcome(value: Any, field: str) -> bool | None:
 
 
 def declared(record: Any, fields: Fields) -> dict[str, Any]:
-    """The facts that a record holds under the source's own names, by their names in `Session`."""
+    """The values of the fields that the source maps, keyed by their names in `Session`."""
     found: dict[str, Any] = {
         "session_id": as_name(lookup(record, fields.session)),
         "model": as_name(lookup(record, fields.model)),
@@ -74,12 +74,12 @@ def declared(record: Any, fields: Fields) -> dict[str, Any]:
     return {name: value for name, value in found.items() if value is not None}
 
 
-def invented_id(*parts: str | None) -> str:
+def synthetic_id(*parts: str | None) -> str:
     """An id for a session that has none, from its model, task and trial, or a digest in place of one."""
     return "/".join(part for part in parts if part)
 
 
-def is_plain(source: Source) -> bool:
+def has_no_settings(source: Source) -> bool:
     return source == Source(path=source.path, name=source.name)
 
 
@@ -94,7 +94,7 @@ def with_constants(session: Session, source: Source) -> Session:
         if session.success is None:
             changes["success"] = False
         elif session.updated_at is None:
-            # A fragment with a time of update goes first, so a recorded outcome beats an assumed one.
+            # A fragment with `updated_at` wins the merge, so a recorded outcome beats an assumed one.
             changes["updated_at"] = 0
     if source.user_role == "simulated":
         changes["events"] = tuple(

@@ -1,4 +1,4 @@
-"""Landing side tables. Each file has one part in the lake, which its next version replaces."""
+"""Landing side tables. Each file has one part in the lake, which is replaced when the file changes."""
 
 import logging
 import os
@@ -14,7 +14,7 @@ from netlift.errors import UsageError
 from netlift.lake import Lake
 from netlift.lake.tables import FRAGMENTS, SIDE_ROWS
 from netlift.landing.discovery import LogFile, discover
-from netlift.landing.side_rows import read_side_rows
+from netlift.landing.side_tables.rows import read_side_rows
 from netlift.privacy.consent import Refusals
 from netlift.privacy.redaction import Redactor
 

@@ -1,4 +1,7 @@
-"""Teaches the strict native schema the keys that a team adds, so that its records stay on the fast path."""
+"""Extends the strict native schema with the keys that a team adds, so that its records decode quickly.
+
+Without this, any record with an unknown key goes through `coercion`, which is about three times slower.
+"""
 
 from functools import cache, lru_cache
 from typing import Any
@@ -10,22 +13,22 @@ from netlift.readers.decoding.values import as_list, as_object
 from netlift.readers.formats.native.schema import Action, Count, Record, Result, Turn
 
 # Keys that differ in every record would otherwise make a schema for each.
-_MAX_LESSONS = 20
+_MAX_RECORDS = 20
 _MAX_KEYS = 200
 
 
-class Extras:
-    """The keys seen so far that mean nothing to netlift, at each level of a record."""
+class ExtraKeys:
+    """The unknown keys seen so far, at each level of a record."""
 
     def __init__(self) -> None:
         self._keys: dict[type, set[str]] = {Record: set(), Turn: set(), Action: set(), Result: set()}
-        self._lessons = 0
+        self._records_seen = 0
 
     def learn(self, record: dict[str, Any]) -> Any:
         """A schema that also allows this record's own keys, or None if there are no new ones."""
-        if self._lessons >= _MAX_LESSONS:
+        if self._records_seen >= _MAX_RECORDS:
             return None
-        self._lessons += 1
+        self._records_seen += 1
         before = sum(map(len, self._keys.values()))
         self._note(Record, record)
         for turn in map(as_object, as_list(record.get("turns"))):

@@ -1,4 +1,4 @@
-"""Fits JSON as people type it to a declared schema: keys in any case, numbers as text, TRUE for true.
+"""Coerces hand-written JSON to a schema: keys in any case, numbers as text, TRUE for true.
 
 A reader decodes with its strict schema first, so only a record that does not fit pays for this.
 """
@@ -21,19 +21,19 @@ Convert = Callable[[Any], Any]
 _BLANK = frozenset(("", "null", "none", "nan", "n/a", "na"))
 
 
-def speller(names: str) -> Callable[[str], str]:
-    """Makes the function that turns any spelling of one of these keys into the one given."""
+def key_normalizer(names: str) -> Callable[[str], str]:
+    """Returns a function that maps any spelling of these space-separated keys to the spelling given."""
     known = {normalize(name): name for name in names.split()}
 
     @lru_cache(maxsize=1024)
-    def spell(key: str) -> str:
+    def canonical_key(key: str) -> str:
         return known.get(normalize(key[:64]), key)
 
-    return spell
+    return canonical_key
 
 
 def converter(schema: type[T], synonyms: Mapping[str, str]) -> Callable[[Any], T]:
-    """Makes the function that fits a value to `schema`, or raises FieldError.
+    """Returns a function that coerces a value to `schema`, or raises FieldError.
 
     A struct's `ALIASES` gives other names for its fields. `synonyms` gives other words for literal
     values, in their normalized spelling.
@@ -67,7 +67,7 @@ def _compile(kind: inspect.Type, synonyms: Mapping[str, str]) -> Convert:
 
 
 def _strict_first(schema: Any, lenient: Convert) -> Convert:
-    """The fault is mostly in one field, so the long lists beside it can still be read in C."""
+    """Usually one field is wrong, so the long lists beside it can still use the fast strict decoder."""
 
     def convert(value: Any) -> Any:
         try:
@@ -149,7 +149,7 @@ def _dict(item: Convert) -> Convert:
         try:
             return {key: item(element) for key, element in value.items()}
         except FieldError as error:
-            # The keys are the user's own text.
+            # The keys are the user's text, and must stay out of the message.
             raise error.within("[…]") from None
 
     return convert

@@ -1,11 +1,11 @@
-"""Reading one file: the sessions that may be landed, and an account of everything else."""
+"""Reads one file: the sessions that may be landed, and counts of everything else."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
 from netlift import readers
+from netlift.landing.decompression import StreamEnd, open_log
 from netlift.landing.discovery import LogFile
-from netlift.landing.streams import Ending, open_log
 from netlift.records import Account, Reject, Session
 
 _CLOCK_SKEW = timedelta(hours=1)
@@ -17,8 +17,8 @@ def full_ids(session: Session) -> list[str]:
     return [prefix + name for name in (session.session_id, *session.absorbs)]
 
 
-class Intake:
-    """The attributes are complete once `sessions` is exhausted."""
+class FileReader:
+    """Reads one log file. The attributes are complete once `sessions` is exhausted."""
 
     def __init__(self, file: LogFile, *, require_consent: bool) -> None:
         self._file = file
@@ -57,17 +57,17 @@ class Intake:
                 yield session
 
     def _read(self) -> Iterator[Session]:
-        file, account, ending = self._file, self.account, Ending()
+        file, account, end = self._file, self.account, StreamEnd()
         # A reader may name a session after its file, and a compressed copy must give the same name.
         name = file.path.stem if file.path.suffix.lower() in (".gz", ".zst", ".zstd") else file.path.name
         try:
-            with open_log(file.path, file.size, ending) as stream:
+            with open_log(file.path, file.size, end) as stream:
                 yield from readers.read(stream, name.encode(errors="replace").decode(), file.source, account)
         except OSError as error:
-            ending.fault = f"cannot read the file: {error.strerror or error}"
+            end.error = f"cannot read the file: {error.strerror or error}"
             self.read_again_at = 0
-        if ending.fault:
-            account.rejects.append(Reject(None, ending.fault))
+        if end.error:
+            account.rejects.append(Reject(None, end.error))
             account.pending, self.whole, self._unreadable = 0, False, True
-        elif ending.truncated:
+        elif end.truncated:
             account.pending = max(account.pending, 1)

@@ -1,0 +1,42 @@
+"""Tells what a person typed from what Claude Code writes in the user's role.
+
+The same text turns up in captured requests and traces, so several formats need these rules.
+"""
+
+import re
+
+INTERRUPTED = "[Request interrupted"
+_HARNESS = re.compile(
+    r"<(local-command-|command-(name|message|args)>|bash-(input|stdout|stderr)>|ide_|task-notification>"
+    r"|user-prompt-submit-hook>|user-memory-input>|session-start-hook>|teammate-message|system-reminder>)"
+    r"|Implement the following plan:?\s*\n|Operation stopped by hook|Stop hook feedback:"
+    r"|Caveat: The messages below were generated|This session is being continued from a previous conversation"
+)
+# Context that the harness puts in the same block as a person's words.
+_INSERT = re.compile(r"<(system-reminder|ide_opened_file|ide_selection|ide_diagnostics)>")
+REFUSAL = re.compile(r"The user doesn't want to (proceed|take this action)")
+
+
+def typed_text(text: str) -> str:
+    """The part of a text block in the user's role that a person typed, which may be nothing."""
+    if "<" not in text:
+        text = text.strip()
+        return "" if _HARNESS.match(text) else text
+    kept, position = [], 0
+    while opening := _INSERT.search(text, position):
+        closing = f"</{opening[1]}>"
+        end = text.find(closing, opening.end())
+        if end < 0:
+            break
+        kept.append(text[position : opening.start()])
+        position = end + len(closing)
+    text = "".join([*kept, text[position:]]).strip()
+    return "" if _HARNESS.match(text) else text
+
+
+def refusal_text(output: str) -> str:
+    """What the person typed when they declined a call."""
+    if not REFUSAL.match(output):
+        return ""
+    words = output.partition("the user said:")[2]
+    return typed_text(words.partition("\n\nNote: The user's next message")[0])
