@@ -1,9 +1,6 @@
 """Small native logs, and ways to put them through the pipeline."""
 
 import json
-import os
-import subprocess
-import sys
 
 import duckdb
 
@@ -21,6 +18,15 @@ def session(session_id, *said, day="2026-06-01", **fields):
         "turns": turns,
         **fields,
     }
+
+
+def day_of_sessions(day, count=40):
+    """`count` sessions for each of two models. Half of atlas's succeed, and a quarter of boreas's."""
+    return [
+        session(f"{day}-{model}-{n}", day=day, model=model, success=n % every == 0)
+        for model, every in (("atlas", 2), ("boreas", 4))
+        for n in range(count)
+    ]
 
 
 def write_log(path, *records):
@@ -44,9 +50,3 @@ def built(workspace, sql):
 def published(workspace, sql):
     with duckdb.connect(workspace.warehouse, read_only=True) as database:
         return database.execute(sql).fetchall()
-
-
-def netlift(*arguments, **environment):
-    """The real command, in a process of its own."""
-    command = [sys.executable, "-m", "netlift", *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, env={**os.environ, **environment})

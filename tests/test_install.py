@@ -61,24 +61,50 @@ def write_log(path):
     path.write_text("".join(json.dumps(session) + "\n" for session in sessions))
 
 
-@pytest.mark.parametrize("package", [from_wheel, pytest.param(from_git, marks=pytest.mark.long)])
-def test_an_installed_copy_runs_without_activation(package, tmp_path):
-    source, venv, work = tmp_path / "source", tmp_path / "venv", tmp_path / "work"
-    source.mkdir()
-    work.mkdir()
+def install(package, folder):
+    """Makes an environment with netlift alone, from a copy of the checkout that is then deleted."""
+    source, venv = folder / "source", folder / "venv"
+    source.mkdir(parents=True)
     for name in SOURCES:
         (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, source / name)
     run(find_uv_bin(), "venv", "--python", sys.executable, venv)
     run(find_uv_bin(), "pip", "install", "--python", venv, "--no-deps", package(source))
     shutil.rmtree(source)
+    return venv
+
+
+def installed_files(venv):
+    [site] = venv.glob("lib/python*/site-packages")
+    files = [*site.glob("netlift/**/*"), *site.glob("netlift-*.dist-info/entry_points.txt")]
+    return {
+        file.relative_to(site).as_posix(): file.read_bytes()
+        for file in files
+        if file.is_file() and "__pycache__" not in file.parts
+    }
+
+
+@pytest.fixture(scope="module")
+def venv(tmp_path_factory):
+    return install(from_wheel, tmp_path_factory.mktemp("wheel"))
+
+
+@pytest.mark.long
+def test_an_install_from_git_has_the_wheels_files(venv, tmp_path):
+    files = installed_files(install(from_git, tmp_path))
+    assert "netlift/__main__.py" in files
+    assert files == installed_files(venv)
+
+
+@pytest.mark.long
+def test_an_installed_copy_runs_without_activation(venv, tmp_path):
     [site] = venv.glob("lib/python*/site-packages")
     (site / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
-    write_log(work / "log.jsonl")
-    bare = {"cwd": work, "env": {"PATH": os.defpath, "HOME": str(work)}}
+    write_log(tmp_path / "log.jsonl")
+    bare = {"cwd": tmp_path, "env": {"PATH": os.defpath, "HOME": str(tmp_path)}}
 
     run(venv / "bin/netlift", "run", "log.jsonl", **bare)
 
-    with (work / "netlift-home/reports/latest/leaderboard.csv").open(encoding="utf-8-sig") as file:
+    with (tmp_path / "netlift-home/reports/latest/leaderboard.csv").open(encoding="utf-8-sig") as file:
         rows = [
             row for row in csv.DictReader(file) if (row["metric"], row["scope"]) == ("task_success", "all")
         ]

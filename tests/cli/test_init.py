@@ -1,7 +1,7 @@
 import re
 
 from netlift.config import Config, load_config
-from tests.logs import netlift
+from tests.processes import netlift
 
 
 def test_the_starter_changes_nothing_is_valid_uncommented_and_is_never_overwritten(workspace):

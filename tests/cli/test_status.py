@@ -5,7 +5,8 @@ import polars as pl
 from netlift.lake import Lake
 from netlift.steps.runs.history import RUNS
 from netlift.steps.runs.job import utc_now
-from tests.logs import netlift, perform, session, write_log
+from tests.logs import perform, session, write_log
+from tests.processes import netlift
 
 
 def record(workspace, hours_ago, day, status, **fields):

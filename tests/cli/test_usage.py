@@ -3,7 +3,8 @@ import sys
 
 import pytest
 
-from tests.logs import netlift, session, write_log
+from tests.logs import session, write_log
+from tests.processes import netlift, netlift_process
 
 
 @pytest.mark.parametrize(
@@ -20,13 +21,21 @@ from tests.logs import netlift, session, write_log
         (["inspect", "{tmp}/absent"], "absent does not exist"),
     ],
 )
-def test_wrong_usage_gets_one_line_and_exit_code_2(tmp_path, arguments, message):
+def test_wrong_usage_gets_one_line_and_exit_code_2(tmp_path, monkeypatch, arguments, message):
+    monkeypatch.setenv("NETLIFT_HOME", str(tmp_path / "home"))
     (tmp_path / "empty").mkdir()
     write_log(tmp_path / "a.jsonl", session("s1"))
-    result = netlift(*(word.format(tmp=tmp_path) for word in arguments), NETLIFT_HOME=str(tmp_path / "home"))
+    result = netlift(*(word.format(tmp=tmp_path) for word in arguments))
     assert (result.returncode, result.stdout) == (2, "")
     (line,) = result.stderr.splitlines()
     assert message in line
+
+
+def test_a_new_process_prints_nothing_but_that_line(tmp_path):
+    result = netlift_process("run", tmp_path / "absent", "--home", tmp_path / "home")
+    assert (result.returncode, result.stdout) == (2, "")
+    (line,) = result.stderr.splitlines()
+    assert "absent does not exist" in line
 
 
 def test_help_loads_none_of_the_heavy_libraries():

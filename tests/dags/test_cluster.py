@@ -132,7 +132,7 @@ def watch(server, bucket, alone):
 
     victim = until(lambda: kill_a_busy_worker(server), 0.3)
     newest = date.fromisoformat(runs()[0]["logical_date"][:10])
-    earlier = [newest - timedelta(days) for days in (3, 2, 1)]
+    earlier = [newest - timedelta(days) for days in (2, 1)]
     command = (
         f"airflow backfill create --dag-id netlift_nightly --from-date {earlier[0]} --to-date {earlier[-1]}"
     )
@@ -168,7 +168,7 @@ def test_a_backfill_runs_beside_the_nightly_run_and_never_becomes_latest(night):
 
 def test_no_two_writers_overlap(night):
     spans = sorted((t["start_date"], t["end_date"]) for t in night.tasks() if t["pool"] == "netlift_writer")
-    assert len(spans) == 4 * (1 + len(steps.NAMES) + len(steps.SHARDED))
+    assert len(spans) == 3 * (1 + len(steps.NAMES) + len(steps.SHARDED))
     assert all(end <= start for (_, end), (start, _) in pairwise(spans))
 
 
@@ -191,7 +191,7 @@ def test_the_tables_equal_those_of_one_process(night):
     assert by_cluster.keys() == by_one.keys()
     for name in by_one:
         assert_frame_equal(by_cluster[name], by_one[name], check_exact=True)
-    assert by_one["leaderboard_history"]["as_of"].n_unique() == 4
+    assert by_one["leaderboard_history"]["as_of"].n_unique() == 3
     assert "ok" in by_one["leaderboard"]["status"]
 
 

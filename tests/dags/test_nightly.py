@@ -17,6 +17,9 @@ from netlift.simulation import DEMO, write_logs
 from netlift.workspace import Workspace, bundled
 from tests.dags.running import tables
 from tests.logs import published, session, write_log
+from tests.processes import netlift
+
+pytestmark = pytest.mark.long
 
 # Before the last day of the logs, so that a DAG that ignored its date would differ.
 DAY = date(2026, 6, 3)
@@ -62,8 +65,8 @@ def test_the_dag_gives_the_same_tables_as_the_command(airflow, workspace):
     shutil.copytree(airflow.workspace.inbox, workspace.inbox)
     # Users' pseudonyms agree only under one key.
     shutil.copy(airflow.workspace.key, workspace.key)
-    command = [sys.executable, "-m", "netlift", "run", "--date", str(DAY), "--home", workspace.root]
-    subprocess.run(command, check=True)
+    done = netlift("run", "--date", DAY, "--home", workspace.root)
+    assert done.returncode == 0, done.stderr
 
     by_dag, by_command = tables(airflow.workspace), tables(workspace)
     assert by_dag.keys() == by_command.keys()
@@ -74,7 +77,6 @@ def test_the_dag_gives_the_same_tables_as_the_command(airflow, workspace):
     assert (airflow.workspace.reports / str(DAY) / "index.html").exists()
 
 
-@pytest.mark.long
 def test_the_intraday_dag_publishes_new_sessions_and_keeps_the_leaderboard(airflow):
     workspace = airflow.workspace
     before = published(workspace, "from leaderboard_history")
@@ -88,7 +90,6 @@ def test_the_intraday_dag_publishes_new_sessions_and_keeps_the_leaderboard(airfl
     assert published(workspace, "from leaderboard_history") == before
 
 
-@pytest.mark.long
 def test_a_failed_gate_fails_the_run_at_once_and_publishes_nothing(airflow):
     workspace = airflow.workspace
     last_good = workspace.warehouse.read_bytes()

@@ -13,7 +13,8 @@ from netlift.lake import Lake, open_lake
 from netlift.landing.ledger import read_files
 from netlift.landing.scope import find_scope
 from netlift.steps.forget import forget
-from tests.logs import built, netlift, perform, session, write_log
+from tests.logs import built, perform, session, write_log
+from tests.processes import netlift, netlift_process
 from tests.s3 import Bucket, local_s3
 
 
@@ -164,12 +165,12 @@ def test_a_forgotten_user_leaves_the_bucket(bucket, workspace):
 
 
 def test_missing_credentials_and_a_dead_endpoint_get_one_line(bucket, workspace):
-    no_keys = netlift("run", "--home", workspace.root, AWS_ACCESS_KEY_ID="", AWS_SECRET_ACCESS_KEY="")
+    no_keys = netlift_process("run", "--home", workspace.root, AWS_ACCESS_KEY_ID="", AWS_SECRET_ACCESS_KEY="")
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         bucket.endpoint = f"http://127.0.0.1:{closed.getsockname()[1]}"
         bucket.configure(workspace)
-        dead = netlift("status", "--home", workspace.root, AWS_MAX_ATTEMPTS="1")
+        dead = netlift_process("status", "--home", workspace.root, AWS_MAX_ATTEMPTS="1")
     for done, cause in ((no_keys, "Unable to locate credentials"), (dead, "Could not connect")):
         assert done.returncode == 1
         assert cause in " ".join(done.stderr.split())

@@ -9,7 +9,10 @@ import pytest
 
 from netlift.workspace import Workspace
 from tests.landing.lakes import configure
-from tests.logs import netlift, published, session, write_log
+from tests.logs import published, session, write_log
+from tests.processes import netlift_process
+
+pytestmark = pytest.mark.long
 
 EMAIL = "zebulon" + "@quagga.example.org"
 KEY = "sk-" + "Zx81" * 8
@@ -63,10 +66,10 @@ def ran(tmp_path_factory):
         privacy={"patterns": r"PROJECT-\d+"},
         estimation={"permutations": 0},
     )
-    blocked = netlift("run", "--home", workspace.root)
+    blocked = netlift_process("run", "--home", workspace.root)
     bad.unlink()
     return SimpleNamespace(
-        workspace=workspace, blocked=blocked, good=netlift("run", "--home", workspace.root)
+        workspace=workspace, blocked=blocked, good=netlift_process("run", "--home", workspace.root)
     )
 
 

@@ -4,14 +4,14 @@ from random import Random
 
 import duckdb
 import pytest
-from filelock import FileLock
 from playwright.sync_api import sync_playwright
 
 from netlift.simulation import Model, World, sessions
 from netlift.warehouse.catalog import published_tables
-from netlift.workspace import Workspace, bundled
+from netlift.workspace import bundled
 from tests.conftest import require
-from tests.logs import netlift, session, write_log
+from tests.logs import session, write_log
+from tests.processes import netlift
 
 MARKUP, FORMULA, PRIVATE = "<img src=x onerror=alert(1)>", "=1+1", "tuned-for-dana"
 SECRET_WORDS = "zebra-crossing-ledger"
@@ -95,22 +95,19 @@ def _records():
 
 
 @pytest.fixture(scope="session")
-def finished(tmp_path_factory, worker_id):
-    """The workspace of one real `run --public`, which parallel workers share."""
-    base = tmp_path_factory.getbasetemp()
-    folder = (base if worker_id == "master" else base.parent) / "reported"
-    workspace = Workspace(folder / "home")
-    with FileLock(f"{folder}.lock"):
-        if not workspace.warehouse.exists():
-            workspace.create()
-            workspace.settings.write_text(
-                "estimation: {permutations: 500, method_comparison_sessions: 500}\n"
-                "experiments: [{baseline: atlas-1, candidate: atlas-2}]\n"
-            )
-            log = write_log(folder / "log.jsonl", *_records())
-            done = netlift("run", log, "--public", "--home", workspace.root)
-            assert done.returncode == 0, done.stderr
-    return workspace
+def finished(build_once):
+    """The workspace of one real `run --public`."""
+
+    def fill(workspace):
+        workspace.settings.write_text(
+            "estimation: {permutations: 500, method_comparison_sessions: 500}\n"
+            "experiments: [{baseline: atlas-1, candidate: atlas-2}]\n"
+        )
+        log = write_log(workspace.root.parent / "log.jsonl", *_records())
+        done = netlift("run", log, "--public", "--home", workspace.root)
+        assert done.returncode == 0, done.stderr
+
+    return build_once("reported", fill)
 
 
 @pytest.fixture(scope="module")

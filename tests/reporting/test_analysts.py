@@ -17,8 +17,8 @@ from netlift.errors import NetliftError
 from netlift.reporting.data_dictionary import data_dictionary
 from netlift.warehouse.catalog import published_tables
 from tests.conftest import ROOT
-from tests.logs import netlift
 from tests.logs import published as rows_of
+from tests.processes import netlift
 from tests.reporting.conftest import FORMULA
 
 QUESTIONS = dict(

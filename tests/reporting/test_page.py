@@ -7,8 +7,8 @@ import pytest
 
 from netlift.reporting import export
 from netlift.warehouse.publish import open_warehouse
-from tests.logs import netlift
 from tests.logs import published as rows_of
+from tests.processes import netlift
 from tests.reporting.conftest import FORMULA, MARKUP, PRIVATE, SECRET_WORDS, ranked
 
 PHONE = {"width": 360, "height": 740}

@@ -108,7 +108,6 @@ def test_the_demo_prints_the_warehouses_figures_beside_the_truth(demonstrated):
     assert "simulated" in report.read_text()
 
 
-@pytest.mark.long
 def test_the_demo_gives_the_same_answer_again_in_the_workspace_named_by_the_environment(
     demonstrated, monkeypatch
 ):

@@ -13,7 +13,8 @@ from netlift.steps import judging
 from netlift.steps.runs.history import read_runs
 from netlift.workspace import Workspace
 from tests.landing.lakes import configure, lake_of
-from tests.logs import netlift, published, session, write_log
+from tests.logs import published, session, write_log
+from tests.processes import netlift
 
 pytestmark = pytest.mark.long
 

@@ -1,6 +1,5 @@
 """Erasing a user."""
 
-import shutil
 from itertools import count
 
 import polars as pl
@@ -13,7 +12,8 @@ from netlift.privacy.pseudonyms import peek_pseudonyms
 from netlift.steps.forget import forget
 from netlift.workspace import Workspace
 from tests.landing.lakes import configure, lake_of, landed_ids, table
-from tests.logs import netlift, perform, published, session, write_log
+from tests.logs import perform, published, session, write_log
+from tests.processes import netlift
 from tests.stored import holders
 
 HERS = session("hers-1", "Feed the quokka", "No, the quokka is wrong", user_id="ada")
@@ -42,8 +42,8 @@ def before(tmp_path_factory):
 
 
 @pytest.fixture
-def workspace(before, tmp_path):
-    return Workspace(shutil.copytree(before[0].root, tmp_path / "home"))
+def workspace(before, copy_of):
+    return copy_of(before[0])
 
 
 def traces(workspace):
@@ -81,10 +81,10 @@ def test_the_user_stays_gone_when_the_logs_are_read_again_and_the_list_follows_t
     assert str(again) not in forget(workspace, ["ada"]).files
 
 
-def test_an_erasure_that_dies_at_any_commit_can_be_repeated(before, tmp_path, monkeypatch):
+def test_an_erasure_that_dies_at_any_commit_can_be_repeated(before, copy_of, monkeypatch):
     commit = Lake.commit
     for fatal in count():
-        workspace, calls = Workspace(shutil.copytree(before[0].root, tmp_path / str(fatal))), count()
+        workspace, calls = copy_of(before[0]), count()
 
         def dying(*arguments, calls=calls, fatal=fatal):
             if next(calls) == fatal:

@@ -6,7 +6,8 @@ import json
 import pytest
 
 from netlift.workspace import Workspace
-from tests.logs import netlift, published
+from tests.logs import published
+from tests.processes import netlift
 
 # Sessions and successes, as InterCode's own result files give them.
 INTERCODE = {

@@ -20,6 +20,7 @@ from netlift.steps.runs.lock import writer_lock
 from netlift.workspace import Workspace
 from tests.landing.lakes import configure, lake_of
 from tests.logs import published, session, write_log
+from tests.processes import forked
 
 # In each step, a call that comes when some of its work is on disk and some is not.
 MIDWAY = {
@@ -52,18 +53,6 @@ def run_with_little_room(root, size, said):
         said.send(str(error))
 
 
-def in_process_of_its_own(function, *arguments):
-    # The libraries take seconds to import, so that is done once.
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(
-        ["dbt.cli.main", "netlift.quality.validation", "scipy.stats", "sklearn", "numba"]
-    )
-    process = context.Process(target=function, args=arguments)
-    process.start()
-    process.join()
-    return process.exitcode
-
-
 def report(workspace):
     return {path.name: path.read_bytes() for path in (workspace.reports / "latest").iterdir()}
 
@@ -78,8 +67,8 @@ def yesterday(tmp_path_factory):
 
 
 @pytest.fixture
-def workspace(yesterday, tmp_path):
-    return Workspace(shutil.copytree(yesterday.root, tmp_path / "home"))
+def workspace(yesterday, copy_of):
+    return copy_of(yesterday)
 
 
 def assert_recovers(workspace):
@@ -102,7 +91,7 @@ def test_a_kill_in_any_step_costs_an_analyst_nothing_and_the_next_run_recovers(w
     good_report, good_tables = report(workspace), workspace.warehouse.read_bytes()
     with duckdb.connect(workspace.warehouse, read_only=True) as analyst:
         for step in steps.NAMES:
-            assert in_process_of_its_own(run_until_killed, workspace.root, step) == -signal.SIGKILL, step
+            assert forked(run_until_killed, workspace.root, step) == -signal.SIGKILL, step
             assert analyst.execute("select session_id from sessions").fetchall() == [("first",)]
             assert report(workspace) == good_report
             assert (workspace.warehouse.read_bytes() == good_tables) == (step != "export")
@@ -117,7 +106,7 @@ def test_a_full_disk_gives_one_line_and_leaves_what_was_published(workspace):
     # Too little for a run's record, for a part of the lake, and for a database.
     for size in (100, 3_000, 200_000):
         heard, said = multiprocessing.Pipe()
-        assert in_process_of_its_own(run_with_little_room, workspace.root, size, said) == 0
+        assert forked(run_with_little_room, workspace.root, size, said) == 0
         assert heard.poll(), size
         assert heard.recv() == (
             f"Cannot write in {workspace.root}: File too large. "

@@ -95,9 +95,8 @@ def test_no_file_holds_text_and_the_tables_are_the_same(kept, dropped):
     assert published(dropped, "select count(repaired_at) from tool_calls") == [(2,)]
 
 
-@pytest.mark.long
 def test_old_labels_stand_under_a_new_classifier_even_on_copies_that_count_only_later(
-    dropped, logs, tmp_path, monkeypatch
+    dropped, logs, copy_of, tmp_path, monkeypatch
 ):
     class Deaf:
         version = "deaf"
@@ -105,7 +104,7 @@ def test_old_labels_stand_under_a_new_classifier_even_on_copies_that_count_only_
         def classify(self, exchanges):
             return [Classification(language="en")] * len(exchanges)
 
-    workspace = Workspace(shutil.copytree(dropped.root, tmp_path / "home"))
+    workspace = copy_of(dropped)
     monkeypatch.setattr(feedback, "load", lambda workspace: Deaf())
     configure(workspace, exclude={"files": ["c.jsonl"]}, privacy={"keep_text": False})
     new = write_log(tmp_path / "new.jsonl", session("new", "Fix the quokka", COMPLAINT))

@@ -3,7 +3,8 @@
 import pytest
 
 from netlift.workspace import Workspace
-from tests.logs import netlift, published, write_log
+from tests.logs import published, write_log
+from tests.processes import netlift
 
 FAILING, PASSING = "FAILED tests/test_a.py::test_b\n1 failed, 3 passed in 0.2s", "4 passed in 0.2s"
 TRACEBACK = 'Traceback (most recent call last):\n  File "a.py", line 1\nKeyError: 1'
