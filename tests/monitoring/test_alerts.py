@@ -16,7 +16,7 @@ from netlift.monitoring import delivery
 from netlift.monitoring.alerts import Book, load_book
 from netlift.monitoring.regressions import check_regressions
 from netlift.monitoring.silence import Look, check_sources
-from netlift.steps import alerting
+from netlift.steps.runs import alerting
 from netlift.steps.runs.job import Job, load_run, utc_now
 from tests.logs import perform, session, write_log
 from tests.monitoring import worlds

@@ -179,7 +179,8 @@ def test_a_step_that_fails_after_its_commit_keeps_the_parts_when_retried(home, n
     run_id = steps.begin(home)
     with monkeypatch.context() as patch:
         patch.setattr(
-            "netlift.lake.handover.Handover.clear", lambda self: self.get("result-0") and fail(self)
+            "netlift.steps.shards.mailbox.Mailbox.clear",
+            lambda self: self.get("output-0", dict) and fail(self),
         )
         with pytest.raises(OSError, match="full"):
             fan_out("land", home, run_id, nowhere)
@@ -201,12 +202,12 @@ def test_a_shard_leaves_nothing_if_the_lake_changes_while_it_works(home, nowhere
     assert [path for path in strays(home) if path.suffix == ".parquet"] == []
 
 
-def test_orders_are_unreadable_without_the_key_and_refused_when_altered(home, nowhere, monkeypatch):
+def test_tasks_are_unreadable_without_the_key_and_refused_when_altered(home, nowhere, monkeypatch):
     ticket, *_ = steps.split("land", home, steps.begin(home))
-    (order,) = home.lake.glob("work/*/land/order-0")
-    assert b"a.jsonl" not in order.read_bytes()
-    assert KEY.encode() not in order.read_bytes()
-    order.write_bytes(order.read_bytes()[:-4] + bytes(4))
+    (task,) = home.lake.glob("work/*/land/task-0")
+    assert b"a.jsonl" not in task.read_bytes()
+    assert KEY.encode() not in task.read_bytes()
+    task.write_bytes(task.read_bytes()[:-4] + bytes(4))
     with pytest.raises(NetliftError, match="damaged"):
         steps.perform_shard(ticket, nowhere)
     monkeypatch.delenv("NETLIFT_PSEUDONYM_KEY")
@@ -214,7 +215,7 @@ def test_orders_are_unreadable_without_the_key_and_refused_when_altered(home, no
         steps.perform_shard(ticket, nowhere)
 
 
-def test_the_orders_of_a_run_that_is_gone_are_cleared(home):
+def test_the_tasks_of_a_run_that_is_gone_are_cleared(home):
     gone = steps.begin(home)
     steps.split("land", home, gone)
     shutil.rmtree(home.build / "runs" / gone)

@@ -2,12 +2,27 @@
 
 import gc
 import logging
-import pkgutil
 import sys
-from importlib import import_module
 
 import typer
 
+from netlift.cli import (
+    airflow,
+    backfill,
+    compare,
+    demo,
+    docs,
+    explain,
+    forget,
+    init,
+    inspect,
+    label,
+    query,
+    report,
+    run,
+    status,
+    watch,
+)
 from netlift.cli.console import WarningPrinter, err, printable
 from netlift.errors import NetliftError
 
@@ -17,11 +32,22 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-# A command is a module of this package, with a function of the module's name.
-for found in pkgutil.iter_modules(__path__):
-    module = import_module(f"{__name__}.{found.name}")
-    if command := getattr(module, found.name, None):
-        app.command(context_settings=getattr(module, "PARSING", None))(command)
+# In the order in which the help lists them.
+app.command()(demo.demo)
+app.command()(init.init)
+app.command()(run.run)
+app.command()(inspect.inspect)
+app.command()(report.report)
+app.command(context_settings=query.PARSING)(query.query)
+app.command()(explain.explain)
+app.command()(compare.compare)
+app.command()(status.status)
+app.command()(watch.watch)
+app.command()(backfill.backfill)
+app.command()(forget.forget)
+app.command()(label.label)
+app.command()(docs.docs)
+app.command()(airflow.airflow)
 
 
 def main() -> None:

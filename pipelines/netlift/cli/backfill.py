@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from netlift.cli.console import err, out, progress_bars
-from netlift.cli.options import Home, Paths, Window, parse_date, parse_window
+from netlift.cli.options import Home, Paths, WindowOption, parse_date, parse_window
 from netlift.workspace import Workspace
 
 
@@ -16,7 +16,7 @@ def backfill(
         str, typer.Option("--to", metavar="YYYY-MM-DD", help="The last date, which is included.")
     ],
     paths: Paths = None,
-    window: Window = None,
+    window: WindowOption = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="List what would be done to each date, and change nothing.")
     ] = False,
@@ -25,14 +25,14 @@ def backfill(
     """Recompute the leaderboard for each date in a range. An interrupted backfill resumes."""
     dates, days = (parse_date(first, "--from"), parse_date(last, "--to")), parse_window(window)
 
-    from netlift import steps
+    from netlift.steps import backfill as step
 
     workspace = Workspace.locate(home)
     if dry_run:
         _show_plan(workspace, *dates, days)
         return
     with progress_bars() as progress:
-        runs = steps.backfill(workspace, *dates, paths or (), days, progress)
+        runs = step.backfill(workspace, *dates, paths or (), days, progress)
     for finished in runs:
         out.print(f"{finished.as_of}  {workspace.reports / str(finished.as_of)}", soft_wrap=True)
         if finished.change:
@@ -40,7 +40,7 @@ def backfill(
 
 
 def _show_plan(workspace: Workspace, first: date, last: date, window: int | Literal["all"] | None) -> None:
-    from netlift.steps.backfilling import plan
+    from netlift.steps.backfill import plan
 
     for planned in plan(workspace, first, last, window):
         if not planned.has_sessions:

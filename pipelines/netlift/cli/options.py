@@ -19,7 +19,7 @@ Paths = Annotated[
 Public = Annotated[
     bool, typer.Option("--public", help="Withhold from the report the figures that rest on few users.")
 ]
-Window = Annotated[
+WindowOption = Annotated[
     str | None,
     typer.Option(
         "--window", metavar="DAYS|all", help="How many days the estimates cover.", show_default="90"

@@ -20,7 +20,7 @@ def report(
     """Write the report again from the warehouse, without running the pipeline."""
     from netlift.config import load_config
     from netlift.reporting import export
-    from netlift.steps.publishing import rewrite_latest
+    from netlift.steps.export import rewrite_latest
     from netlift.warehouse.publish import open_warehouse
 
     workspace = Workspace.locate(home)

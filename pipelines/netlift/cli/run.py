@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from netlift.cli.console import err, out, progress_bars
-from netlift.cli.options import Home, Paths, Public, Window, parse_date, parse_window
+from netlift.cli.options import Home, Paths, Public, WindowOption, parse_date, parse_window
 from netlift.workspace import Workspace
 
 
@@ -17,7 +17,7 @@ def run(
             metavar="YYYY-MM-DD", help="The last day to count.", show_default="the newest session's"
         ),
     ] = None,
-    window: Window = None,
+    window: WindowOption = None,
     public: Public = False,
     full_refresh: Annotated[
         bool, typer.Option("--full-refresh", help="Label and derive every session again from the lake.")
@@ -31,7 +31,7 @@ def run(
     from netlift.config import load_config
     from netlift.landing.account import describe_account
     from netlift.reporting.terminal import print_leaderboard
-    from netlift.steps.publishing import open_date
+    from netlift.steps.export import open_date
     from netlift.steps.runs.job import Job
 
     workspace = Workspace.locate(home)

@@ -1,17 +1,7 @@
-"""The pipeline's steps, written once. The CLI calls them in order, and a DAG wraps each in a task."""
+"""The pipeline's steps, one module each. `table` lists them, and `runner` runs them."""
 
-from netlift.steps.runner import NAMES, backfill, begin, intraday, perform, run
-from netlift.steps.tickets import SHARDED, Ticket, perform_shard, split
+from netlift.steps.runner import begin, intraday, perform, perform_shard, run, split
+from netlift.steps.shards.coordination import Ticket
+from netlift.steps.table import NAMES, SHARDED
 
-__all__ = [
-    "NAMES",
-    "SHARDED",
-    "Ticket",
-    "backfill",
-    "begin",
-    "intraday",
-    "perform",
-    "perform_shard",
-    "run",
-    "split",
-]
+__all__ = ["NAMES", "SHARDED", "Ticket", "begin", "intraday", "perform", "perform_shard", "run", "split"]

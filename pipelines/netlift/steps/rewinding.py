@@ -8,7 +8,7 @@ import polars as pl
 from netlift.assembly import merge
 from netlift.assembly.subset import assemble_chosen
 from netlift.lake.sql import quote
-from netlift.steps import deriving
+from netlift.steps import label
 from netlift.steps.runs.job import Job, utc_now
 from netlift.warehouse import build, dbt
 from netlift.warehouse.catalog import published_tables
@@ -71,5 +71,5 @@ def _cut(job: Job, known: pl.DataFrame, cutoff: datetime, idle_before: datetime)
         if chosen.height:
             assemble_chosen(database, job.lake, idle_before)
             merge.run_script(database, "rewind_events")
-            deriving.describe(database, job, deriving.chosen_cascade(job), lambda done, total: None)
+            label.describe(database, job, label.chosen_cascade(job), lambda done, total: None)
     return chosen

@@ -7,7 +7,7 @@ import polars as pl
 
 from netlift.lake import Lake
 from netlift.landing.ledger import read_rejects
-from netlift.steps.alerting import read_alerts
+from netlift.steps.runs.alerting import read_alerts
 from netlift.steps.runs.history import read_runs
 
 

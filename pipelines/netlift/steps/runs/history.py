@@ -44,7 +44,7 @@ def record_run(
     redactor = Redactor(peek_pseudonyms(job.workspace), job.config.privacy.patterns)
     listed = msgspec.structs.asdict(job.config.exclude)
     excluded = {kind: redactor.name_list(names) for kind, names in listed.items() if names}
-    status, message = "provisional" if run.provisional else "published", None
+    status, message = "provisional" if run.request.provisional else "published", None
     if error:
         status = "gate_failed" if isinstance(error, GateError) else "failed"
         # Only netlift's own messages are known to quote no user's text.

@@ -11,16 +11,11 @@ from netlift.lake.results import read_leaderboard
 from netlift.lake.selection import read_selection
 from netlift.lake.tables import ERASURES, REFUSALS
 from netlift.privacy.retention import read_horizon
+from netlift.sql import load_sql
 from netlift.steps.runs.history import read_runs
 from netlift.steps.runs.job import Job
 from netlift.warehouse import build, dbt
 
-_SESSIONS = """
-select count(distinct session_id), md5(string_agg(fragment_id::varchar order by fragment_id))[:16]
-from state.fragments semi join (
-    select session_id from main.sessions where coalesce(session_date <= ?, true)
-) using (session_id)
-"""
 _REASONS = {
     "records": "sessions or side tables gained, lost or changed records",
     "erased_users": "a user was forgotten",
@@ -40,7 +35,9 @@ _FIGURES = ["n", "rate", "net_improvement", "ci_low", "ci_high", "p_value", "sta
 def describe_inputs(job: Job) -> dict[str, str | int | None]:
     """Equal inputs give equal results. The tables must be up to date."""
     with build.connect(job.workspace) as database:
-        sessions, records = database.execute(_SESSIONS, [job.as_of]).fetchall()[0]
+        sessions, records = database.execute(
+            load_sql(__package__, "digest_sessions"), [job.as_of]
+        ).fetchall()[0]
     lake, config, horizon = job.lake, job.config, read_horizon(job.lake)
     return {
         "sessions": sessions,
@@ -51,10 +48,10 @@ def describe_inputs(job: Job) -> dict[str, str | int | None]:
         "expired_before": horizon and horizon.isoformat(),
         "selection": _digest(read_selection(lake)),
         "rules": dbt.rules_digest(job.workspace)[:16],
-        "classifier": job.run.classifier,
+        "classifier": job.run.state.classifier,
         "settings": _digest((config.estimation, config.experiments, config.idle_minutes)),
         "netlift": version("netlift"),
-        "cut_at_midnight": job.run.dated,
+        "cut_at_midnight": job.run.request.dated,
     }
 
 

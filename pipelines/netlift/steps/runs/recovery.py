@@ -18,19 +18,21 @@ _RETRIED = timedelta(days=14)
 
 
 def recover(job: Job) -> None:
-    others = [
-        load_run(job.workspace, path.parent.name)
-        for path in sorted(job.folder.parent.glob("*/run.json"))
-        if path.parent != job.folder and path.stat().st_size
-    ]
+    others = []
+    for path in sorted(job.folder.parent.glob("*/run.json")):
+        try:
+            if path.parent != job.folder:
+                others.append(load_run(job.workspace, path.parent.name))
+        except NetliftError:
+            shutil.rmtree(path.parent)
     for run in others:
-        if not run.stepwise:
+        if not run.request.scheduled:
             # It held the lock from start to end, so it is dead.
             record_run(job, run.step, NetliftError("The run was killed, or its machine went down."), run=run)
-        if not run.stepwise or utc_now() - run.started_at > _RETRIED:
+        if not run.request.scheduled or utc_now() - run.started_at > _RETRIED:
             shutil.rmtree(run_folder(job.workspace, run.run_id))
     # Clearing would waste the work of a scheduler's shards.
-    is_busy = any(run.stepwise and utc_now() - run.started_at < _WORKING for run in others)
+    is_busy = any(run.request.scheduled and utc_now() - run.started_at < _WORKING for run in others)
     if (marker := interruption(job.workspace)).exists() and not is_busy:
         clear_leftovers(job.workspace, job.lake)
         marker.unlink()

@@ -1,5 +1,6 @@
 """Recomputing a range of dates. The logs are landed, transformed and gated once for all of them."""
 
+import copy
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -14,16 +15,24 @@ from netlift.errors import EmptyWindowError, UsageError
 from netlift.lake import Lake, open_lake
 from netlift.lake.results import read_leaderboard
 from netlift.privacy.retention import read_horizon
-from netlift.steps import deriving, runner
-from netlift.steps.runs.job import Job, Progress, Run
+from netlift.steps import runner, transform
+from netlift.steps.runs.job import (
+    Job,
+    Progress,
+    Request,
+    Run,
+    WindowDays,
+    days_of,
+    no_progress,
+    open_job,
+    refuse_future,
+)
 from netlift.steps.runs.provenance import describe_inputs
+from netlift.steps.table import PUBLISH_BACKFILL, RESULT_STEPS, TABLE_STEPS
 from netlift.warehouse import build
 from netlift.workspace import Workspace
 
 log = logging.getLogger(__name__)
-
-_ONCE = runner.NAMES[: runner.NAMES.index("estimate")]
-_EACH = runner.NAMES[len(_ONCE) :]
 
 
 @dataclass(frozen=True)
@@ -35,11 +44,10 @@ class PlannedDate:
     is_done: bool
 
 
-def plan(workspace: Workspace, first: date, last: date, window: runner.Window) -> list[PlannedDate]:
+def plan(workspace: Workspace, first: date, last: date, window: WindowDays) -> list[PlannedDate]:
     """What a backfill would do with the logs that have landed. Nothing is written."""
     days, lake = _days(first, last), open_lake(workspace)
-    window = window or load_config(workspace).window
-    window_days = None if window == "all" else window
+    window_days = days_of(window, load_config(workspace))
     dates, done = _session_dates(workspace, lake), _read_done(workspace)
     return [
         PlannedDate(
@@ -56,17 +64,18 @@ def backfill(
     workspace: Workspace,
     first: date,
     last: date,
-    paths: Sequence[Path | str],
-    window: runner.Window,
-    progress: Progress,
+    paths: Sequence[Path | str] = (),
+    window: WindowDays = None,
+    progress: Progress = no_progress,
 ) -> list[Run]:
+    """Recomputes each date, both ends included. Dates whose window holds no session are skipped."""
     days = _days(first, last)
     progress("dates", 0, len(days))
-    shared = runner.open_job(workspace, paths, last, window, progress)
-    window_days, shared.run.window_days, shared.run.backfill_to = shared.run.window_days, None, last
-    with runner.holding(shared):
-        for name in _ONCE:
-            runner.perform_step(name, shared)
+    shared = open_job(workspace, Request(backfill_to=last), paths, last, "all", progress)
+    window_days = days_of(window, shared.config)
+    with runner.locked(shared):
+        for step in TABLE_STEPS:
+            runner.run_step(step, shared)
         checks = {path.name: path.read_bytes() for path in shared.folder.glob("checks-*")}
         dates = _session_dates(workspace, shared.lake)
     wanted = [day for day in days if _has_sessions(dates, day, window_days)]
@@ -81,14 +90,14 @@ def backfill(
     # The lock is freed between dates, so that a nightly run need not wait for them all.
     for count, day in enumerate(wanted, len(days) - len(wanted) + 1):
         job = _date_job(shared, day, window_days, is_first=not runs)
-        with runner.holding(job):
+        with runner.locked(job):
             for name, content in checks.items():
                 (job.folder / name).write_bytes(content)
             if _compute(job):
                 runs.append(job.run)
         progress("dates", count, len(days))
-    with runner.holding(job := Job(workspace, shared.config, shared.run)):
-        runner.perform_step("publish_backfill", job)
+    with runner.locked(job := Job(workspace, shared.config, shared.run)):
+        runner.run_step(PUBLISH_BACKFILL, job)
         _record(workspace).unlink(missing_ok=True)
     if len(runs) < len(wanted):
         log.warning("Kept %d dates that an interrupted backfill had done.", len(wanted) - len(runs))
@@ -97,14 +106,14 @@ def backfill(
 
 def _date_job(shared: Job, day: date, window_days: int | None, *, is_first: bool) -> Job:
     """The first date's run accounts for the shared steps."""
-    own = runner.open_job(shared.workspace, (), day, "all", shared.progress).run
+    own = open_job(shared.workspace, shared.run.request).run
     run = msgspec.structs.replace(
         shared.run,
         run_id=own.run_id,
         started_at=shared.run.started_at if is_first else own.started_at,
         as_of=day,
         window_days=window_days,
-        saw=dict(shared.run.saw),
+        state=copy.deepcopy(shared.run.state),
         counts={name: n for name, n in shared.run.counts.items() if is_first or name == "llm_failed"},
         seconds=dict(shared.run.seconds) if is_first else {},
     )
@@ -113,13 +122,13 @@ def _date_job(shared: Job, day: date, window_days: int | None, *, is_first: bool
 
 def _compute(job: Job) -> bool:
     """False if an interrupted backfill has done the date, from the same inputs."""
-    deriving.transform(job)
+    transform.run(job)
     done, key = _read_done(job.workspace), f"{job.as_of}/{job.run.window_days}"
     inputs = msgspec.json.encode(describe_inputs(job)).decode()
     if done.get(key) == inputs and (job.workspace.reports / str(job.as_of)).is_dir():
         return False
-    for name in _EACH:
-        runner.perform_step(name, job)
+    for step in RESULT_STEPS:
+        runner.run_step(step, job)
     partial = _record(job.workspace).with_suffix(".partial")
     partial.write_bytes(msgspec.json.encode(done | {key: inputs}))
     partial.replace(_record(job.workspace))
@@ -129,7 +138,7 @@ def _compute(job: Job) -> bool:
 def _days(first: date, last: date) -> list[date]:
     if first > last:
         raise UsageError(f"The first date, {first}, is after the last, {last}. Swap them.")
-    runner.refuse_future(last)
+    refuse_future(last)
     return [first + timedelta(day) for day in range((last - first).days + 1)]
 
 

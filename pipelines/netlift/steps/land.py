@@ -1,4 +1,4 @@
-"""The land step."""
+"""The land step: reads new and changed logs into the lake, and settles the run's date."""
 
 import logging
 import os
@@ -17,6 +17,8 @@ from netlift.landing.side_tables import land_side_tables
 from netlift.privacy.consent import Refusals
 from netlift.privacy.pseudonyms import load_pseudonyms
 from netlift.privacy.redaction import Redactor
+from netlift.steps import label
+from netlift.steps.runs import alerting, freshness, housekeeping, recovery
 from netlift.steps.runs.job import Job, utc_now
 from netlift.warehouse import build
 
@@ -25,16 +27,38 @@ log = logging.getLogger(__name__)
 _MOST_WARNINGS = 20
 
 
+def run(job: Job) -> None:
+    recovery.recover(job)
+    try:
+        _land(job)
+    except EmptyWindowError:
+        housekeeping.tidy(job)
+        if not job.config.privacy.keep_text:
+            label.run(job)
+        alerting.window_empty(job)
+        raise
+    except UsageError as error:
+        # A watcher may start before the first log is written.
+        if not job.run.request.provisional or job.run.request.paths or job.lake.parts("files"):
+            raise
+        log.warning("%s", error)
+    housekeeping.tidy(job)
+    job.run.state.inputs = freshness.digest_inputs(job)
+    if job.run.request.provisional:
+        is_published = freshness.is_published(job) and not alerting.is_blocked(job)
+        job.run.idle = not job.lake.parts("files") or is_published
+
+
 def open_landing(job: Job) -> Landing:
     privacy = job.config.privacy
     redactor = Redactor(load_pseudonyms(job.workspace, job.lake), privacy.patterns)
     return Landing(job.lake, redactor, job.run.run_id, privacy.require_consent)
 
 
-def land(job: Job) -> None:
+def _land(job: Job) -> None:
     landing = open_landing(job)
     redactor = landing.redactor
-    scope = find_scope(job.workspace, job.config, job.run.paths)
+    scope = find_scope(job.workspace, job.config, job.run.request.paths)
     _check_sources(job, scope, redactor)
     land_side_tables(job.lake, redactor, job.workspace.root, scope.side_tables)
     land_files(landing, scope.files, job.advancing("land"))
@@ -50,11 +74,11 @@ def land(job: Job) -> None:
 
 def _check_sources(job: Job, scope: Scope, redactor: Redactor) -> None:
     for path, shown in zip(scope.empty, redactor.lines(scope.empty), strict=True):
-        if job.run.paths and not os.path.lexists(path):
+        if job.run.request.paths and not os.path.lexists(path):
             raise UsageError(f"{shown} does not exist. Name a file, a folder or a glob of logs.")
         if not scope.files and not job.lake.parts("fragments"):
             raise UsageError(f"There are no files in {shown}. Put logs there, or name a folder of logs.")
-        if job.run.paths or job.config.sources:
+        if job.run.request.paths or job.config.sources:
             log.warning("There are no files in %s. What was landed before stays.", shown)
 
 

@@ -80,7 +80,7 @@ def _book(job: Job) -> Iterator[Book]:
     known = len(book.alerts)
     yield book
     for alert in book.alerts[known:]:
-        alert.provisional = job.run.provisional
+        alert.provisional = job.run.request.provisional
         # A failed gate is shown as the run's error.
         if alert.kind != "gate_failed":
             log.warning("Alert: %s", alert.message)
@@ -95,24 +95,24 @@ def _activity(job: Job) -> pl.DataFrame:
 
 def _is_current(job: Job, activity: pl.DataFrame) -> bool:
     """Whether the run is about the present. A nightly run is dated the day before its newest sessions."""
-    if not job.run.dated:
+    if not job.run.request.dated:
         return True
-    if job.run.backfill_to or job.as_of < (newest_date(job.lake) or job.as_of):
+    if job.run.request.backfill_to or job.as_of < (newest_date(job.lake) or job.as_of):
         return False
     return not (activity["at"].dt.date() > job.as_of + timedelta(1)).any()
 
 
 def _check_sources(job: Job, book: Book, activity: pl.DataFrame) -> None:
-    if job.config.sources and not job.run.paths:
+    if job.config.sources and not job.run.request.paths:
         # Taking a source out of the settings retires it.
         activity = activity.filter(pl.col("source").is_in([source.name for source in job.config.sources]))
     activity = activity.filter(~pl.col("source").is_in(list(job.config.exclude.sources)))
     now, counts = utc_now(), job.run.counts
     look = Look(
         now=now,
-        place=hashlib.sha256(ascii((book.salt, job.run.paths)).encode()).hexdigest(),
+        place=hashlib.sha256(ascii((book.salt, job.run.request.paths)).encode()).hexdigest(),
         expected_until=min(now, datetime.combine(job.as_of + timedelta(1), time()))
-        if job.run.dated
+        if job.run.request.dated
         else None,
         emptied=counts.get("files_unchanged") == 0 and counts.get("records") == 0,
     )

@@ -1,4 +1,4 @@
-"""The label and transform steps, which bring the build database up to date with the lake."""
+"""The label step: assembles the sessions that changed, and classifies their messages and commands."""
 
 import logging
 from collections.abc import Callable
@@ -6,7 +6,6 @@ from datetime import datetime, time, timedelta
 from importlib.metadata import version
 
 import duckdb
-import msgspec
 
 from netlift.assembly import commands, merge, text_features
 from netlift.assembly.labels import label_categories, label_messages
@@ -22,10 +21,9 @@ from netlift.warehouse import build, dbt
 log = logging.getLogger(__name__)
 
 
-def label(job: Job) -> None:
-    """Assembles the sessions that changed, and labels them."""
-    if job.run.full_refresh:
-        _start_afresh(job)
+def run(job: Job) -> None:
+    if job.run.request.full_refresh:
+        _discard_derived(job)
     default, settings = feedback.load(job.workspace), job.config.labeling.llm
     if settings is None:
         _label(job, Cascade(default))
@@ -38,6 +36,7 @@ def label(job: Job) -> None:
             raise
         # Two classifiers on different days would favour the models of some days, so all history falls back.
         log.warning("%s In this run the default classifier labels every message.", error)
+        job.run.state.llm_failed = True
         job.run.counts["llm_failed"] = 1
         _label(job, Cascade(default))
     finally:
@@ -46,7 +45,7 @@ def label(job: Job) -> None:
 
 def chosen_cascade(job: Job) -> Cascade:
     """The classifiers that the run's label step ended with."""
-    settings = None if job.run.counts.get("llm_failed") else job.config.labeling.llm
+    settings = None if job.run.state.llm_failed else job.config.labeling.llm
     return Cascade(feedback.load(job.workspace), FewShotClassifier(settings) if settings else None)
 
 
@@ -60,7 +59,7 @@ def describe(
     text_features.restore(database, job.lake)
 
 
-def _start_afresh(job: Job) -> None:
+def _discard_derived(job: Job) -> None:
     """A language model's labels were paid for, and stay."""
     build.discard(job.workspace)
     free = feedback.load(job.workspace).version
@@ -69,7 +68,7 @@ def _start_afresh(job: Job) -> None:
 
 
 def _label(job: Job, cascade: Cascade) -> None:
-    job.run.classifier = cascade.version
+    job.run.state.classifier = cascade.version
     rules = repr(
         (
             version("netlift"),
@@ -103,23 +102,8 @@ def _label(job: Job, cascade: Cascade) -> None:
     job.run.counts["sessions_rebuilt"] = changed
 
 
-def transform(job: Job) -> None:
-    with build.connect(job.workspace) as database:
-        state = build.read_state(database)
-    if state is None:
-        label(job)
-        transform(job)
-    elif state.has_work:
-        dbt.transform(job.workspace)
-        with build.connect(job.workspace) as database:
-            database.begin()
-            merge.finish_work(database)
-            build.write_state(database, msgspec.structs.replace(state, has_work=False))
-            database.commit()
-
-
 def _idle_before(job: Job) -> datetime:
     """The tables hold all history, so they are judged at the newest date, even when an old one is rerun."""
-    newest = max(day for day in (job.as_of, job.run.backfill_to, newest_date(job.lake)) if day)
+    newest = max(day for day in (job.as_of, job.run.request.backfill_to, newest_date(job.lake)) if day)
     end = min(datetime.combine(newest + timedelta(1), time()), utc_now())
     return end - timedelta(minutes=job.config.idle_minutes)

@@ -1,0 +1,60 @@
+"""The steps, in the order in which they run."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from netlift.errors import UsageError
+from netlift.steps import alert, estimate, export, gate_results, gate_tables, label, land, publish, transform
+from netlift.steps.runs.job import Job
+from netlift.steps.shards.coordination import Shards
+from netlift.steps.shards.estimate import ESTIMATE_SHARDS
+from netlift.steps.shards.label import LABEL_SHARDS
+from netlift.steps.shards.land import LAND_SHARDS
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    run: Callable[[Job], None]
+    # How a scheduler spreads it over workers, if it can.
+    shards: Shards | None = None
+    # It runs in a batch that found nothing new, too.
+    when_idle: bool = False
+
+
+# These bring the tables up to date, for all history.
+TABLE_STEPS = (
+    Step("land", land.run, LAND_SHARDS, when_idle=True),
+    Step("label", label.run, LABEL_SHARDS),
+    Step("transform", transform.run),
+    Step("gate_tables", gate_tables.run),
+    Step("alert", alert.run, when_idle=True),
+)
+# These give one date's results.
+RESULT_STEPS = (
+    Step("estimate", estimate.run, ESTIMATE_SHARDS),
+    Step("gate_results", gate_results.run),
+    Step("publish", publish.run),
+    Step("export", export.run),
+)
+NIGHTLY = (*TABLE_STEPS, *RESULT_STEPS)
+INTRADAY = (*TABLE_STEPS, Step("publish_provisional", publish.run_provisional))
+# A backfill runs TABLE_STEPS once, RESULT_STEPS for each date, and then this.
+PUBLISH_BACKFILL = Step("publish_backfill", publish.run_backfill)
+
+NAMES = tuple(step.name for step in NIGHTLY)
+SHARDED = tuple(step.name for step in NIGHTLY if step.shards)
+
+
+def find_step(name: str) -> Step:
+    """The step that a scheduler's task names."""
+    for step in NIGHTLY:
+        if step.name == name:
+            return step
+    raise UsageError(f"There is no step {name!r}. The steps are: {', '.join(NAMES)}.")
+
+
+def find_shards(name: str) -> Shards:
+    if shards := find_step(name).shards:
+        return shards
+    raise UsageError(f"The step {name} cannot be split. These can: {', '.join(SHARDED)}.")

@@ -1,0 +1,58 @@
+"""The transform step: dbt derives calls, signals, metrics and strata for the sessions that changed.
+
+A scheduler may run another run's steps between this one's, and so change the tables after a gate has passed.
+Each later step therefore notes the version of the tables that it saw, and is repeated if that is out of date.
+"""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+import duckdb
+import msgspec
+import polars as pl
+
+from netlift.assembly import merge
+from netlift.steps import label
+from netlift.steps.runs.job import Job
+from netlift.steps.runs.operations import read_operations
+from netlift.warehouse import build, dbt
+from netlift.warehouse.snapshot import open_snapshot
+
+
+def run(job: Job) -> None:
+    with build.connect(job.workspace) as database:
+        state = build.read_state(database)
+    if state is None:
+        label.run(job)
+        run(job)
+    elif state.has_work:
+        dbt.transform(job.workspace)
+        with build.connect(job.workspace) as database:
+            database.begin()
+            merge.finish_work(database)
+            build.write_state(database, msgspec.structs.replace(state, has_work=False))
+            database.commit()
+
+
+def is_current(job: Job, step: str) -> bool:
+    """Whether the step has completed, in this run, on the tables as they now stand."""
+    return job.run.state.versions.get(step) == _version(job)
+
+
+@contextmanager
+def open_tables(
+    job: Job, step: str, results: Mapping[str, pl.DataFrame] | None = None
+) -> Iterator[duckdb.DuckDBPyConnection]:
+    """The tables as they would be published. If the block completes, the step is current."""
+    job.run.state.versions.pop(step, None)
+    version = _version(job)
+    with open_snapshot(job.workspace, {**read_operations(job), **(results or {})}) as database:
+        yield database
+    job.run.state.versions[step] = version
+
+
+def _version(job: Job) -> str:
+    run(job)
+    with build.connect(job.workspace) as database:
+        state = build.read_state(database)
+    return state.version if state else ""
