@@ -1,33 +1,43 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+DEMO_INSTALLED := .venv/.demo-installed
+# uv installs the stack in seconds; compiled bytecode cuts Airflow's start-up to a quarter.
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --constraint constraints.txt
 
 .PHONY: install demo lint types sql test test-long airflow cluster bench calibrate
 
 install: $(INSTALLED)
 
-# uv installs the stack in seconds; compiled bytecode cuts Airflow's start-up to a quarter.
-$(INSTALLED): pyproject.toml constraints.txt
+$(BIN)/uv:
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode \
-		--constraint constraints.txt --editable ".[dev]"
+
+$(INSTALLED): pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL) --editable ".[dev]"
+	$(BIN)/python -m compileall -q pipelines
+	touch $@ $(DEMO_INSTALLED)
+
+# The demo runs neither Airflow nor the tests.
+$(DEMO_INSTALLED): pyproject.toml constraints.txt | $(BIN)/uv
+	echo apache-airflow | $(INSTALL) --excludes - --editable .
 	$(BIN)/python -m compileall -q pipelines
 	touch $@
 
-demo: install
+demo: $(DEMO_INSTALLED)
 	$(BIN)/netlift demo
 
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(MAKE) --jobs 2 --no-print-directory types sql
 
 types: install
 	$(BIN)/mypy
 
 sql: install
-	$(BIN)/sqlfluff lint dbt_project/models
+	$(BIN)/sqlfluff lint dbt_project/models pipelines
 
 # Each core already has a worker, and the threads of BLAS and OpenMP spin while they wait.
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \

@@ -1,11 +1,13 @@
 """`netlift airflow`."""
 
 import shlex
+from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
 from netlift.cli.options import Home
+from netlift.errors import UsageError
 from netlift.workspace import Workspace
 
 
@@ -19,6 +21,8 @@ def airflow(
     """Start a local Airflow that runs the pipeline every night. Ctrl-C stops it."""
     from netlift.local_airflow import Login, serve
 
+    if find_spec("airflow") is None:
+        raise UsageError("Airflow is not installed: `make demo` leaves it out. Run `make install`.")
     workspace = Workspace.locate(home)
 
     def announce(login: Login) -> None:

@@ -12,8 +12,8 @@ import polars as pl
 from netlift.assembly import merge
 from netlift.assembly.labels import label_messages
 from netlift.labeling import feedback
+from netlift.labeling.cascade import Cascade
 from netlift.labeling.feedback.model import refitted_path
-from netlift.labeling.panel import Panel
 from netlift.lake import Lake, Part
 from netlift.lake.sql import create_view
 from netlift.lake.tables import FRAGMENTS, LABELS
@@ -104,7 +104,7 @@ def _perform(task: LabelTask, worker: Worker) -> Output:
             merge.open_fragments(database, share)
             merge.find_work(database, datetime.max, None)  # noqa: DTZ901
             merge.assemble(database, share)
-            label_messages(database, share, Panel(classifier), partial(no_progress, "label"))
+            label_messages(database, share, Cascade(classifier), partial(no_progress, "label"))
     return Output(share.added)
 
 

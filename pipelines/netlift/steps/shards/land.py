@@ -9,7 +9,7 @@ import msgspec
 from netlift.config.sources import Source
 from netlift.landing.discovery import LogFile
 from netlift.landing.land import changed_files, divide
-from netlift.landing.objects import StoredObject
+from netlift.landing.s3_objects import StoredObject
 from netlift.landing.scope import find_scope
 from netlift.landing.shard import Landing, land_shard
 from netlift.privacy.redaction import Redactor
