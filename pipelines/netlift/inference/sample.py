@@ -65,7 +65,7 @@ def read_sample(frame: pl.DataFrame, question: Question) -> Sample:
     stratum = np.zeros(len(rows), np.int64)
     for key in strata:
         stratum = number(stratum, rows[key].to_numpy())[0]
-    cluster, unit, dropped = _dependence(rows, question, level, stratum)
+    cluster, unit, dropped = _clusters_and_units(rows, question, level, stratum)
     return Sample(
         levels=levels,
         baseline_levels=np.flatnonzero(np.isin(levels, question.baseline_levels)),
@@ -83,10 +83,10 @@ def read_sample(frame: pl.DataFrame, question: Question) -> Sample:
 
 
 def cells_are_too_small(sample: Sample) -> bool:
-    """Whether cells are too small for their propensities to do their work.
+    """Whether the cells' ratio bias could be large beside the standard error.
 
-    A self-normalised mean is biased by about its weights' spread over its rows. Cells add up their biases,
-    while their noise averages out.
+    A self-normalised mean is biased by about the spread of its weights, divided by its rows. Across cells
+    the biases add up, while the sampling errors average out.
     """
     if not np.ptp(sample.propensity):
         return False
@@ -98,7 +98,18 @@ def cells_are_too_small(sample: Sample) -> bool:
     return bool((spread * (cells - 1) / np.sqrt(rows) > _MOST_RATIO_BIAS).any())
 
 
-def _dependence(
+def few_crossed_clusters(cluster: Ints, level: Ints) -> bool:
+    """Whether the clusters are too few for cluster-robust errors, and most rows' clusters span levels.
+
+    Rows then count as independent, and the result holds for these clusters only.
+    """
+    if not 0 < len(np.unique(cluster)) < FEW_CLUSTERS:
+        return False
+    levels = np.bincount(cluster[number(cluster, level)[1]])
+    return bool((levels[cluster] > 1).mean() > 0.5)
+
+
+def _clusters_and_units(
     rows: pl.DataFrame, question: Question, level: Ints, stratum: Ints
 ) -> tuple[Ints, Ints, bool]:
     """The clusters, the assigned units, and whether the clusters were too few to use."""
@@ -115,14 +126,12 @@ def _dependence(
     else:
         unit = cluster if nested(cluster, level) else each
     if rows["cluster"].is_null().all():
-        # One row per level and stratum is a paired design: only differences between strata show its noise.
+        # One row per level and stratum is a paired design: only differences between strata show its variance.
         paired = len(rows) > 0 and len(number(stratum, level)[1]) == len(rows)
         return (stratum if paired else each), unit, False
-    named = rows.drop_nulls("cluster")
-    few = named["cluster"].n_unique() < FEW_CLUSTERS
-    mixing = named.select(pl.col("level").n_unique().over("cluster") > 1).to_series().sum() > len(named) / 2
+    named = rows["cluster"].is_not_null().to_numpy()
     are_strata = stratum.max() > 0 and nested(stratum, cluster) and nested(cluster, stratum)
-    if few and mixing and not are_strata and unit.max() + 1 == len(rows):
+    if few_crossed_clusters(cluster[named], level[named]) and not are_strata and unit.max() + 1 == len(rows):
         return each, each, True
     return cluster, unit, False
 

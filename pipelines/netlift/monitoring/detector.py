@@ -35,7 +35,7 @@ class Stream:
 
     day: Floats  # days since 1970
     model: Ints
-    work: Ints
+    stratum: Ints
     user: Ints
     score: Floats
     value: Floats  # higher is better
@@ -164,7 +164,7 @@ def _contrast(stream: Stream, window: Ints, reference: Ints, *, by_day: bool) ->
         return None
     chosen = np.concatenate([window, reference])
     treated = np.arange(len(chosen)) < len(window)
-    stratum, cluster = stream.work[chosen], stream.user[chosen]
+    stratum, cluster = stream.stratum[chosen], stream.user[chosen]
     if by_day:
         days = stream.day[chosen].astype(np.int64)
         stratum = stratum + (days - days.min()) * (stratum.max() + 1)

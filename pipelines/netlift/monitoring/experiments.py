@@ -36,10 +36,10 @@ def judge(
     wanted = {plan.metric, "praise", *margins(plan), *plan.tripwires}
     used = [metric for metric in metrics.values() if metric.name in wanted or any(metric.weights)]
     component = plan.component or "model"
-    sessions = tables.read_trial(database, component, used, as_of)
+    sessions = tables.read_experiment_sessions(database, component, used, as_of)
     if plan.name:
         plan = replace(plan, name=spell(plan.name, set(sessions["experiment"].drop_nulls()), "experiment"))
-    absent = tables.read_absent(database, component, as_of)
+    absent = tables.read_units_without_sessions(database, component, as_of)
     return decide(enrol(sessions, plan, used, as_of, absent, settings.components), plan, used, as_of)
 
 

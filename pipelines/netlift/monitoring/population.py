@@ -1,4 +1,4 @@
-"""A verdict's own frame: from the experiment's start, each unit once, after a fixed follow-up."""
+"""The experiment's analysis population: each unit once, with its outcomes over a fixed follow-up."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -10,18 +10,18 @@ import polars as pl
 
 from netlift.config.monitoring import Experiment
 from netlift.inference.arrays import Floats, Ints
+from netlift.inference.sample import few_crossed_clusters
 from netlift.inference.sequential import Rows, capped
 from netlift.monitoring.number_format import count
 from netlift.monitoring.sample_ratio import check_ratio
-from netlift.studies.components import MODEL, separate
-from netlift.studies.design import users_keep_arms
+from netlift.studies.assignment import mark_randomized, mark_unit
+from netlift.studies.components import MODEL, adjust_for_component
+from netlift.studies.metric_weights import category_mix
 from netlift.warehouse.analysis import Metric
-from netlift.warehouse.scopes import CATEGORIES
 
 _FOLLOW_UP_HOURS = {"user": 72.0, "session": 1.0}
-FEW_USERS = 10
 _MOST_SESSIONS_A_USER = 10
-_PACE_DAYS = 7
+_ENROLMENT_DAYS = 7
 OUTCOME = "task_success"
 
 
@@ -56,32 +56,32 @@ def enrol(
     absent: pl.DataFrame | None = None,
     components: Sequence[str] | None = None,
 ) -> Trial:
-    """`sessions` and `absent` are those of `read_trial` and `read_absent` in `warehouse.experiments`.
+    """`sessions` and `absent` (assigned units with no session) come from `warehouse.experiments`.
 
     `components` are those that may be held equal beside the model: by default, all.
     """
     notes: list[str] = []
     if plan.start:
         sessions = sessions.filter(pl.col("started_at").dt.date() >= plan.start)
-    sessions, design, name = _choose(sessions, plan, notes)
+    sessions, design, name = _choose_design(mark_randomized(sessions), plan, notes)
     sessions = _identify_units(sessions, design, notes)
-    unit = "user" if sessions["by_user"].any() else "session"
+    unit = "user" if sessions["is_user"].any() else "session"
     hours = {kind: usual if plan.follow_up_hours is None else plan.follow_up_hours
              for kind, usual in _FOLLOW_UP_HOURS.items()}  # fmt: skip
     outcome = [pl.col(metric.column).is_not_null() for metric in metrics if metric.name == OUTCOME]
     sessions = sessions.with_columns(recorded=pl.any_horizontal(False, *outcome).cast(pl.Float64))
-    units = _follow(sessions, metrics, hours, notes)
+    units = _follow_up(sessions, metrics, hours, notes)
 
     fault, checked = None, False
     if design == "randomized":
         # Sessions of users who have no id are not independent draws, so their counts prove nothing.
-        counted = units.filter(pl.col("by_user") | pl.col("unit").ne_missing("user"))
+        counted = units.filter(pl.col("is_user") | ~pl.col("by_user"))
         ratio = check_ratio(counted)
         if absent is not None and (missing := _absent_from(absent, name, plan)).height:
-            lopsided = ratio.mismatch
+            mismatch_among_active = ratio.mismatch
             ratio = check_ratio(pl.concat([counted.select(missing.columns), missing]))
             notes.append(f"Counted in the sample ratio only: {missing.height:,} assigned with no session.")
-            if lopsided and not ratio.mismatch:
+            if mismatch_among_active and not ratio.mismatch:
                 notes.append("The arms differ in how many never had one, which may bias the effect.")
         fault, checked = ratio.mismatch, ratio.checked
         if not checked:
@@ -99,16 +99,15 @@ def enrol(
 
     horizon = datetime.combine(as_of + timedelta(1), time())
     done = units.filter(pl.col("followed_until").is_null() | (pl.col("followed_until") <= horizon))
-    known = [int((done["task_category"] == category).sum()) for category in CATEGORIES]
     return Trial(
         rows=_rows(done, design, notes),
         outcomes={metric.name: metric.direction * done[metric.column].to_numpy() for metric in metrics},
         recorded=done["recorded"].to_numpy() if design == "randomized" else None,
-        mix=tuple(n + (done.height - sum(known)) / len(known) for n in known),
+        mix=category_mix(done),
         experiment=name,
         design=design,
         unit=unit,
-        units_a_day=_pace(units, horizon),
+        units_a_day=_units_per_day(units, horizon),
         follow_up_days=hours[unit] / 24,
         waiting=units.height - done.height,
         fault=fault,
@@ -123,12 +122,13 @@ def codes(column: pl.Series) -> Ints:
     return frame.select(first.rank("dense") - 1).to_series().to_numpy().astype(np.int64)
 
 
-def _choose(
+def _choose_design(
     sessions: pl.DataFrame, plan: Experiment, notes: list[str]
 ) -> tuple[pl.DataFrame, str, str | None]:
     """The experiment's sessions if there is one, else all live sessions, else the benchmark's."""
     arms, live = {plan.baseline, plan.candidate}, sessions.filter(pl.col("population") == "live")
-    assigned = live.filter("is_assigned")
+    # Forced sessions still show which experiment is meant. They are left out later, with a note.
+    assigned = live.filter(pl.col("is_assigned") | (pl.col("is_forced") & pl.col("propensity").ne_missing(1)))
     groups = assigned.partition_by("experiment", maintain_order=True)
     if plan.name:
         return assigned.filter(pl.col("experiment") == plan.name), "randomized", plan.name
@@ -164,32 +164,26 @@ def _arms(sessions: pl.DataFrame) -> set[str]:
 
 
 def _identify_units(sessions: pl.DataFrame, design: str, notes: list[str]) -> pl.DataFrame:
+    """Adds `unit_id`, and `is_user` where that unit is a known user, whose sessions are followed together."""
     if design != "randomized":
-        return sessions.with_columns(by_user=False, unit_id=pl.int_range(pl.len()))
-    allowed = [(split, arm) for split in _splits(sessions) for arm in json.loads(split)]
-    pairs = pl.DataFrame(allowed, {"split": pl.String, "level": pl.String}, orient="row")
-    kept = sessions.join(
-        pairs.with_columns(allowed=True), on=["split", "level"], how="left", maintain_order="left"
-    ).filter(pl.col("split").is_null() | pl.col("allowed"))
+        return sessions.with_columns(by_user=False, is_user=False, unit_id=pl.int_range(pl.len()))
+    kept = sessions.filter("is_assigned")
     if forced := sessions.height - kept.height:
         notes.append(f"Left out: {count(forced, 'session')} in an arm that had no share of the split.")
-    sticky = users_keep_arms(
-        kept.drop_nulls("user_key").select("experiment", "split", user="user_key", arm="level")
-    )
-    by_user = (pl.col("unit") == "user").fill_null(sticky) & pl.col("user_key").is_not_null()
-    kept = kept.with_columns(by_user=by_user)
-    return kept.with_columns(unit_id=codes(kept.select(pl.when("by_user").then("user_key")).to_series()))
+    kept = mark_unit(kept.with_columns(user="user_key"))
+    kept = kept.with_columns(is_user=pl.col("by_user") & pl.col("user").is_not_null())
+    return kept.with_columns(unit_id=codes(kept.select(pl.when("is_user").then("user")).to_series()))
 
 
-def _follow(
+def _follow_up(
     sessions: pl.DataFrame, metrics: Sequence[Metric], hours: Mapping[str, float], notes: list[str]
 ) -> pl.DataFrame:
     """One row per unit: its first assignment, and its mean outcomes during the follow-up."""
     span = (
-        pl.when("by_user").then(timedelta(hours=hours["user"])).otherwise(timedelta(hours=hours["session"]))
+        pl.when("is_user").then(timedelta(hours=hours["user"])).otherwise(timedelta(hours=hours["session"]))
     )
     sessions = sessions.with_columns(followed_until=pl.col("started_at").first().over("unit_id") + span)
-    if not sessions["by_user"].any():
+    if not sessions["is_user"].any():
         return sessions
     # A ramp moves users between arms, so it ends the follow-up in every arm alike.
     sessions = sessions.filter(
@@ -206,12 +200,12 @@ def _follow(
 
 
 def _cell(design: str) -> pl.Expr:
-    """What a unit is compared within."""
+    """The stratum that a unit is compared within."""
     if design != "randomized":
         return pl.col("stratum")
     phase = pl.coalesce("split", pl.col("week").cast(pl.String), pl.lit(""))
     # What an assigned user asks for depends on their arm, so it must not be adjusted for.
-    by_user = pl.col("by_user") | pl.col("unit").eq_missing("user")
+    by_user = pl.col("by_user")
     # Weights are normalised inside cells, and in small ones they would leave a router's choices in place.
     routed = pl.struct("stratum", "level", "propensity").n_unique() > pl.struct("stratum", "level").n_unique()
     weighted = (routed & pl.col("propensity").is_not_null().all()).over(phase)
@@ -221,7 +215,7 @@ def _cell(design: str) -> pl.Expr:
 def _hold_equal(
     units: pl.DataFrame, component: str, chosen: Sequence[str] | None, notes: list[str]
 ) -> pl.DataFrame:
-    """Splits the cells by the other components, as the leaderboard does. No draw has evened them out."""
+    """Splits the cells by the other components, as the leaderboard does. Nothing randomized them."""
     logged = {text: json.loads(text) for text in units["components"].drop_nulls().unique()}
     others = {MODEL: units[MODEL]}
     for name in sorted({name for each in logged.values() for name in each} - {MODEL}):
@@ -230,7 +224,7 @@ def _hold_equal(
             others[name] = units["components"].replace_strict(values, default=None, return_dtype=pl.String)
     others.pop(component, None)
     for name, column in others.items():
-        found = separate(units, column, component, name)
+        found = adjust_for_component(units, column, component, name)
         if found.stratify:
             units = units.with_columns(cell=pl.format("{}|{}", "cell", column.rank("dense").fill_null(0)))
         if found.note:
@@ -245,8 +239,7 @@ def _overlap(units: pl.DataFrame) -> bool:
 def _rows(units: pl.DataFrame, design: str, notes: list[str]) -> Rows:
     treated, cluster = units["treated"].to_numpy(), codes(units["user_key"])
     users = len(np.unique(cluster))
-    in_both = np.isin(cluster, cluster[treated]) & np.isin(cluster, cluster[~treated])
-    if design != "paired" and 0 < users < FEW_USERS and in_both.mean() > 0.5:
+    if design != "paired" and few_crossed_clusters(cluster, treated.astype(np.int64)):
         cluster = np.arange(units.height)
         notes.append(
             f"With only {count(users, 'user')}, sessions count as independent: it holds for them only."
@@ -256,7 +249,7 @@ def _rows(units: pl.DataFrame, design: str, notes: list[str]) -> Rows:
         scores = units.select(score.fill_null(score.mean().over("cell")).fill_null(0)).to_series().to_numpy()
         weight = capped(cluster, treated, _MOST_SESSIONS_A_USER)
         return Rows(treated, codes(units["cell"]), cluster, weight, scores)
-    # Inside a phase every unit had the same chances, unless its own propensity says otherwise.
+    # Inside a phase every unit had the same probabilities, unless its own propensity says otherwise.
     propensity = pl.col("propensity")
     varies = pl.struct("level", "propensity").n_unique().over("cell") > 2
     inverse = pl.when(pl.col("split").is_null() | varies, propensity.is_not_null().all().over("cell"))
@@ -264,9 +257,9 @@ def _rows(units: pl.DataFrame, design: str, notes: list[str]) -> Rows:
     return Rows(treated, codes(units["cell"]), cluster, weight)
 
 
-def _pace(units: pl.DataFrame, horizon: datetime) -> float:
+def _units_per_day(units: pl.DataFrame, horizon: datetime) -> float:
     starts = units["started_at"].drop_nulls()
     if starts.is_empty():
         return 0
-    days: int = min(_PACE_DAYS, (horizon.date() - starts[0].date()).days)
+    days: int = min(_ENROLMENT_DAYS, (horizon.date() - starts[0].date()).days)
     return int((starts >= horizon - timedelta(days)).sum()) / max(days, 1)

@@ -7,10 +7,11 @@ import numpy as np
 import polars as pl
 
 from netlift.config.monitoring import Alerts
+from netlift.inference.sample import FEW_CLUSTERS
 from netlift.monitoring.alerts import Book
 from netlift.monitoring.detector import Fall, Stream, Watch, find_fall, has_recovered
 from netlift.monitoring.number_format import amount
-from netlift.monitoring.population import FEW_USERS, codes
+from netlift.monitoring.population import codes
 from netlift.warehouse.analysis import Metric
 
 _EPOCH = datetime(1970, 1, 1)  # noqa: DTZ001
@@ -64,10 +65,12 @@ def _stream(sessions: pl.DataFrame, metric: Metric, numbers: Mapping[str, int]) 
     return Stream(
         day=sessions["started_at"].dt.epoch("us").to_numpy() / 86_400e6,
         model=np.array([numbers[model] for model in sessions["model"]], np.int64),
-        work=codes(sessions["work"]),
-        # In one person's or a small team's logs, sessions are all that there is to count.
-        user=users if len(np.unique(users)) >= 2 * FEW_USERS else np.arange(len(users)),
-        score=sessions.select(score.fill_null(score.mean().over("work")).fill_null(0)).to_series().to_numpy(),
+        stratum=codes(sessions["stratum"]),
+        # In one person's or a small team's logs, users are too few to cluster by.
+        user=users if len(np.unique(users)) >= 2 * FEW_CLUSTERS else np.arange(len(users)),
+        score=sessions.select(score.fill_null(score.mean().over("stratum")).fill_null(0))
+        .to_series()
+        .to_numpy(),
         value=metric.direction * sessions[metric.column].to_numpy(),
     )
 

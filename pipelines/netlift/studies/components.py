@@ -1,4 +1,4 @@
-"""Which other components a comparison can hold equal, and which it cannot tell apart from its own."""
+"""Adjusting for other components, such as the harness, and noting those that are confounded with the level."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ MOST_LEVELS = 100
 
 
 @dataclass(frozen=True)
-class Separation:
+class ComponentAdjustment:
     """How one other component enters: as strata, as covariates inside groups of levels, or not at all."""
 
     stratify: bool = False
@@ -35,29 +35,33 @@ def component_names(sessions: pl.DataFrame, chosen: Sequence[str] | None) -> lis
     return [MODEL, *(name for name in logged if chosen is None or name in chosen)]
 
 
-def separate(frame: pl.DataFrame, values: pl.Series, component: str, other: str) -> Separation:
+def adjust_for_component(
+    frame: pl.DataFrame, values: pl.Series, component: str, other: str
+) -> ComponentAdjustment:
     """`frame` has `level` and `source_format`, and `values` is the other component in each of its rows."""
     rows = frame.select("level", "source_format", value=values)
     large = rows.filter(pl.len().over("level") >= MIN_UNITS)
     if large["level"].n_unique() < 2 or large["value"].n_unique() < 2:
-        return Separation()
+        return ComponentAdjustment()
     if values.n_unique() > MOST_LEVELS:
-        return Separation(note=f"{other} has too many values to be held equal.")
+        return ComponentAdjustment(note=f"{other} has too many values to be held equal.")
     large = large.join(_groups(large), on="level")
     groups = large["group"].n_unique()
     if groups == 1:
-        return Separation(stratify=True)
+        return ComponentAdjustment(stratify=True)
 
-    tied = f"{component} cannot be separated from {other} between these groups: {_listed(large)}."
+    confounded = f"{component} cannot be separated from {other} between these groups: {_listed(large)}."
     alone = groups == large["level"].n_unique()
-    is_detail = alone and other != MODEL and large["value"].n_unique() > groups
+    is_nested = alone and other != MODEL and large["value"].n_unique() > groups
     unrecorded = large.group_by("group").agg(pl.col("value").is_null().all())["value"].any()
     # Products that write their own logs ship a model and its harness as one, and nobody can mix them.
     products = large.n_unique(["group", "source_format"]) == large["source_format"].n_unique()
-    if is_detail or unrecorded or (products and component == MODEL):
-        note = f"{tied} A gap between groups includes the effect of {other}."
-        return Separation(covariates=_inside_groups(rows, large, other), note=note)
-    return Separation(stratify=True, note=f"{tied} Levels of different groups are not compared.")
+    if is_nested or unrecorded or (products and component == MODEL):
+        note = f"{confounded} A gap between groups includes the effect of {other}."
+        return ComponentAdjustment(covariates=_inside_groups(rows, large, other), note=note)
+    return ComponentAdjustment(
+        stratify=True, note=f"{confounded} Levels of different groups are not compared."
+    )
 
 
 def _groups(rows: pl.DataFrame) -> pl.DataFrame:
@@ -80,7 +84,7 @@ def _listed(rows: pl.DataFrame) -> str:
 
 
 def _inside_groups(rows: pl.DataFrame, large: pl.DataFrame, other: str) -> tuple[pl.Series, ...]:
-    """Indicators centred in their group, which even out the mix inside a group and leave groups apart."""
+    """Indicators centred in their group: they adjust comparisons inside a group, and none between groups."""
     mixed = large.filter(
         pl.col("level").n_unique().over("group") > 1, pl.col("value").n_unique().over("group") > 1
     )

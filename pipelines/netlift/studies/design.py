@@ -1,19 +1,17 @@
-"""Deciding how sessions can be compared, from how they got their levels."""
+"""A leaderboard's design (randomized, observational or paired), and the strata that it compares within."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import polars as pl
 
-from netlift.studies.components import column_of, separate
-
-# Assigned users change arms at most this often, as a share of those who would if sessions were assigned.
-_STRAY_SWITCHES = 0.1
+from netlift.studies.assignment import mark_randomized, mark_unit
+from netlift.studies.components import adjust_for_component, column_of
 
 
 @dataclass(frozen=True)
 class Design:
-    """Sessions with `block` (the stratum that is compared in), `cluster`, `assignee` and `propensity`."""
+    """Sessions with `block` (the final stratum), `cluster`, `assignee` (a randomized user) and `propensity`."""
 
     frame: pl.DataFrame
     name: str
@@ -44,7 +42,7 @@ def live_design(
         assignee=pl.when(by_user).then("user"),
         propensity=logged.fill_null(1.0),
         is_logged=logged.is_not_null(),
-        # What an assigned user asks for later, and when, depends on their level. It must not be adjusted for.
+        # What an assigned user asks for later, and when, is post-treatment, so it must not be adjusted for.
         comparable=pl.when(by_user).then("entry").otherwise("stratum"),
     )
     held: tuple[str, ...] = () if frame["by_user"].all() else ("task category", "complexity", "week")
@@ -53,7 +51,7 @@ def live_design(
     keys = ["comparable", "split_phase", "is_assigned", "by_user", "is_logged", "experiment"]
     design = _blocked(Design(frame, "randomized", clustered_by, held, (), ()), keys, component, others)
 
-    # A stratum with a single level compares nothing, so it does not matter how its sessions came by it.
+    # A stratum with a single level compares nothing, so it does not matter whether it was randomized.
     compared = design.frame.filter(pl.col("level").n_unique().over("block") > 1)
     assigned = (design.frame if compared.is_empty() else compared)["is_assigned"]
     if assigned.all():
@@ -68,45 +66,13 @@ def live_design(
 
 
 def with_assignments(sessions: pl.DataFrame, assignments: pl.DataFrame, component: str) -> pl.DataFrame:
-    """Adds the component's assignment, `is_assigned` (by chance) and `by_user`."""
+    """Adds the component's assignment, `is_assigned`, `by_user` and `logged_propensity`."""
+    own = assignments.filter(component=component).drop("component")
+    frame = mark_unit(mark_randomized(sessions.join(own, on="position", how="left", maintain_order="left")))
     propensity = pl.col("propensity")
-    frame = sessions.join(
-        assignments.filter(component=component).drop("component"),
-        on="position",
-        how="left",
-        maintain_order="left",
-    ).with_columns(
-        # An arm that was certain was not drawn by chance, and nor was one that had no chance.
-        is_assigned=pl.col("arm").is_not_null()
-        & pl.when(propensity.is_null())
-        .then(pl.col("split").is_null())
-        .otherwise(propensity.is_between(0, 1, "none")),
-        logged_propensity=pl.when(propensity.is_between(0, 1, "right")).then(propensity),
-    )
-    unsaid = pl.col("is_assigned") & pl.col("unit").is_null() & pl.col("user").is_not_null()
-    sticky = users_keep_arms(frame.filter(unsaid).select("user", "experiment", "split", "arm"))
     return frame.with_columns(
-        by_user=(pl.col("is_assigned") & pl.col("unit").eq_missing("user")) | (unsaid & sticky)
+        logged_propensity=pl.when(propensity.is_between(0, 1, "right")).then(propensity)
     )
-
-
-def users_keep_arms(sessions: pl.DataFrame) -> bool:
-    """Where the log does not say what was assigned, whether returning users show that it was the user.
-
-    `sessions` has `user`, `experiment`, `split` and `arm`. A stray user with two arms does not undo it.
-    """
-    phase = "experiment", "split"
-    shares = (
-        sessions.group_by(*phase, "arm").len().with_columns(share=pl.col("len") / pl.sum("len").over(phase))
-    )
-    spells = (
-        sessions.group_by(*phase, "user").agg(n=pl.len(), arms=pl.n_unique("arm")).filter(pl.col("n") > 1)
-    )
-    would_stay = spells.join(shares, on=phase, nulls_equal=True).select(
-        (pl.col("share") ** pl.col("n")).sum()
-    )
-    would_switch = max(spells.height - would_stay.item(), 0)
-    return bool(spells.height and (spells["arms"] > 1).sum() <= _STRAY_SWITCHES * would_switch)
 
 
 def _blocked(design: Design, keys: Sequence[str], component: str, others: Sequence[str]) -> Design:
@@ -123,7 +89,7 @@ def _blocked(design: Design, keys: Sequence[str], component: str, others: Sequen
             )
             values = pl.when(pl.col("assignee").is_not_null()).then(first).otherwise(values)
         fixed = frame.select(values.alias(f"fixed:{other}")).to_series()
-        found = separate(frame, fixed, component, other)
+        found = adjust_for_component(frame, fixed, component, other)
         if found.stratify:
             frame, keys, held = frame.with_columns(fixed), [*keys, fixed.name], (*held, other)
         frame = frame.with_columns(found.covariates)

@@ -17,12 +17,12 @@ from netlift.warehouse.scopes import CATEGORIES
 NET_EFFECT = "net_effect"
 _SOURCES = ("default", "config", "learned")
 _LEAST_TO_LEARN = 200
-# A part is learned from only if it varies in this many sessions.
+# A predictor is used only if it varies in this many sessions.
 _LEAST_VARYING = 20
 # Below this share of its sessions, a level's logs count as unable to show a signal.
-_LEAST_SHOWN = 0.1
+_LEAST_COVERAGE = 0.1
 # The metric that is NULL when a source cannot show signals of an origin.
-_WITNESSES = {"feedback": "confirmation", "environment": "shell_error_count"}
+_COVERAGE_METRICS = {"feedback": "confirmation", "environment": "shell_error_count"}
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,9 @@ def choose_weights(window: Window, sessions: pl.DataFrame, settings: Weights) ->
             outcome = metrics[settings.learn_from]
             own = sessions.filter(task_category=category).drop_nulls(outcome.column)
             headline = {m.name: _oriented(m) for m in window.metrics if m.weights[place] and m is not outcome}
-            shown = {name: pl.when(_shown(kind, metrics)).then(kind.column) for name, kind in kinds.items()}
+            shown = {
+                name: pl.when(_is_observable(kind, metrics)).then(kind.column) for name, kind in kinds.items()
+            }
             scored |= _learn(own, _oriented(outcome), headline, scored)
             signals |= _learn(own, _oriented(outcome), shown, signals)
         for score, weights, named in (
@@ -86,11 +88,15 @@ def with_configured_weights(metrics: Sequence[Metric], settings: Weights) -> lis
     ]
 
 
-def overall_weights(sessions: pl.DataFrame, scoring: Scoring) -> dict[str, Weight]:
-    """Each category's weights, mixed as the sessions are. An unknown category counts for each in part."""
+def category_mix(sessions: pl.DataFrame) -> tuple[float, ...]:
+    """The sessions of each of CATEGORIES. Those of no known category are shared out equally."""
     known = [int((sessions["task_category"] == category).sum()) for category in CATEGORIES]
-    mix = [count + (len(sessions) - sum(known)) / len(known) for count in known]
-    return _mixed(scoring.overall, dict(zip(CATEGORIES, mix, strict=True)))
+    return tuple(count + (len(sessions) - sum(known)) / len(known) for count in known)
+
+
+def overall_weights(sessions: pl.DataFrame, scoring: Scoring) -> dict[str, Weight]:
+    """The categories' weights, averaged over the sessions."""
+    return _weighted_average(scoring.overall, dict(zip(CATEGORIES, category_mix(sessions), strict=True)))
 
 
 def signal_weights(sessions: pl.DataFrame, window: Window, scoring: Scoring) -> pl.DataFrame:
@@ -104,10 +110,10 @@ def signal_weights(sessions: pl.DataFrame, window: Window, scoring: Scoring) -> 
         measured = sessions.drop_nulls(metrics[NET_EFFECT].column)
         kinds = [kind for kind in window.signal_types if kind.polarity]
         shown = measured.group_by("level").agg(
-            _shown(kind, metrics).mean().alias(kind.column) for kind in kinds
+            _is_observable(kind, metrics).mean().alias(kind.column) for kind in kinds
         )
-        hidden = {kind.name for kind in kinds if (shown[kind.column] < _LEAST_SHOWN).any()}
-        unknown = _mixed(scoring.net_effect, dict.fromkeys(CATEGORIES, 1.0))
+        hidden = {kind.name for kind in kinds if (shown[kind.column] < _LEAST_COVERAGE).any()}
+        unknown = _weighted_average(scoring.net_effect, dict.fromkeys(CATEGORIES, 1.0))
         for category in measured["task_category"].fill_null("unknown").unique().sort():
             for name, weight in scoring.net_effect.get(category, unknown).items():
                 rows.append((category, name, 0.0 if name in hidden else weight.value, weight.source))
@@ -131,21 +137,21 @@ def reweigh_net_effect(sessions: pl.DataFrame, window: Window, weights: pl.DataF
     return sessions.with_columns(sum(changes, pl.col(metrics[NET_EFFECT].column)).round(9))
 
 
-def _shown(kind: SignalType, metrics: Mapping[str, Metric]) -> pl.Expr:
-    witness = metrics.get(_WITNESSES.get(kind.origin, kind.name))
-    return pl.col(witness.column if witness else kind.column).is_not_null()
+def _is_observable(kind: SignalType, metrics: Mapping[str, Metric]) -> pl.Expr:
+    coverage = metrics.get(_COVERAGE_METRICS.get(kind.origin, kind.name))
+    return pl.col(coverage.column if coverage else kind.column).is_not_null()
 
 
 def _counted(kind: SignalType, metrics: Mapping[str, Metric]) -> pl.Expr:
     """dbt leaves out the feedback of a session whose words it cannot read."""
-    return _shown(kind, metrics) if kind.origin == "feedback" else pl.lit(True)
+    return _is_observable(kind, metrics) if kind.origin == "feedback" else pl.lit(True)
 
 
 def _oriented(metric: Metric) -> pl.Expr:
     return metric.direction * pl.col(metric.column)
 
 
-def _mixed(weights: ByCategory, mix: Mapping[str, float]) -> dict[str, Weight]:
+def _weighted_average(weights: ByCategory, mix: Mapping[str, float]) -> dict[str, Weight]:
     present = [category for category in CATEGORIES if mix[category]]
     total = sum(mix.values())
     return {
@@ -158,22 +164,22 @@ def _mixed(weights: ByCategory, mix: Mapping[str, float]) -> dict[str, Weight]:
 
 
 def _learn(
-    sessions: pl.DataFrame, outcome: pl.Expr, parts: Mapping[str, pl.Expr], before: Mapping[str, Weight]
+    sessions: pl.DataFrame, outcome: pl.Expr, predictors: Mapping[str, pl.Expr], before: Mapping[str, Weight]
 ) -> dict[str, Weight]:
     """Non-negative least squares inside each model and stratum, so that no gap between models can enter.
 
-    The parts that vary share out the weight that they had before. Empty where there is too little to learn.
+    The predictors that vary share out the weight that they had before. Empty where there is too little to learn.
     """
     if len(sessions) < _LEAST_TO_LEARN:
         return {}
     y = _within_cells(sessions, outcome)
-    columns = {name: _within_cells(sessions, part) for name, part in parts.items()}
+    columns = {name: _within_cells(sessions, each) for name, each in predictors.items()}
     columns = {name: x for name, x in columns.items() if np.count_nonzero(np.abs(x) > 1e-9) >= _LEAST_VARYING}
     if not columns:
         return {}
     x = np.column_stack(list(columns.values()))
     slopes, error = optimize.nnls(x, y)
-    # Slopes fitted to noise would be scaled up to full size. Schwarz's criterion tells them apart.
+    # Slopes fitted to chance variation would be scaled up to full size. BIC rejects them.
     if error**2 >= (y @ y) * (1 - len(columns) * np.log(len(y)) / len(y)):
         return {}
     total = sum(before[name].value for name in columns)

@@ -1,4 +1,4 @@
-"""Who does best from here: each reply against what the pool gets from the same state."""
+"""Turn-level effects: each model's replies against the average model's, from the same conversation state."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from netlift.inference.arrays import Flags, Floats, Ints, mean_by, number, sum_by
 from netlift.inference.overlap import MIN_CLUSTERS
 from netlift.inference.question import MIN_UNITS
-from netlift.inference.sample import FEW_CLUSTERS
+from netlift.inference.sample import few_crossed_clusters
 from netlift.inference.variance.intervals import RARE_EVENTS
 from netlift.studies.leaderboard import headroom_share, oriented
 from netlift.studies.session_weights import capped
@@ -24,7 +24,7 @@ _OUTCOMES = {
     "shell_reliability": (1, pl.when(_RATED > 0).then(pl.col("shell_good") / _RATED)),
 }
 # Fixed cut-points, so that a reply keeps its state from night to night.
-_STEPS = {
+_CUT_POINTS = {
     "turn": (2, 4, 11),
     "prior_corrections": (1, 2),
     "prior_complaints": (1,),
@@ -68,11 +68,12 @@ def turn_effects(
     frame = turns.join(sessions.select(columns), on="position", maintain_order="left")
     if frame.is_empty():
         return None
-    if clustered_by == "user" and _few_users_who_mix(frame):
+    if clustered_by == "user" and _too_few_users_to_cluster(frame):
         frame, clustered_by = frame.with_columns(cluster="position"), "session"
     cluster = frame["cluster"].fill_null(frame["position"])
     steps = (
-        pl.sum_horizontal(pl.col(name) >= cut for cut in cuts).alias(name) for name, cuts in _STEPS.items()
+        pl.sum_horizontal(pl.col(name) >= cut for cut in cuts).alias(name)
+        for name, cuts in _CUT_POINTS.items()
     )
     states = frame.select("block", "task_category", "complexity", "previous_verdict", *steps)
     replies = _Replies(
@@ -113,11 +114,11 @@ def _codes(values: pl.Series) -> Ints:
     return values.rank("dense").cast(pl.Int64).to_numpy() - 1
 
 
-def _few_users_who_mix(frame: pl.DataFrame) -> bool:
+def _too_few_users_to_cluster(frame: pl.DataFrame) -> bool:
     named = frame.drop_nulls("user")
-    if named["user"].n_unique() >= FEW_CLUSTERS or named["assignee"].count():
-        return False
-    return bool(named.select(pl.col("model").n_unique().over("user") > 1).to_series().sum() > len(named) / 2)
+    return not named["assignee"].count() and few_crossed_clusters(
+        _codes(named["user"]), _codes(named["model"])
+    )
 
 
 def _estimate(replies: _Replies, y: Floats, size: int, alpha: float) -> pl.DataFrame:
@@ -205,14 +206,14 @@ def _additive_fit(replies: _Replies, y: Floats, levels: Ints) -> tuple[Floats, F
     residual = centred - gaps[level] + (within @ gaps)[state]
 
     def by_cluster(values: Floats) -> Floats:
-        """Clusters × levels: each cluster's part in b, if `values` were the outcomes."""
+        """Clusters × levels: each cluster's influence on b, if `values` were the outcomes."""
         own = sum_by(cluster * size + level, w * values, clusters * size).reshape(clusters, size)
         pool = sparse.csr_array((w * values, (cluster, state)), shape=(clusters, states)) @ within
         return np.asarray((own - pool) @ inverse)
 
     # Fitting shrinks a cluster's residuals by its share of their state and level.
-    piece, pair = number(state, cluster)[0], cluster * size + level
-    of_state = sum_by(piece, w)[piece] / state_weight[state]
+    state_cluster, pair = number(state, cluster)[0], cluster * size + level
+    of_state = sum_by(state_cluster, w)[state_cluster] / state_weight[state]
     kept = np.where(of_state > 1 - 1e-9, 1, 1 - of_state) * (
         1 - sum_by(pair, w)[pair] / table.sum(axis=0)[level]
     )
@@ -224,7 +225,7 @@ def _additive_fit(replies: _Replies, y: Floats, levels: Ints) -> tuple[Floats, F
     share = leverage**2 / (leverage**2).sum(axis=0)
     df = np.clip(1 / (share**2).sum(axis=0), 1, len(np.unique(cluster)) - 1)
 
-    # With few events a level's residuals understate its noise, so it is given at least the pool's.
+    # With few events a level's residuals understate its variance, so it gets at least the pooled one.
     events = np.minimum(sum_by(level, y), sum_by(level, 1 - y))
     if events.min() < RARE_EVENTS or not variance.all() or np.abs(residual).max() < 1e-9:
         variance = np.maximum(variance, y.var(ddof=1) * (sum_by(cell, w**2) @ coefficients**2))

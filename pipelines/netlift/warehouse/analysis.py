@@ -1,6 +1,6 @@
 """Reading the sessions that an estimate is about."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
@@ -8,96 +8,12 @@ import duckdb
 import polars as pl
 
 from netlift.lake.sql import quote
+from netlift.sql import load_sql
 from netlift.warehouse.scopes import CATEGORIES, SCOPES, Scope
 
 # Prefixes keep the names that logs and seeds choose apart from a session's own columns.
 COMPONENT, FEATURE, HISTORY = "component:", "feature:", "history:"
 _MOST_FEATURES = 8
-
-_SESSIONS = """
-select
-    session_id, population, model, user_key, task_category, complexity, stratum, week, split_phase,
-    session_date, source_format, first_model, last_model, model_family, model_version,
-    human_turns,
-    complexity_score::double as complexity_score,
-    coalesce(ended_at >= {idle_before}, false) as may_be_running,
-    coalesce(calls, 0) as calls,
-    coalesce(unknown_calls, 0) as unknown_calls
-from chosen
-left join (
-    select session_id, count(*) as calls, count(*) filter (where outcome = 'unknown') as unknown_calls
-    from tool_calls group by session_id
-) using (session_id)
-order by session_id
-"""
-
-_COMPONENTS = """
-select session_id, entry.key as name, entry.value as value
-from (select session_id, unnest(map_entries(components::json::map(varchar, varchar))) as entry from chosen)
-where entry.key <> 'model' and entry.value is not null
-"""
-
-_FEATURES = f"""
-, numbers as (
-    select session_id, entry.key as name, try_cast(entry.value as double) as value
-    from (select session_id, unnest(map_entries(features::json::map(varchar, varchar))) as entry from chosen)
-    where abs(try_cast(entry.value as double)) < 1e100
-)
-select * from numbers
-where name in (select name from numbers group by name order by count(*) desc, name limit {_MOST_FEATURES})
-"""
-
-# `entry` is when a user joined: the split that held then, or with no split logged, the week.
-_ASSIGNMENTS = """
-select session_id, component, experiment, arm, unit, split, propensity, entry
-from (
-    select
-        session_id, component, experiment, arm, unit, split::varchar as split,
-        propensity::double as propensity,
-        case
-            when split is null
-                then (min(week) over (partition by user_key, component, experiment, propensity))::varchar
-            else first(split::varchar) over (
-                partition by user_key, component, experiment order by started_at, session_id
-            )
-        end as entry
-    from assignments join known using (session_id)
-)
-semi join chosen using (session_id)
-order by session_id, component
-"""
-
-# Decimals add up to the same sum in any order.
-_HISTORY = """
-, entered as (
-    select user_key, min(started_at) as assigned_at
-    from known semi join assignments using (session_id)
-    group by user_key
-    having count(started_at) = count(*)
-)
-select user_key, metric, count(*) as n, sum(try_cast(value as decimal(18, 6)))::double as total
-from known
-join entered using (user_key)
-join session_metrics using (session_id)
-where population = 'live' and coalesce(ended_at, started_at) < assigned_at
-    and try_cast(value as decimal(18, 6)) is not null
-group by all
-"""
-
-_BALANCES = """
-select session_id, signal_type as name, greatest(-cap, least(cap, sum(signals.polarity)))::double as value
-from signals semi join chosen using (session_id) join signal_types using (signal_type)
-group by session_id, signal_type, cap
-"""
-
-_TURNS = """
-select
-    session_id, turn, model, prior_corrections, prior_complaints, prior_failures, prior_calls,
-    previous_verdict, confirmed, praised, corrected, complained, shell_good, shell_bad
-from turns semi join chosen using (session_id)
-where model is not null
-order by session_id, turn, model
-"""
 
 
 @dataclass(frozen=True)
@@ -131,9 +47,10 @@ class SignalType:
 
 @dataclass(frozen=True)
 class Window:
-    """All that the estimates of one date rest on. Sessions have a model, and come in order of id.
+    """The input of one date's estimates. Sessions have a model, and come in order of id.
 
-    They have a column for each metric, signal type, component and numeric feature, and `user`, a number.
+    They have a column for each metric, signal type, scope, component and numeric feature. `position` numbers
+    the sessions, and `user` the users.
     `history` has each user's count and total of each metric before their first assignment.
     """
 
@@ -155,52 +72,45 @@ def read_window(
     idle_minutes: int,
     scopes: tuple[Scope, ...] = SCOPES,
 ) -> Window:
-    recent = "true" if days is None else f"date '{as_of}' - session_date < {days:d}"
-    prefix = f"""
-    with known as not materialized (
-        select * from sessions where session_date is null or session_date <= date '{as_of}'
-    ),
-    chosen as not materialized (
-        select * from known where model is not null and (session_date is null or {recent})
-    )
-    """
+    """The sessions of the `days` days up to `as_of`, or of all history."""
 
-    def read(query: str) -> pl.DataFrame:
-        frame: pl.DataFrame = database.sql(prefix + query).pl()
+    def run(query: str, **parameters: object) -> pl.DataFrame:
+        text = load_sql(__package__, "window", query=query)
+        frame: pl.DataFrame = database.sql(text, params={"as_of": as_of, "days": days, **parameters}).pl()
         return frame
+
+    def read(name: str, **parameters: object) -> pl.DataFrame:
+        return run(load_sql(__package__, name), **parameters)
 
     metrics, signal_types = read_metrics(database), _read_signal_types(database)
     idle_before = datetime.combine(as_of, time()) + timedelta(days=1, minutes=-idle_minutes)
-    sessions = read(_SESSIONS.format(idle_before=f"timestamp '{idle_before}'"))
-    columns = "".join(
-        f", max(value::double) filter (where metric = {quote(metric.name)}) as m{i}"
-        for i, metric in enumerate(metrics)
-    )
-    values = read(
-        f"select session_id {columns} from session_metrics semi join chosen using (session_id) group by 1"
-    )
-    flags = read(
-        "select session_id" + "".join(f", {s.sql} as s{i}" for i, s in enumerate(scopes)) + " from chosen"
+    sessions = read("window_sessions", idle_before=idle_before).sort("session_id")
+    flags = ", ".join(f"{scope.sql} as s{i}" for i, scope in enumerate(scopes))
+    in_scopes = run(f"select session_id, {flags} from window_sessions")
+    columns, names = metric_columns(metrics)
+    values = run(
+        f"select session_id, {columns} from session_metrics semi join window_sessions using (session_id)"
+        " group by session_id"
     )
     for wide in (
-        flags.rename({f"s{i}": scope.column for i, scope in enumerate(scopes)}),
-        values.rename({f"m{i}": metric.column for i, metric in enumerate(metrics)}),
-        _wide(read(_BALANCES), "", {kind.name: kind.column for kind in signal_types}),
-        _wide(read(_COMPONENTS), COMPONENT),
-        _wide(read(_FEATURES), FEATURE),
+        in_scopes.rename({f"s{i}": scope.column for i, scope in enumerate(scopes)}),
+        values.rename(names),
+        _wide(read("window_signal_sums"), "", {kind.name: kind.column for kind in signal_types}),
+        _wide(read("window_components"), COMPONENT),
+        _wide(read("window_features", most_features=_MOST_FEATURES), FEATURE),
     ):
         sessions = sessions.join(wide, on="session_id", how="left", maintain_order="left")
     sessions = sessions.with_row_index("position").with_columns(
         *(pl.col(kind.column).fill_null(0.0) for kind in signal_types),
-        # Pseudonyms differ from key to key. The place of a user's first session does not.
+        # Pseudonyms depend on the workspace's key, and results must not. A user's first position does not.
         user=pl.when(pl.col("user_key").is_not_null()).then(pl.col("position").min().over("user_key")),
     )
     users = sessions.select("user_key", "user").unique()
-    history = read(_HISTORY).join(users, on="user_key").drop("user_key").sort("metric", "user")
+    history = read("window_history").join(users, on="user_key").drop("user_key").sort("metric", "user")
     positions = sessions.select("session_id", "position")
     assignments, turns = (
-        read(query).join(positions, on="session_id", maintain_order="left").drop("session_id")
-        for query in (_ASSIGNMENTS, _TURNS)
+        read(name).join(positions, on="session_id").drop("session_id").sort("position", *order)
+        for name, order in (("window_assignments", ["component"]), ("window_turns", ["turn", "model"]))
     )
     sessions = _not_yet_abandoned(sessions.drop("user_key", "session_id"), metrics, signal_types)
     return Window(as_of, days, metrics, signal_types, scopes, sessions.rechunk(), assignments, history, turns)
@@ -212,11 +122,19 @@ def read_metrics(database: duckdb.DuckDBPyConnection) -> tuple[Metric, ...]:
     return tuple(Metric(row[0], int(row[1]), bool(row[2]), tuple(row[3:])) for row in rows.fetchall())
 
 
-def _read_signal_types(database: duckdb.DuckDBPyConnection) -> tuple[SignalType, ...]:
-    rows = database.execute(
-        "select signal_type, origin, polarity::integer, coalesce(weight, 0)::double"
-        " from signal_types order by signal_type"
+def metric_columns(metrics: Sequence[Metric]) -> tuple[str, dict[str, str]]:
+    """SQL aggregates that pivot `session_metrics`, and the column that each of their aliases stands for."""
+    # DuckDB ignores the case of names, so the metrics' own could clash.
+    aliases = {f"m{i}": metric for i, metric in enumerate(metrics)}
+    aggregates = (
+        f"max(value::double) filter (where metric = {quote(m.name)}) as {a}" for a, m in aliases.items()
     )
+    return ", ".join(aggregates), {alias: metric.column for alias, metric in aliases.items()}
+
+
+def _read_signal_types(database: duckdb.DuckDBPyConnection) -> tuple[SignalType, ...]:
+    columns = "signal_type, origin, polarity::integer, coalesce(weight, 0)::double"
+    rows = database.execute(f"select {columns} from signal_types order by signal_type")
     return tuple(SignalType(*row) for row in rows.fetchall())
 
 
