@@ -94,7 +94,7 @@ def test_no_user_is_predicted_by_a_model_that_saw_them(messy):
     folds = make_features(sample, np.arange(len(messy)), 0).folds
     assert sorted(np.concatenate([fold.test for fold in folds])) == list(range(len(messy)))
     for fold in folds:
-        parts = [set(sample.cluster[rows]) for rows in (fold.test, fold.grow, fold.check)]
+        parts = [set(sample.cluster[rows]) for rows in (fold.test, fold.boosting, fold.validation)]
         assert sum(map(len, parts)) == len(set.union(*parts))
 
 

@@ -1,4 +1,4 @@
-"""Critical values for heavy clusters, against a simulation of the working model."""
+"""Critical values for dominant clusters, against a simulation of the working model."""
 
 import numpy as np
 import polars as pl
@@ -12,7 +12,7 @@ from netlift.inference.variance import degrees_of_freedom
 
 
 def test_the_exact_critical_value_is_exceeded_in_one_simulation_of_twenty(monkeypatch):
-    monkeypatch.setattr(degrees_of_freedom, "_TRUST", 1.0)
+    monkeypatch.setattr(degrees_of_freedom, "_CORRECTION_SHARE", 1.0)
     rng = np.random.default_rng(0)
     size = np.array([40, 25, 12] + [3] * 17)
     user = np.repeat(np.arange(20), size)

@@ -7,7 +7,7 @@ import numpy as np
 
 from netlift.config.monitoring import Alerts, Experiment
 from netlift.inference.sequential import Rows
-from netlift.monitoring.detector import PAST_DAYS, RECENT_DAYS, Stream, Watch, find_fall
+from netlift.monitoring.detector import PAST_DAYS, RECENT_DAYS, Monitor, Stream, find_fall
 from netlift.monitoring.population import Trial
 from netlift.monitoring.verdict import decide
 from netlift.warehouse.analysis import Metric
@@ -92,11 +92,11 @@ def traffic(seed, days, *, drop=0.0, drop_day=0, metric="shell_reliability", shi
 def falls(stream, looks, rate=None, **rules):
     """What the detector finds for model 0 at each look. It gets the days that the pipeline would give it."""
     settings = Alerts()
-    watch = Watch(0, 0, settings.min_drop, rate or settings.false_alarms_per_year, baseline=1)
+    monitor = Monitor(0, 0, settings.min_drop, rate or settings.false_alarms_per_year, baseline=1)
     for look in looks:
         first, last = np.searchsorted(stream.day, [look - RECENT_DAYS - PAST_DAYS, look])
         seen = Stream(**{name: column[first:last] for name, column in vars(stream).items()})
-        yield find_fall(seen, replace(watch, **rules))
+        yield find_fall(seen, replace(monitor, **rules))
 
 
 def count_alarms(found):

@@ -1,4 +1,8 @@
-"""Estimates, intervals and tests. Frames in, frames out; docs/method.md has the formulas."""
+"""Estimates, intervals and tests. Frames in, frames out; docs/method.md has the formulas.
+
+The estimand is each level's mean outcome had it served every row, minus the baseline's. `comparison` runs an
+estimator from `estimators`, gives it intervals from `variance`, and tests it with `permutation`.
+"""
 
 from collections.abc import Iterable, Sequence
 

@@ -12,21 +12,21 @@ class Cells:
     """The cells that hold rows. Every estimate is linear in their means.
 
     μ(m) = Σ share(s) · mean(s, m). Where m has no row in s, the mean is a(s) + b(m) from the weighted
-    least-squares fit of stratum and level, which assumes that gaps between levels carry over to s.
+    least-squares fit of stratum and level, which assumes no stratum-by-level interaction there.
     """
 
     stratum: Ints
     level: Ints
     within: Floats  # strata × levels: each level's share of its stratum
-    to_gaps: Floats  # cells × levels: b = means @ to_gaps
+    to_level_effects: Floats  # cells × levels: b = means @ to_level_effects
     to_means: Floats  # cells × levels: μ = means @ to_means
     bridged: Floats  # per level, the share of the strata that lack it
 
     def additive(self, means: Floats) -> Floats:
         """a(s) + b(m) for each cell."""
-        gaps = (means @ self.to_gaps)[self.level]
-        base = np.bincount(self.stratum, self.within[self.stratum, self.level] * (means - gaps))
-        return np.asarray(base[self.stratum] + gaps)
+        level_effects = (means @ self.to_level_effects)[self.level]
+        base = np.bincount(self.stratum, self.within[self.stratum, self.level] * (means - level_effects))
+        return np.asarray(base[self.stratum] + level_effects)
 
 
 def link_cells(stratum: Ints, level: Ints, size: Floats, share: Floats) -> Cells:
@@ -35,11 +35,11 @@ def link_cells(stratum: Ints, level: Ints, size: Floats, share: Floats) -> Cells
     table[stratum, level] = size
     within = table / table.sum(axis=1, keepdims=True)
     laplacian = np.diag(table.sum(axis=0)) - table.T @ within
-    # Gaps are known only up to a constant. The added term makes them sum to zero.
+    # Level effects are identified only up to a constant. The added term makes them sum to zero.
     inverse = np.linalg.inv(laplacian + laplacian.diagonal().mean() / len(laplacian))
-    to_gaps = size[:, None] * (inverse[level] - (within @ inverse)[stratum])
+    to_level_effects = size[:, None] * (inverse[level] - (within @ inverse)[stratum])
     absent = share[:, None] * (table == 0)
     to_means = within[stratum, level][:, None] * absent[stratum]
-    to_means += to_gaps @ (np.diag(absent.sum(axis=0)) - within.T @ absent)
+    to_means += to_level_effects @ (np.diag(absent.sum(axis=0)) - within.T @ absent)
     to_means[np.arange(len(level)), level] += share[stratum]
-    return Cells(stratum, level, within, to_gaps, to_means, absent.sum(axis=0))
+    return Cells(stratum, level, within, to_level_effects, to_means, absent.sum(axis=0))

@@ -1,4 +1,4 @@
-"""Checking a frame's columns, and reading each as the kind of thing that the question takes it for."""
+"""Validating a frame's columns, and converting each to the type that its role needs."""
 
 import numpy as np
 import polars as pl

@@ -1,4 +1,4 @@
-"""From a frame to its table of effects."""
+"""Running a comparison: each metric's fit, their weighted sum `overall`, and the permutation test."""
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor

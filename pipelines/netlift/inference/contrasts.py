@@ -1,4 +1,7 @@
-"""Differences between levels, for one metric or a weighted sum of several."""
+"""Contrasts of the levels' means, for one metric or a weighted sum of several.
+
+Variances are sums of squared influence values, and assume independent clusters.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,19 +12,19 @@ import numpy as np
 from scipy import special
 
 from netlift.inference.arrays import Flags, Floats, Ints
-from netlift.inference.estimators.stratified import Fit
-from netlift.inference.variance.degrees_of_freedom import HEAVY_SHARE, MOST_DF, df_factor
+from netlift.inference.fit import Fit
+from netlift.inference.variance.degrees_of_freedom import DOMINANT_SHARE, MOST_DF, df_factor
 from netlift.inference.variance.intervals import t_critical
 
 
 @dataclass(frozen=True)
 class Term:
-    """A metric's part in an estimate."""
+    """One metric's fit, and its weight in a sum of metrics."""
 
     fit: Fit
     weight: float = 1.0
 
-    def spread(self, levels: Ints, contrast: Floats) -> Floats:
+    def weighted_contrast(self, levels: Ints, contrast: Floats) -> Floats:
         """A contrast of `levels`, as a weighted contrast of the fit's levels, which may be more."""
         wide = np.zeros((len(self.fit.levels), contrast.shape[1]))
         wide[np.searchsorted(self.fit.levels, levels)] = self.weight * contrast
@@ -43,8 +46,8 @@ class Effects:
         """The standard errors that apply below and above the effect. They differ for rare outcomes."""
         below, above = self.variance.copy(), self.variance.copy()
         for term in self.terms:
-            weights = term.spread(self.levels, self.contrast).T
-            down, up = term.fit.margins.extra(critical)
+            weights = term.weighted_contrast(self.levels, self.contrast).T
+            down, up = term.fit.margins.extra_variance(critical)
             below += (weights**2 * np.where(weights > 0, down, up)).sum(axis=1)
             above += (weights**2 * np.where(weights > 0, up, down)).sum(axis=1)
         # The corrections treat levels as independent, so in a paired design they could take away too much.
@@ -66,12 +69,12 @@ class Effects:
         return np.asarray(2 * special.stdtr(self.df, -np.abs(self.statistic(alpha))))
 
     def standard_error(self, alpha: float) -> Floats:
-        """NaN where the data show no noise."""
+        """NaN where the outcomes never vary."""
         if not self.has_no_variance.any():
             return np.sqrt(self.variance)
         # A level that always fails against one that never does has no residuals, yet a score interval.
         margins = [term.fit.margins for term in self.terms]
-        separated = any(np.ptp(each.mean) and not each.spread.any() for each in margins)
+        separated = any(np.ptp(each.mean) and not each.outcome_variance.any() for each in margins)
         low, high = self.interval(alpha / 2)
         scored = (high - low) / (2 * t_critical(alpha / 2, self.df))
         fallback = np.where(separated & (scored > 0), scored, np.nan)
@@ -79,14 +82,14 @@ class Effects:
 
     @property
     def has_no_variance(self) -> Flags:
-        """Where the residuals show no noise, beyond rounding."""
+        """Where the residual variance is zero, up to rounding."""
         span = sum(abs(term.weight) * term.fit.margins.span for term in self.terms)
         return np.asarray(self.variance <= (1e-11 * span) ** 2)
 
 
 @dataclass(frozen=True)
 class Contributions:
-    """Clusters × contrasts: each cluster's part in the error."""
+    """Clusters × contrasts: each cluster's influence value."""
 
     influence: Floats
     inflation: Floats  # per cluster, from the correction for leverage; 0 for one with no measured row
@@ -102,27 +105,29 @@ def baseline_weights(baseline: str | tuple[str, ...], in_baseline: Flags, traffi
 
 
 def level_means(terms: Sequence[Term], levels: Ints) -> Floats:
-    return np.asarray(sum(term.fit.means @ term.spread(levels, np.eye(len(levels))) for term in terms))
+    return np.asarray(
+        sum(term.fit.means @ term.weighted_contrast(levels, np.eye(len(levels))) for term in terms)
+    )
 
 
 def contrast_levels(terms: Sequence[Term], levels: Ints, contrast: Floats) -> tuple[Effects, Contributions]:
     """Influences add up across metrics, so a sum's variance includes their covariance.
 
-    The degrees of freedom are Satterthwaite's under the working model, unless clusters are heavy. They are
-    Welch's for two independent samples, and one less than the number of pairs in a paired design.
+    The degrees of freedom are Satterthwaite's under the working model, unless a few clusters dominate. They
+    are Welch's for two independent samples, and one less than the number of pairs in a paired design.
     """
-    spread = [(term.fit, term.spread(levels, contrast)) for term in terms]
-    influence = reduce(iadd, (fit.influence @ weights for fit, weights in spread))
+    weighted = [(term.fit, term.weighted_contrast(levels, contrast)) for term in terms]
+    influence = reduce(iadd, (fit.influence @ weights for fit, weights in weighted))
     inflation = np.max([term.fit.working_model.inflation for term in terms], axis=0)
     share = reduce(
-        iadd, (fit.working_model.expected(fit.cells.to_means @ weights) for fit, weights in spread)
+        iadd, (fit.working_model.expected(fit.cells.to_means @ weights) for fit, weights in weighted)
     )
     share /= np.maximum(np.einsum("gc->c", share), 1e-300)
     df = 1 / np.maximum(np.einsum("g,gc,gc->c", inflation, share, share), 1e-300)
     clusters = int(np.count_nonzero(inflation))
-    fit, weights = spread[int(np.argmax([abs(term.weight) for term in terms]))]
+    fit, weights = weighted[int(np.argmax([abs(term.weight) for term in terms]))]
     if fit.working_model.grouped:
-        for k in np.flatnonzero((df < MOST_DF) & (share.max(axis=0) > HEAVY_SHARE)).tolist():
+        for k in np.flatnonzero((df < MOST_DF) & (share.max(axis=0) > DOMINANT_SHARE)).tolist():
             df[k] = min(
                 max(df[k], 1) * df_factor(fit.working_model, fit.cells.to_means @ weights[:, k]), MOST_DF
             )

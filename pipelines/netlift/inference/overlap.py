@@ -1,4 +1,4 @@
-"""Which levels can be compared on one metric."""
+"""Positivity: which levels have enough data, in shared strata, to be compared on one metric."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""The difference between every two levels."""
+"""Pairwise contrasts μ(a) − μ(b), with Holm's (1979) adjustment of their p-values."""
 
 import numpy as np
 import polars as pl

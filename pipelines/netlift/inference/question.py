@@ -1,4 +1,4 @@
-"""What is asked of a frame."""
+"""The specification of a comparison: which columns play which role, and its options."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

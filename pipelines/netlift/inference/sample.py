@@ -1,4 +1,4 @@
-"""Checking a frame, and turning it into arrays whose order depends on its values alone."""
+"""A frame as arrays, sorted by value so that the order of its rows cannot change a result."""
 
 from dataclasses import dataclass
 

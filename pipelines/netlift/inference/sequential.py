@@ -1,4 +1,8 @@
-"""Two-arm contrasts for data that are looked at again and again, and the anytime-valid sample-ratio check."""
+"""Anytime-valid inference for two arms: confidence sequences, and the sample-ratio test.
+
+The estimand is treated minus control, averaged over the strata by their precision. The bounds hold however
+often the data are looked at. They assume independent clusters, and no confounding inside a stratum.
+"""
 
 import math
 from collections.abc import Sequence
@@ -13,7 +17,7 @@ from netlift.inference.arrays import Flags, Floats, Ints
 _MIXTURE = 25.0
 # Dirichlet priors for gross, moderate and slight mismatches.
 _CONCENTRATIONS = np.array([2.0, 100.0, 5000.0])[:, None]
-_UNSEEN_EXTREMES = 2
+_PSEUDO_EVENTS = 2
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,7 @@ class Gap:
     clusters: int
 
     def radius(self, alpha: float, growth: float = 1) -> float:
-        """How far the truth may lie to one side, at every look at once, with `growth` times the data.
+        """The one-sided half-width of the confidence sequence, with `growth` times the data.
 
         The one-sided normal mixture of Waudby-Smith et al., "Time-uniform central limit theory and
         asymptotic confidence sequences" (2024), moved to the t distribution.
@@ -51,21 +55,21 @@ class Gap:
         return float(-special.stdtrit(self.df * growth, tail)) * self.se / math.sqrt(growth)
 
     @property
-    def tail(self) -> float:
-        """The chance of so low an effect at one look, if there is none."""
+    def p_value(self) -> float:
+        """The one-sided p-value for a negative effect, at a single look."""
         return float(special.stdtr(self.df, self.effect / self.se))
 
 
 @dataclass(frozen=True)
-class Fit:
-    """A gap, with each cluster's part in its error, so that several can be added up."""
+class GapFit:
+    """A gap with each cluster's influence value, so that several can be added up with their covariance."""
 
     effect: float
     influence: Floats
-    # The variance if rows were independent and equally noisy, which a small arm's luck cannot shrink.
+    # The variance for independent rows of equal variance. It is a floor, as a small arm may vary little.
     pooled: float
-    # The variance of extreme outcomes that neither arm has met yet. No events then give no zero width.
-    unseen: float
+    # Added for extreme outcomes that neither arm has had yet, so that no events do not give zero width.
+    rare_event_variance: float
     df: float
     information: float
     clusters: int
@@ -74,11 +78,11 @@ class Fit:
     def gap(self) -> Gap:
         seen = max(float(self.influence @ self.influence), self.pooled)
         design_effect = seen / self.pooled if self.pooled > 1e-18 else 1
-        se = math.sqrt(max(seen + self.unseen, 1e-24))
+        se = math.sqrt(max(seen + self.rare_event_variance, 1e-24))
         return Gap(self.effect, se, self.df, self.information / design_effect, self.clusters)
 
 
-def fit_gap(rows: Rows, outcome: Floats) -> Fit | None:
+def fit_gap(rows: Rows, outcome: Floats) -> GapFit | None:
     """The least-squares gap inside strata, with cluster-robust errors. None if no stratum has both arms.
 
     Each stratum counts by its precision, so the estimate's error grows like a random walk whatever the
@@ -109,41 +113,41 @@ def fit_gap(rows: Rows, outcome: Floats) -> Fit | None:
     k = w * t / precision
     effect = float(k @ y)
     residual = y - effect * t
-    noise = (w * residual) @ residual / w.sum() * len(y) / max(len(y) - int(shared.sum()) - 1, 1)
+    residual_variance = (w * residual) @ residual / w.sum() * len(y) / max(len(y) - int(shared.sum()) - 1, 1)
     own = np.bincount(cluster, k * k, size)
     leverage = np.bincount(cluster, k * t, size).clip(0, 0.9)
     share = np.bincount(cluster, k, size) ** 2 + own
     arms = [int(np.count_nonzero(np.bincount(cluster[side]))) for side in (treated, ~treated)]
     span = max(float(np.ptp(outcome[keep])), 1)
-    return Fit(
+    return GapFit(
         effect=effect,
         influence=np.bincount(cluster, k * residual, size) / np.sqrt(1 - leverage),
-        pooled=float(own.sum() * noise),
-        unseen=_UNSEEN_EXTREMES * span**2 * sum(1 / count**2 for count in arms),
+        pooled=float(own.sum() * residual_variance),
+        rare_event_variance=_PSEUDO_EVENTS * span**2 * sum(1 / count**2 for count in arms),
         df=max(float(share.sum() ** 2 / (share @ share)) - 1, 1),
         information=float(1 / own.sum()),
         clusters=min(arms),
     )
 
 
-def capped(cluster: Ints, treated: Flags, most: int) -> Floats:
+def cluster_cap_weights(cluster: Ints, treated: Flags, most: int) -> Floats:
     """Weights under which no cluster counts for more than `most` rows of an arm."""
     cell = 2 * cluster + treated
     return np.minimum(1, most / np.bincount(cell)[cell])
 
 
-def combine(terms: Sequence[tuple[float, Fit]]) -> Fit:
+def combine(terms: Sequence[tuple[float, GapFit]]) -> GapFit:
     """A weighted sum of gaps on the same rows, with their covariance."""
     fits = [fit for _, fit in terms]
     main = max(terms, key=lambda term: term[0] ** 2 * term[1].pooled)[1]
     influence = np.sum([weight * fit.influence for weight, fit in terms], axis=0)
     apart = sum(weight**2 * float(fit.influence @ fit.influence) for weight, fit in terms)
     together = float(influence @ influence) / apart if apart > 1e-24 else 1
-    return Fit(
+    return GapFit(
         effect=sum(weight * fit.effect for weight, fit in terms),
         influence=influence,
         pooled=together * sum(weight**2 * fit.pooled for weight, fit in terms),
-        unseen=sum(weight**2 * fit.unseen for weight, fit in terms),
+        rare_event_variance=sum(weight**2 * fit.rare_event_variance for weight, fit in terms),
         df=main.df,
         information=main.information,
         clusters=max(fit.clusters for fit in fits),
@@ -151,7 +155,7 @@ def combine(terms: Sequence[tuple[float, Fit]]) -> Fit:
 
 
 def mismatch_evidence(counts: Sequence[int], shares: Sequence[float]) -> float:
-    """The log Bayes factor against the planned shares. If they hold, it ever tops -ln(p) with chance p.
+    """The log Bayes factor against the planned shares. If they hold, P(it ever exceeds -ln p) ≤ p.
 
     The Dirichlet-multinomial test of Lindon and Malek, "Anytime-valid inference for multinomial count
     data" (2022). The factors of successive phases multiply.

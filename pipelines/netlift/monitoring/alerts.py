@@ -1,4 +1,4 @@
-"""Alerts and what is known of each source, kept in the lake as one file that is replaced whole."""
+"""Alerts and each source's state, kept in the lake as one file that is replaced whole."""
 
 import secrets
 from datetime import datetime
@@ -28,7 +28,7 @@ class Alert(msgspec.Struct, kw_only=True):
     fall: Fall | None = None
     # Regressions: the newest session's day when it fired, or when it was resolved.
     seen_until: float = 0
-    # For each destination's digest, the last that it was told: opened or resolved.
+    # For each destination's digest, the last event delivered: opened or resolved.
     told: dict[str, str] = {}
     delivery: Literal["none", "pending", "delivered"] = "none"
 
@@ -45,7 +45,7 @@ class SourceState(msgspec.Struct):
 
 
 class Book(msgspec.Struct):
-    """Each fault has at most one open alert."""
+    """The stored alerts and sources. A kind, subject and metric has at most one open alert."""
 
     alerts: list[Alert] = []
     sources: dict[str, SourceState] = {}

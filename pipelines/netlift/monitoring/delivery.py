@@ -24,33 +24,33 @@ def destinations(settings: Alerts) -> list[str]:
 
 
 def deliver(book: Book, urls: Sequence[str], save: Callable[[], None]) -> None:
-    """Tells each destination what it has not been told. `save` follows each message, so none goes twice."""
+    """Sends each destination its undelivered events. `save` follows each message, so none goes twice."""
     if not urls or not book.alerts:
         return
     keys = [hashlib.pbkdf2_hmac("sha256", url.encode(), book.salt.encode(), 50_000, 12).hex() for url in urls]
-    due = [alert for alert in book.alerts if any(_owed(alert, key) for key in keys)]
+    due = [alert for alert in book.alerts if any(_undelivered(alert, key) for key in keys)]
     for alert in due:
-        # An alert that resolves while a destination is down is still owed to it.
-        alert.told |= {key: "" for key in keys if key not in alert.told and _owed(alert, key)}
+        # An alert that resolves while a destination is down must still reach it.
+        alert.told |= {key: "" for key in keys if key not in alert.told and _undelivered(alert, key)}
         alert.delivery = "pending"
     save()
     for place, (url, key) in enumerate(zip(urls, keys, strict=True), 1):
-        for alert, event in [(each, news) for each in due for news in _owed(each, key)]:
+        for alert, event in [(each, event) for each in due for event in _undelivered(each, key)]:
             if not _send(url, alert, event):
                 log.warning("Alert destination %d failed or is no Apprise URL. Every run tries again.", place)
                 break
             alert.told[key] = event
             save()
     for alert in book.alerts:
-        if alert.delivery == "pending" and not any(_owed(alert, key) for key in keys):
+        if alert.delivery == "pending" and not any(_undelivered(alert, key) for key in keys):
             alert.delivery = "delivered"
 
 
-def _owed(alert: Alert, key: str) -> list[str]:
+def _undelivered(alert: Alert, key: str) -> list[str]:
     events = ["opened", "resolved"] if alert.resolved_at else ["opened"]
     told = alert.told.get(key)
     if told is None:
-        # A new destination hears of what is open, and of what an old one missed, but not of all history.
+        # A new destination gets the open and the pending alerts, but not the whole history.
         return events if alert.resolved_at is None or alert.delivery == "pending" else []
     return events[events.index(told) + 1 :] if told else events
 

@@ -1,6 +1,6 @@
-"""Finding a recent fall in a metric.
+"""Change detection: finding a recent fall in a metric.
 
-A window-limited scan: a model's last 30, 60, 120, ... sessions are each held against a reference, on the
+A window-limited scan: a model's last 30, 60, 120, ... sessions are each compared with a reference, on the
 same kind of work. Nothing older than five weeks enters, so a healthy year does not make it slower.
 """
 
@@ -13,7 +13,7 @@ import numpy as np
 from scipy import special
 
 from netlift.inference.arrays import Floats, Ints
-from netlift.inference.sequential import Gap, Rows, capped, fit_gap
+from netlift.inference.sequential import Gap, Rows, cluster_cap_weights, fit_gap
 
 Against = Literal["baseline", "pool", "past"]
 
@@ -22,11 +22,11 @@ PAST_DAYS = 28
 _LEAST_SESSIONS = 30
 _LEAST_CLUSTERS = 10
 _MOST_SESSIONS_A_USER = 3
-# A reference this many times the window's size adds almost no noise.
+# A reference this many times the window's size adds almost no variance.
 _REFERENCE_RATIO = 20
 _SHORTEST_DAYS = 5 / (24 * 60)
-# A model that has been there from the start has nothing to fall from, so only a gulf counts.
-_GULF = 0.25
+# A model that has been there from the start has nothing to fall from, so only a gap this large counts.
+_LARGE_GAP = 0.25
 
 
 @dataclass(frozen=True)
@@ -35,22 +35,22 @@ class Stream:
 
     day: Floats  # days since 1970
     model: Ints
-    stratum: Ints
+    work: Ints  # the stratum: source, kind of task and complexity
     user: Ints
     score: Floats
     value: Floats  # higher is better
 
 
 @dataclass(frozen=True)
-class Watch:
-    """One model, and the rules for it."""
+class Monitor:
+    """One monitored model, and its thresholds."""
 
     model: int
     first_seen: float
     min_drop: float
     false_alarms_per_year: float
     baseline: int | None = None
-    # The start and end of each fault that is over. Those sessions are no evidence and no reference.
+    # The start and end of each resolved regression. Those sessions are no evidence and no reference.
     episodes: tuple[tuple[float, float], ...] = ()
 
 
@@ -62,25 +62,25 @@ class Fall:
     usual: float
     since: float
     sessions: int
-    surprise: float
+    surprise: float  # the t statistic. Stored alerts use this name.
 
 
-def find_fall(stream: Stream, watch: Watch) -> Fall | None:
+def find_fall(stream: Stream, monitor: Monitor) -> Fall | None:
     """The clearest fall that passes its threshold, if there is one."""
-    own = _own(stream, watch)
-    after = max([stream.day[-1] - RECENT_DAYS, *(end for _, end in watch.episodes)])
+    own = _own(stream, monitor)
+    after = max([stream.day[-1] - RECENT_DAYS, *(end for _, end in monitor.episodes)])
     windows = list(_windows(own[stream.day[own] > after]))
-    references: list[Against] = ["past", "pool"] if watch.baseline is None else ["past", "pool", "baseline"]
+    references: list[Against] = ["past", "pool"] if monitor.baseline is None else ["past", "pool", "baseline"]
     falls = []
     for window in windows:
         since = float(stream.day[window[0]])
-        chance = watch.false_alarms_per_year / len(windows) / len(references)
-        limit = _tail(chance * max(stream.day[-1] - since, _SHORTEST_DAYS) / 365)
+        chance = monitor.false_alarms_per_year / len(windows) / len(references)
+        limit = _p_threshold(chance * max(stream.day[-1] - since, _SHORTEST_DAYS) / 365)
         for against in references:
-            gap = _gap(stream, watch, window, against, since)
-            if gap is None or gap.effect > -watch.min_drop or gap.tail > limit:
+            gap = _gap(stream, monitor, window, against, since)
+            if gap is None or gap.effect > -monitor.min_drop or gap.p_value > limit:
                 continue
-            usual = _usual_gap(stream, watch, gap, since, limit) if against == "pool" else 0.0
+            usual = _usual_gap(stream, monitor, gap, since, limit) if against == "pool" else 0.0
             if usual is not None:
                 falls.append(
                     Fall(against, gap.effect - usual, usual, since, len(window), gap.effect / gap.se)
@@ -88,30 +88,30 @@ def find_fall(stream: Stream, watch: Watch) -> Fall | None:
     return min(falls, key=lambda fall: fall.surprise, default=None)
 
 
-def has_recovered(stream: Stream, watch: Watch, fall: Fall, seen_until: float) -> bool:
+def has_recovered(stream: Stream, monitor: Monitor, fall: Fall, seen_until: float) -> bool:
     """Whether sessions after the alert rule out half of the fall, or nothing is left to judge it by."""
-    own = _own(stream, watch)
+    own = _own(stream, monitor)
     recent = own[stream.day[own] > stream.day[-1] - RECENT_DAYS]
-    if not len(recent) or (fall.against == "baseline" and watch.baseline is None):
+    if not len(recent) or (fall.against == "baseline" and monitor.baseline is None):
         return True
     windows = _windows(recent[stream.day[recent] > seen_until])
-    gaps = [gap for window in windows if (gap := _gap(stream, watch, window, fall.against, fall.since))]
+    gaps = [gap for window in windows if (gap := _gap(stream, monitor, window, fall.against, fall.since))]
     for gap in gaps:
         change = gap.effect - fall.usual
-        if change - 2.5 * gap.se > fall.effect / 2 and change + gap.se > -watch.min_drop:
+        if change - 2.5 * gap.se > fall.effect / 2 and change + gap.se > -monitor.min_drop:
             return True
     return not gaps and stream.day[-1] - seen_until > RECENT_DAYS
 
 
-def _tail(alarms_a_window: float) -> float:
+def _p_threshold(alarms_a_window: float) -> float:
     """The threshold of a window that slides: it crosses z about z² times as often as separate windows do."""
     z = -float(special.ndtri(min(alarms_a_window, 0.05)))
     return alarms_a_window / (z**2 + 4)
 
 
-def _own(stream: Stream, watch: Watch) -> Ints:
-    own = np.flatnonzero(stream.model == watch.model)
-    for start, end in watch.episodes:
+def _own(stream: Stream, monitor: Monitor) -> Ints:
+    own = np.flatnonzero(stream.model == monitor.model)
+    for start, end in monitor.episodes:
         own = own[(stream.day[own] < start) | (stream.day[own] > end)]
     return own
 
@@ -125,38 +125,38 @@ def _windows(recent: Ints) -> Iterator[Ints]:
         yield recent
 
 
-def _past(stream: Stream, watch: Watch, before: float, size: int) -> Ints:
-    own = _own(stream, watch)
+def _past(stream: Stream, monitor: Monitor, before: float, size: int) -> Ints:
+    own = _own(stream, monitor)
     days = stream.day[own]
     return own[(days < before) & (days >= before - PAST_DAYS)][-_REFERENCE_RATIO * size :]
 
 
-def _gap(stream: Stream, watch: Watch, window: Ints, against: Against, past_ends: float) -> Gap | None:
+def _gap(stream: Stream, monitor: Monitor, window: Ints, against: Against, past_ends: float) -> Gap | None:
     if against == "past":
-        return _contrast(stream, window, _past(stream, watch, past_ends, len(window)), by_day=False)
+        return _contrast(stream, window, _past(stream, monitor, past_ends, len(window)), by_day=False)
     first = int(np.searchsorted(stream.day, stream.day[window[0]]))
     models = stream.model[first:]
     others = first + np.flatnonzero(
-        models == watch.baseline if against == "baseline" else models != watch.model
+        models == monitor.baseline if against == "baseline" else models != monitor.model
     )
     return _contrast(stream, window, others, by_day=True)
 
 
-def _usual_gap(stream: Stream, watch: Watch, gap: Gap, since: float, limit: float) -> float | None:
+def _usual_gap(stream: Stream, monitor: Monitor, gap: Gap, since: float, limit: float) -> float | None:
     """The earlier gap to the pool, if today's is clearly below it. Always being second best is no fall."""
-    past = _past(stream, watch, since, len(stream.day))
+    past = _past(stream, monitor, since, len(stream.day))
     before = None
     if len(past):
-        others = np.flatnonzero((stream.model != watch.model) & (stream.day >= stream.day[past[0]]))
+        others = np.flatnonzero((stream.model != monitor.model) & (stream.day >= stream.day[past[0]]))
         before = _contrast(stream, past, others[stream.day[others] < since], by_day=True)
     if before:
         se = math.hypot(gap.se, before.se)
         change = Gap(gap.effect - before.effect, se, min(gap.df, before.df), 0, 0)
-        if change.effect <= -watch.min_drop and change.tail <= limit:
+        if change.effect <= -monitor.min_drop and change.p_value <= limit:
             return before.effect
-    is_young = stream.day[-1] - watch.first_seen < RECENT_DAYS
-    joined_later = watch.first_seen - stream.day[0] > 1
-    return 0.0 if is_young and (joined_later or gap.effect < -_GULF) else None
+    is_young = stream.day[-1] - monitor.first_seen < RECENT_DAYS
+    joined_later = monitor.first_seen - stream.day[0] > 1
+    return 0.0 if is_young and (joined_later or gap.effect < -_LARGE_GAP) else None
 
 
 def _contrast(stream: Stream, window: Ints, reference: Ints, *, by_day: bool) -> Gap | None:
@@ -164,11 +164,11 @@ def _contrast(stream: Stream, window: Ints, reference: Ints, *, by_day: bool) ->
         return None
     chosen = np.concatenate([window, reference])
     treated = np.arange(len(chosen)) < len(window)
-    stratum, cluster = stream.stratum[chosen], stream.user[chosen]
+    stratum, cluster = stream.work[chosen], stream.user[chosen]
     if by_day:
         days = stream.day[chosen].astype(np.int64)
         stratum = stratum + (days - days.min()) * (stratum.max() + 1)
     cluster = np.unique(cluster, return_inverse=True)[1]
-    weight = capped(cluster, treated, _MOST_SESSIONS_A_USER)
+    weight = cluster_cap_weights(cluster, treated, _MOST_SESSIONS_A_USER)
     fit = fit_gap(Rows(treated, stratum, cluster, weight, stream.score[chosen]), stream.value[chosen])
     return fit.gap if fit and fit.clusters >= _LEAST_CLUSTERS else None

@@ -1,4 +1,4 @@
-"""Numbers as they stand in a sentence."""
+"""Formatting numbers for the sentences of verdicts and alerts."""
 
 
 def amount(value: float, is_rate: bool, *, signed: bool = True) -> str:

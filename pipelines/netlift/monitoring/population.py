@@ -11,7 +11,7 @@ import polars as pl
 from netlift.config.monitoring import Experiment
 from netlift.inference.arrays import Floats, Ints
 from netlift.inference.sample import few_crossed_clusters
-from netlift.inference.sequential import Rows, capped
+from netlift.inference.sequential import Rows, cluster_cap_weights
 from netlift.monitoring.number_format import count
 from netlift.monitoring.sample_ratio import check_ratio
 from netlift.studies.assignment import mark_randomized, mark_unit
@@ -44,7 +44,7 @@ class Trial:
     # Units of the two arms that are still being followed.
     waiting: int = 0
     # Why no effect can be trusted.
-    fault: str | None = None
+    invalid_reason: str | None = None
     notes: tuple[str, ...] = ()
 
 
@@ -72,7 +72,7 @@ def enrol(
     sessions = sessions.with_columns(recorded=pl.any_horizontal(False, *outcome).cast(pl.Float64))
     units = _follow_up(sessions, metrics, hours, notes)
 
-    fault, checked = None, False
+    invalid_reason, checked = None, False
     if design == "randomized":
         # Sessions of users who have no id are not independent draws, so their counts prove nothing.
         counted = units.filter(pl.col("is_user") | ~pl.col("by_user"))
@@ -83,7 +83,7 @@ def enrol(
             notes.append(f"Counted in the sample ratio only: {missing.height:,} assigned with no session.")
             if mismatch_among_active and not ratio.mismatch:
                 notes.append("The arms differ in how many never had one, which may bias the effect.")
-        fault, checked = ratio.mismatch, ratio.checked
+        invalid_reason, checked = ratio.mismatch, ratio.checked
         if not checked:
             notes.append("The logs hold no split of identified units, so the sample ratio was not checked.")
     units = units.filter(pl.col("level").is_in([plan.baseline, plan.candidate]))
@@ -91,8 +91,8 @@ def enrol(
     if design != "randomized":
         units = _hold_equal(units, plan.component or MODEL, components, notes)
     planned = any({plan.baseline, plan.candidate} <= set(json.loads(s)) for s in _splits(units))
-    if not fault and not (checked and planned) and not _overlap(units):
-        fault = (
+    if not invalid_reason and not (checked and planned) and not _overlap(units):
+        invalid_reason = (
             f"No overlap: {plan.baseline} and {plan.candidate} never served the same kind of work in the "
             "same week or phase, so nothing can be compared. Run them side by side."
         )
@@ -110,7 +110,7 @@ def enrol(
         units_a_day=_units_per_day(units, horizon),
         follow_up_days=hours[unit] / 24,
         waiting=units.height - done.height,
-        fault=fault,
+        invalid_reason=invalid_reason,
         notes=tuple(notes),
     )
 
@@ -247,7 +247,7 @@ def _rows(units: pl.DataFrame, design: str, notes: list[str]) -> Rows:
     if design == "observational":
         score = pl.col("complexity_score")
         scores = units.select(score.fill_null(score.mean().over("cell")).fill_null(0)).to_series().to_numpy()
-        weight = capped(cluster, treated, _MOST_SESSIONS_A_USER)
+        weight = cluster_cap_weights(cluster, treated, _MOST_SESSIONS_A_USER)
         return Rows(treated, codes(units["cell"]), cluster, weight, scores)
     # Inside a phase every unit had the same probabilities, unless its own propensity says otherwise.
     propensity = pl.col("propensity")

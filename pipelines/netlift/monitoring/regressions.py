@@ -9,7 +9,7 @@ import polars as pl
 from netlift.config.monitoring import Alerts
 from netlift.inference.sample import FEW_CLUSTERS
 from netlift.monitoring.alerts import Book
-from netlift.monitoring.detector import Fall, Stream, Watch, find_fall, has_recovered
+from netlift.monitoring.detector import Fall, Monitor, Stream, find_fall, has_recovered
 from netlift.monitoring.number_format import amount
 from netlift.monitoring.population import codes
 from netlift.warehouse.analysis import Metric
@@ -27,19 +27,19 @@ def check_regressions(
     now: datetime,
 ) -> None:
     """`sessions` are those of `warehouse.experiments.read_recent`. `baselines` has each model's, if any."""
-    watched = set()
+    monitored = set()
     for metric in metrics:
         measured = sessions.drop_nulls(metric.column)
         first_seen = dict(measured.select("model", "first_seen").unique().sort("model").rows())
         numbers = {model: number for number, model in enumerate(first_seen)}
         stream = _stream(measured, metric, numbers)
         for model, number in numbers.items():
-            watched.add((model, metric.name))
+            monitored.add((model, metric.name))
             baseline = baselines.get(model)
             earlier = [
                 a for a in book.alerts if (a.subject, a.metric) == (model, metric.name) and a.resolved_at
             ]
-            watch = Watch(
+            monitor = Monitor(
                 model=number,
                 first_seen=(first_seen[model] - _EPOCH) / _DAY,
                 min_drop=settings.min_drop,
@@ -48,15 +48,15 @@ def check_regressions(
                 episodes=tuple((a.fall.since, a.seen_until) for a in earlier if a.fall),
             )
             alert = book.find("regression", model, metric.name)
-            if alert is None and (fall := find_fall(stream, watch)):
+            if alert is None and (fall := find_fall(stream, monitor)):
                 since = _EPOCH + timedelta(seconds=round(fall.since * 86_400))
                 message = _describe(model, metric, fall, baseline, since)
                 alert = book.fire("regression", model, message, since, now, metric.name)
                 alert.fall, alert.seen_until = fall, float(stream.day[-1])
-            elif alert and alert.fall and has_recovered(stream, watch, alert.fall, alert.seen_until):
+            elif alert and alert.fall and has_recovered(stream, monitor, alert.fall, alert.seen_until):
                 alert.resolved_at, alert.seen_until = now, float(stream.day[-1])
     for alert in book.open_alerts("regression"):
-        if (alert.subject, alert.metric) not in watched:
+        if (alert.subject, alert.metric) not in monitored:
             alert.resolved_at = now
 
 
@@ -65,12 +65,10 @@ def _stream(sessions: pl.DataFrame, metric: Metric, numbers: Mapping[str, int]) 
     return Stream(
         day=sessions["started_at"].dt.epoch("us").to_numpy() / 86_400e6,
         model=np.array([numbers[model] for model in sessions["model"]], np.int64),
-        stratum=codes(sessions["stratum"]),
+        work=codes(sessions["work"]),
         # In one person's or a small team's logs, users are too few to cluster by.
         user=users if len(np.unique(users)) >= 2 * FEW_CLUSTERS else np.arange(len(users)),
-        score=sessions.select(score.fill_null(score.mean().over("stratum")).fill_null(0))
-        .to_series()
-        .to_numpy(),
+        score=sessions.select(score.fill_null(score.mean().over("work")).fill_null(0)).to_series().to_numpy(),
         value=metric.direction * sessions[metric.column].to_numpy(),
     )
 

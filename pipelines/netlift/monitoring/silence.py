@@ -9,15 +9,15 @@ from netlift.monitoring.alerts import Book, SourceState
 
 # Logs that were older than this when netlift first saw them are an archive, until they grow.
 _ARCHIVE_AGE = timedelta(days=14)
-_HABIT = timedelta(days=28)
-# How much longer than a pause that it has made twice a source may stay silent. So weekends raise nothing,
-# and one outage does not excuse the next.
-_PATIENCE = 1.5
+_LOOKBACK = timedelta(days=28)
+# A source may be silent for this multiple of its second-longest recent pause. Weekends then raise no alert,
+# and a single outage does not raise the limit.
+_PAUSE_MULTIPLE = 1.5
 
 
 @dataclass(frozen=True, kw_only=True)
 class Look:
-    """What one run knows."""
+    """The circumstances of the run that checks the sources."""
 
     now: datetime
     # The end of the date that the run was told to count up to, if it was told one.
@@ -29,7 +29,7 @@ class Look:
 
 
 def check_sources(book: Book, activity: pl.DataFrame, quiet_hours: float, look: Look) -> None:
-    """`activity` has a `source` and a time `at` for each sign of life."""
+    """`activity` has a `source` and a time `at` for each session seen."""
     groups = activity.drop_nulls().sort("source", "at").partition_by("source", as_dict=True)
     for (name,), group in groups.items():
         times, newest = group["at"], group["at"][-1]
@@ -48,8 +48,8 @@ def check_sources(book: Book, activity: pl.DataFrame, quiet_hours: float, look: 
             stalled = state.has_grown and look.now - state.seen_at > timedelta(hours=quiet_hours)
             state.is_live |= (look.emptied and look.place == state.place) or stalled
             until = look.expected_until or (look.now if state.is_live else None)
-        pauses = times.filter(times >= newest - _HABIT).diff().dt.total_seconds().fill_null(0).to_list()
-        allowed = timedelta(seconds=max(3600 * quiet_hours, _PATIENCE * sorted([0, *pauses])[-2]))
+        pauses = times.filter(times >= newest - _LOOKBACK).diff().dt.total_seconds().fill_null(0).to_list()
+        allowed = timedelta(seconds=max(3600 * quiet_hours, _PAUSE_MULTIPLE * sorted([0, *pauses])[-2]))
         if until and until - newest > allowed:
             message = (
                 f"The source '{name}' has gone quiet: its last session was on {newest:%Y-%m-%d %H:%M} UTC. "

@@ -1,4 +1,4 @@
-"""Ship, hold, stop or invalid."""
+"""The decision rule of an experiment: ship, hold, stop or invalid."""
 
 import math
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from netlift.config.monitoring import Experiment
 from netlift.inference.question import OVERALL
-from netlift.inference.sequential import Fit, Gap, combine, fit_gap
+from netlift.inference.sequential import Gap, GapFit, combine, fit_gap
 from netlift.monitoring.number_format import amount, count
 from netlift.monitoring.population import OUTCOME, Trial
 from netlift.warehouse.analysis import Metric
@@ -21,18 +21,22 @@ Decision = Literal["ship", "hold", "stop", "invalid"]
 
 _LEAST_UNITS = 30
 _LEAST_CLUSTERS = 10
-# Alpha goes to the ways in which identical arms can get a verdict: either bound of the primary metric, and
-# the upper bounds of the guardrails. What must hold as well in order to ship adds no such way.
+# Alpha is split among the bounds that can give identical arms a verdict: both of the primary metric, and the
+# guardrails' upper ones. Further conditions for shipping only lower the error rate, so they take no share.
 _PRIMARY_SHARE = 0.35
 _GUARDRAIL_SHARE = 0.3
 # These rise when users give up in silence.
-_FLATTERED_BY_SILENCE = frozenset((OVERALL, "complaint", "praise_vs_complaint", "net_effect", "abandonment"))
-_SUBSTANCE = frozenset(("task_success", "confirmation", "praise", "shell_reliability", "unrepaired_failure"))
+_RAISED_BY_SILENT_EXITS = frozenset(
+    (OVERALL, "complaint", "praise_vs_complaint", "net_effect", "abandonment")
+)
+_POSITIVE_EVIDENCE = frozenset(
+    ("task_success", "confirmation", "praise", "shell_reliability", "unrepaired_failure")
+)
 # The normal quantile for a power of 80%.
-_POWER = 0.8416
-_FINEST_RATE = 0.01
-# As strict as the sample-ratio check, of which lost outcomes are a kind.
-_LOST_ALPHA = 0.001
+_Z_POWER = 0.8416
+_SMALLEST_RATE_GAP = 0.01
+# As strict as the sample-ratio check, since missing outcomes are a kind of mismatch.
+_MISSING_OUTCOMES_ALPHA = 0.001
 
 
 class Guardrail(msgspec.Struct, frozen=True):
@@ -71,7 +75,7 @@ class Verdict(msgspec.Struct, frozen=True, kw_only=True):
 
 
 @dataclass(frozen=True)
-class _Need:
+class _Condition:
     """A lower bound that must clear a threshold for the candidate to ship."""
 
     gap: Gap | None
@@ -88,7 +92,7 @@ class _Need:
         """By what factor the data must grow to settle it, if the estimate stays where it is."""
         if self.gap is None:
             return math.inf
-        distance = max(abs(self.gap.effect - self.threshold), _FINEST_RATE if self.is_rate else 0)
+        distance = max(abs(self.gap.effect - self.threshold), _SMALLEST_RATE_GAP if self.is_rate else 0)
         factors = (1.05**step for step in range(1, 240))
         return next((f for f in factors if self.gap.radius(self.alpha, f) < distance), math.inf)
 
@@ -115,25 +119,25 @@ def undecided(plan: Experiment, as_of: date, verdict: Decision, reason: str) -> 
 def decide(trial: Trial, plan: Experiment, metrics: Sequence[Metric], as_of: date) -> Verdict:
     treated = int(trial.rows.treated.sum())
     verdict = replace(
-        undecided(plan, as_of, "invalid", trial.fault or ""),
+        undecided(plan, as_of, "invalid", trial.invalid_reason or ""),
         experiment=trial.experiment,
         design=trial.design,
         unit=trial.unit,
         n_baseline=len(trial.rows.treated) - treated,
         n_candidate=treated,
     )
-    if not trial.fault:
-        verdict = _Weighing(trial, plan, metrics).conclude(verdict)
+    if not trial.invalid_reason:
+        verdict = _Analysis(trial, plan, metrics).conclude(verdict)
     return replace(verdict, reason=" ".join((verdict.reason, *trial.notes)))
 
 
-class _Weighing:
+class _Analysis:
     def __init__(self, trial: Trial, plan: Experiment, metrics: Sequence[Metric]) -> None:
         self._trial, self._plan = trial, plan
         self._is_rate = {OVERALL: True} | {metric.name: metric.is_rate for metric in metrics}
         # The measured units of the smaller arm.
         self._measured: dict[str, int] = {}
-        self._fits: dict[str, Fit] = {}
+        self._fits: dict[str, GapFit] = {}
         for name, outcome in trial.outcomes.items():
             known = ~np.isnan(outcome)
             self._measured[name] = int(np.bincount(trial.rows.treated[known], minlength=2).min())
@@ -143,8 +147,12 @@ class _Weighing:
         weights = {metric.name: float(np.dot(trial.mix, metric.weights)) for metric in metrics}
         self._measured[OVERALL] = max((self._measured[name] for name in weights if weights[name]), default=0)
         # Praise is the half of praise_vs_complaint that silence cannot raise.
-        substance = weights | {"praise": weights.get("praise", 0) + weights.get("praise_vs_complaint", 0) / 2}
-        self._substance = self._score({name: w for name, w in substance.items() if name in _SUBSTANCE})
+        positive_evidence = weights | {
+            "praise": weights.get("praise", 0) + weights.get("praise_vs_complaint", 0) / 2
+        }
+        self._positive_evidence = self._score(
+            {name: w for name, w in positive_evidence.items() if name in _POSITIVE_EVIDENCE}
+        )
         if overall := self._score(weights):
             self._fits[OVERALL] = overall
 
@@ -154,7 +162,7 @@ class _Weighing:
             return self._too_early(verdict)
         gap, guardrails = self._fits[plan.metric].gap, self._guardrails()
         effect, radius = gap.effect, gap.radius(alpha)
-        detectable = radius + _POWER * gap.se
+        detectable = radius + _Z_POWER * gap.se
         verdict = replace(
             verdict,
             effect=effect,
@@ -163,14 +171,16 @@ class _Weighing:
             detectable_effect=detectable,
             guardrails=guardrails,
         )
-        found = f"{plan.metric} is {self._span(plan.metric, effect, effect - radius, effect + radius)}"
+        found = (
+            f"{plan.metric} is {self._interval_text(plan.metric, effect, effect - radius, effect + radius)}"
+        )
         failed = [g for g in guardrails if g.status == "failed"]
-        unmet = [need for need in self._needs(gap, alpha, guardrails) if not need.is_met]
+        unmet = [each for each in self._conditions(gap, alpha, guardrails) if not each.is_met]
         if effect + radius < min(plan.margin, 0):
             decision, reason = "stop", f"{plan.candidate} is clearly worse than {plan.baseline}: {found}."
         elif failed:
             worse = " and ".join(
-                f"{g.metric}, {self._span(g.metric, g.effect, g.low, g.high)}" for g in failed
+                f"{g.metric}, {self._interval_text(g.metric, g.effect, g.low, g.high)}" for g in failed
             )
             decision = "stop"
             reason = f"{plan.candidate} is clearly worse than {plan.baseline} on {worse}. Its {found}."
@@ -180,18 +190,18 @@ class _Weighing:
             decision, reason = "ship", f"{plan.candidate} {claim} {plan.baseline}: {found}."
             reason += f" Guardrails passed: {passed}." if passed else ""
         else:
-            days = self._days(max(need.growth() for need in unmet))
+            days = self._days(max(each.growth() for each in unmet))
             verdict, decision = replace(verdict, days_remaining=days), "hold"
             size = amount(detectable, self._is_rate[plan.metric], signed=False)
             reason = (
                 f"Against {plan.baseline}, {plan.candidate}'s {found}. {' '.join(n.unmet for n in unmet)} "
-                f"The smallest effect that this much data can detect is about {size}. {self._wait(days)}"
+                f"The smallest effect that this much data can detect is about {size}. {self._wait_text(days)}"
             )
         if skipped := [g.metric for g in guardrails if g.status == "skipped"]:
             reason += f" Skipped, as the logs do not show them in both arms: {', '.join(skipped)}."
         return replace(verdict, verdict=decision, reason=reason)
 
-    def _score(self, weights: dict[str, float]) -> Fit | None:
+    def _score(self, weights: dict[str, float]) -> GapFit | None:
         """The weighted mean of metrics. As on the leaderboard, one that never varies is left out."""
         usable = [name for name, weight in weights.items() if weight and name in self._fits]
         outcomes = self._trial.outcomes
@@ -217,41 +227,45 @@ class _Weighing:
             guardrails.append(guardrail)
         return tuple(sorted(guardrails, key=lambda guardrail: not guardrail.required))
 
-    def _needs(self, gap: Gap, alpha: float, guardrails: Sequence[Guardrail]) -> list[_Need]:
+    def _conditions(self, gap: Gap, alpha: float, guardrails: Sequence[Guardrail]) -> list[_Condition]:
         plan, is_rate = self._plan, self._is_rate[self._plan.metric]
         goal = f"the margin of {amount(plan.margin, is_rate)}" if plan.margin else "zero"
-        needs = [_Need(gap, alpha, plan.margin, f"Its lower bound has not cleared {goal}.", is_rate)]
-        if needs[0].is_met and plan.metric in _FLATTERED_BY_SILENCE:
+        conditions = [
+            _Condition(gap, alpha, plan.margin, f"Its lower bound has not cleared {goal}.", is_rate)
+        ]
+        if conditions[0].is_met and plan.metric in _RAISED_BY_SILENT_EXITS:
             unmet = (
                 "Fewer complaints alone never ship a model, as users may be leaving in silence: success, "
                 "confirmation, praise and commands do not bear the result out."
             )
-            substance = self._substance.gap if self._substance else None
-            needs.append(_Need(substance, plan.alpha, min(plan.margin, 0), unmet))
-        if lost := self._lost_outcomes():
+            positive_evidence = self._positive_evidence.gap if self._positive_evidence else None
+            conditions.append(_Condition(positive_evidence, plan.alpha, min(plan.margin, 0), unmet))
+        if lost := self._missing_outcomes():
             unmet = (
                 f"{plan.candidate}'s share of sessions with a recorded outcome is "
                 f"{amount(lost, True, signed=False)} lower, so its failures may be going unrecorded. "
                 "Record an outcome for the sessions that crash or are left."
             )
-            needs.append(_Need(None, _LOST_ALPHA, 0, unmet))
+            conditions.append(_Condition(None, _MISSING_OUTCOMES_ALPHA, 0, unmet))
         for g in guardrails:
             if g.required and g.status == "undecided":
                 fit, is_rate = self._fits.get(g.metric), self._is_rate[g.metric]
-                seen = self._span(g.metric, g.effect, g.low, g.high) if fit else "too rarely measured"
+                seen = (
+                    self._interval_text(g.metric, g.effect, g.low, g.high) if fit else "too rarely measured"
+                )
                 loss = amount(g.margin, is_rate, signed=False)
                 unmet = f"The guardrail {g.metric} is {seen}, so a loss of {loss} is not ruled out."
-                needs.append(_Need(fit.gap if fit else None, plan.alpha, -g.margin, unmet, is_rate))
-        return needs
+                conditions.append(_Condition(fit.gap if fit else None, plan.alpha, -g.margin, unmet, is_rate))
+        return conditions
 
-    def _lost_outcomes(self) -> float:
+    def _missing_outcomes(self) -> float:
         """How much less often the candidate has an outcome, if clearly so and the verdict rests on them."""
         plan, recorded = self._plan, self._trial.recorded
         matters = plan.metric in (OVERALL, OUTCOME) or OUTCOME in margins(plan)
         if recorded is None or not matters or OUTCOME not in self._fits:
             return 0
         fit = fit_gap(self._trial.rows, recorded)
-        return -fit.effect if fit and fit.effect + fit.gap.radius(_LOST_ALPHA) < 0 else 0
+        return -fit.effect if fit and fit.effect + fit.gap.radius(_MISSING_OUTCOMES_ALPHA) < 0 else 0
 
     def _too_early(self, verdict: Verdict) -> Verdict:
         trial, plan, measured = self._trial, self._plan, self._measured[self._plan.metric]
@@ -279,13 +293,13 @@ class _Weighing:
             return None
         return math.ceil((growth - 1) * len(self._trial.rows.treated) / self._trial.units_a_day)
 
-    def _wait(self, days: int | None) -> str:
+    def _wait_text(self, days: int | None) -> str:
         if days is not None:
             return f"If the estimates stay as they are, about {count(days, 'more day')} should settle it."
         if not self._trial.units_a_day:
             return f"No new {self._trial.unit} has entered in the last week, so waiting will not settle it."
         return "There is no telling yet how many days remain."
 
-    def _span(self, metric: str, effect: float | None, low: float | None, high: float | None) -> str:
+    def _interval_text(self, metric: str, effect: float | None, low: float | None, high: float | None) -> str:
         first, *bounds = (amount(value or 0, self._is_rate[metric]) for value in (effect, low, high))
         return f"{first} ({' to '.join(bound.removesuffix(' points') for bound in bounds)})"

@@ -1,4 +1,4 @@
-"""Whether live sessions and benchmarks tell the same story."""
+"""Whether the effects in live sessions agree with those on benchmarks."""
 
 from collections.abc import Iterator
 
@@ -12,7 +12,7 @@ _KEYS = ["as_of", "window_days", "component", "scope", "metric"]
 
 
 def population_agreement(comparisons: pl.DataFrame, alpha: float) -> Iterator[pl.DataFrame]:
-    """Each population has its own pool, so both are measured afresh from the levels that they share.
+    """Each population has its own baseline, so both are recentred on the levels that they share.
 
     For weights c that sum to zero, Var(Σ cᵢ μᵢ) = -½ ΣΣ cᵢ cⱼ Var(μᵢ - μⱼ), so the pairs are enough.
     """

@@ -1,4 +1,4 @@
-"""Whether the levels did the same work: the tables `balance` and `overlap`."""
+"""Covariate balance and overlap between the levels: the tables `balance` and `overlap`."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,8 +11,8 @@ from netlift.studies.components import column_of
 from netlift.studies.study import Study
 from netlift.warehouse.analysis import FEATURE, HISTORY
 
-# The usual bound on a standardised difference (Austin, 2009), and how many errors rule out chance.
-_IMBALANCE, _BEYOND_CHANCE = 0.1, 3
+# The usual bound on a standardised difference (Austin, 2009), and how many standard errors rule out chance.
+_IMBALANCE, _Z_LIMIT = 0.1, 3
 _MOST_VALUES = 12
 
 
@@ -33,9 +33,9 @@ class _Layout:
 def balance(study: Study, others: list[str]) -> pl.DataFrame:
     rows, frame = _layout(study), study.frame
     cluster = frame["cluster"].fill_null(frame["position"]).cast(pl.Int64).to_numpy()
-    visit, first = number(rows.level, cluster)
+    level_cluster, first = number(rows.level, cluster)
     parts = []
-    for name, x in _traits(frame, others):
+    for name, x in _covariates(frame, others):
         known = ~np.isnan(x)
         x, ones = np.where(known, x, 0), known.astype(np.float64)
         mean, spread = x[known].mean(), x[known].std()
@@ -46,9 +46,9 @@ def balance(study: Study, others: list[str]) -> pl.DataFrame:
         total = sum_by(rows.level, part)
         total[total == 0] = np.nan
         gap = sum_by(rows.level, part * distance) / total
-        noise = sum_by(visit, part * (distance - np.nan_to_num(gap)[rows.level])) ** 2
-        error = np.sqrt(sum_by(rows.level[first], noise)) / total
-        # A handful of sessions can agree by chance, and then show no noise.
+        squares = sum_by(level_cluster, part * (distance - np.nan_to_num(gap)[rows.level])) ** 2
+        error = np.sqrt(sum_by(rows.level[first], squares)) / total
+        # A handful of sessions can agree by chance, and then show no variance.
         error = np.maximum(
             error, np.sqrt(sum_by(rows.level, part**2) * np.mean(distance[known] ** 2)) / total
         )
@@ -59,7 +59,7 @@ def balance(study: Study, others: list[str]) -> pl.DataFrame:
             "pool_mean": mean,
             "raw_difference": (own - mean) / scale,
             "adjusted_difference": gap / scale,
-            "flagged": np.abs(gap) > np.maximum(_IMBALANCE * scale, _BEYOND_CHANCE * error),
+            "flagged": np.abs(gap) > np.maximum(_IMBALANCE * scale, _Z_LIMIT * error),
         }
         parts.append(pl.DataFrame(columns, nan_to_null=True))
     return pl.concat(parts).sort("covariate", "level")
@@ -69,9 +69,9 @@ def overlap(study: Study) -> pl.DataFrame:
     rows, frame = _layout(study), study.frame
     cells = number(rows.cell)[1]
     user = frame["user"].cast(pl.Int64).fill_null(-1).to_numpy()
-    visit, first = number(rows.level, user + 1)
+    level_cluster, first = number(rows.level, user + 1)
     heaviest = np.zeros(len(rows.names))
-    np.maximum.at(heaviest, rows.level[first], sum_by(visit, rows.weight * (user >= 0)))
+    np.maximum.at(heaviest, rows.level[first], sum_by(level_cluster, rows.weight * (user >= 0)))
     counted = frame.group_by("level").agg(
         n=pl.len(),
         n_users=pl.col("user").drop_nulls().n_unique(),
@@ -103,7 +103,7 @@ def _layout(study: Study) -> _Layout:
     return _Layout(frame["level"].unique().sort(), level, block, cell, weight, shared, share, part)
 
 
-def _traits(frame: pl.DataFrame, others: list[str]) -> Iterator[tuple[str, Floats]]:
+def _covariates(frame: pl.DataFrame, others: list[str]) -> Iterator[tuple[str, Floats]]:
     for name, column in (
         ("task_category",) * 2,
         ("complexity",) * 2,

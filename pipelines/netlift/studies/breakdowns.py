@@ -1,4 +1,4 @@
-"""Raw rates by stratum and by length. They describe, and test nothing."""
+"""Raw rates by stratum and by length. They are descriptive, with no test."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from netlift.inference.arrays import number, sum_by
-from netlift.studies.leaderboard import dictionary, named, oriented
+from netlift.studies.leaderboard import metric_directions, named, oriented
 from netlift.studies.study import Study
 from netlift.warehouse.analysis import Metric
 
@@ -43,20 +43,22 @@ def _rates(frame: pl.DataFrame, key: str, metrics: Sequence[Metric]) -> pl.DataF
         *(frame[name].rank("dense").fill_null(0).cast(pl.Int64).to_numpy() for name in (key, "level"))
     )
     user = frame["user"].cast(pl.Int64).fill_null(-1).to_numpy()
-    visit, visit_first = number(cell, user + 1)
+    cell_user, cell_user_first = number(cell, user + 1)
     labels = frame.select(key, "level")[first]
     parts = []
     for metric in metrics:
         values = frame[metric.column].to_numpy()
         known = ~np.isnan(values)
         n = np.bincount(cell[known], minlength=len(first))
-        visited = np.bincount(visit[known & (user >= 0)], minlength=len(visit_first)) > 0
+        has_value = np.bincount(cell_user[known & (user >= 0)], minlength=len(cell_user_first)) > 0
         parts.append(
             labels.with_columns(
                 metric=pl.lit(metric.column),
                 n=n,
-                n_users=np.bincount(cell[visit_first][visited], minlength=len(first)),
+                n_users=np.bincount(cell[cell_user_first][has_value], minlength=len(first)),
                 rate=(sum_by(cell[known], values[known], len(first)) / np.maximum(n, 1)).round(12),
             )
         )
-    return named(pl.concat(parts).filter(pl.col("n") > 0), dictionary(metrics)).sort(key, "metric", "level")
+    return named(pl.concat(parts).filter(pl.col("n") > 0), metric_directions(metrics)).sort(
+        key, "metric", "level"
+    )

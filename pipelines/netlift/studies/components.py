@@ -1,4 +1,4 @@
-"""Adjusting for other components, such as the harness, and noting those that are confounded with the level."""
+"""Adjusting for other components, such as the harness, and noting those confounded with the level."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -16,7 +16,7 @@ def history_covariates(
 ) -> list[pl.Series]:
     """Per row and metric, how far the user's earlier mean lay from everybody's. 0 with no history.
 
-    No assignment can have touched that history, so adjusting for it adds no bias.
+    That history is pre-treatment, so adjusting for it adds no bias.
     """
     assigned = frame.select(user=pl.when("is_assigned").then("user"))
     history = history.join(assigned, on="user", how="semi", maintain_order="left")
@@ -26,7 +26,7 @@ def history_covariates(
         if len(own) < MIN_UNITS:
             continue
         n, total = own["n"].to_numpy(), own["total"].to_numpy()
-        # One added average session keeps a user with a single session from counting as much as a regular.
+        # Shrinkage by one pseudo-session, so that a short history counts for less than a long one.
         distance = (total - n * total.sum() / n.sum()) / (n + 1)
         if min((distance > 1e-9).sum(), (distance < -1e-9).sum()) >= _LEAST_EACH_SIDE:
             known = assigned["user"].replace_strict(own["user"], distance, default=0.0)

@@ -11,7 +11,7 @@ from netlift.studies.components import adjust_for_component, column_of
 
 @dataclass(frozen=True)
 class Design:
-    """Sessions with `block` (the final stratum), `cluster`, `assignee` (a randomized user) and `propensity`."""
+    """Sessions with `block` (the final stratum), `cluster`, `assignee` (if a user) and `propensity`."""
 
     frame: pl.DataFrame
     name: str

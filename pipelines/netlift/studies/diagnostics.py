@@ -1,4 +1,4 @@
-"""What could mislead a reader: gaps in the logs, broken assignments, hidden confounders."""
+"""Diagnostics: missing data by level, sensitivity to hidden confounders, and adherence to assignments."""
 
 import polars as pl
 
@@ -7,7 +7,7 @@ from netlift.studies.design import with_assignments
 from netlift.studies.study import Study
 from netlift.warehouse.analysis import Window
 
-_UNEQUAL_COVERAGE, _BEYOND_CHANCE = 0.1, 3
+_UNEQUAL_COVERAGE, _Z_LIMIT = 0.1, 3
 
 
 def signal_coverage(study: Study) -> pl.DataFrame:
@@ -40,7 +40,7 @@ def signal_coverage(study: Study) -> pl.DataFrame:
     return table.with_columns(
         missing_share=own,
         others_share=rest,
-        flagged=((gap > _UNEQUAL_COVERAGE) & (gap > _BEYOND_CHANCE * error)).fill_null(False),
+        flagged=((gap > _UNEQUAL_COVERAGE) & (gap > _Z_LIMIT * error)).fill_null(False),
     ).sort("metric", "level")
 
 
@@ -73,9 +73,9 @@ def adherence(window: Window, sessions: pl.DataFrame, component: str) -> pl.Data
     """Per experiment and arm, the sessions that left it and the users who also hold another."""
     frame = with_assignments(sessions, window.assignments, component).drop_nulls("arm")
     replies = window.turns.join(frame.select("position", "arm"), on="position")
-    strayed = replies.filter(pl.col("model") != pl.col("arm"))["position"]
+    other_model = replies.filter(pl.col("model") != pl.col("arm"))["position"]
     switched = pl.any_horizontal(
-        pl.col("position").is_in(strayed.implode()), pl.col("first_model", "last_model") != pl.col("arm")
+        pl.col("position").is_in(other_model.implode()), pl.col("first_model", "last_model") != pl.col("arm")
     ).fill_null(False)
     # A ramp moves users between arms by design, but only when the split changes.
     conflicting = pl.col("by_user") & (

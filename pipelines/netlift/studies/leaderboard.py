@@ -1,4 +1,4 @@
-"""A study's estimates, turned so that positive is good."""
+"""A study's result tables, with effects signed so that positive is good."""
 
 import re
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from netlift.studies.metric_weights import NET_EFFECT
 from netlift.studies.study import Study
 from netlift.warehouse.analysis import Metric
 
-_FEW_USERS = (
+_FEW_USERS_NOTE = (
     "There are too few users to tell how users differ, so sessions count as independent. "
     "The result holds for these users only."
 )
@@ -20,7 +20,7 @@ _FEW_USERS = (
 def estimate_tables(study: Study, component: str, permute_all_up_to: int) -> dict[str, pl.DataFrame]:
     """`leaderboard`, `comparisons`, `permutation_nulls` and `metric_weights`."""
     comparison = _compare(study, permute_all_up_to)
-    names = dictionary(study.metrics, comparison)
+    names = metric_directions(study.metrics, comparison)
     pairs = oriented_effects(comparison.pairs, names).with_columns(design=pl.lit(study.design))
     return {
         "leaderboard": _leaderboard(study, comparison, names),
@@ -30,8 +30,8 @@ def estimate_tables(study: Study, component: str, permute_all_up_to: int) -> dic
     }
 
 
-def dictionary(metrics: Sequence[Metric], comparison: Comparison | None = None) -> pl.DataFrame:
-    """How to read each estimated column. `offset` turns overall's negated rates into 1 - rate."""
+def metric_directions(metrics: Sequence[Metric], comparison: Comparison | None = None) -> pl.DataFrame:
+    """Each estimated column's name and sign. `offset` turns overall's negated rates into 1 - rate."""
     weights = comparison.overall_weights if comparison else {}
     scored = [(metric, weights[metric.column]) for metric in metrics if metric.column in weights]
     offset = sum(-weight for metric, weight in scored if weight < 0 and metric.is_rate)
@@ -89,7 +89,9 @@ def _compare(study: Study, permute_all_up_to: int) -> Comparison:
 def _leaderboard(study: Study, comparison: Comparison, names: pl.DataFrame) -> pl.DataFrame:
     net, baseline = pl.col("net_improvement"), pl.col("baseline_rate")
     note = pl.lit(
-        " ".join([*study.notes, *comparison.notes, *([_FEW_USERS] if comparison.clusters_dropped else [])])
+        " ".join(
+            [*study.notes, *comparison.notes, *([_FEW_USERS_NOTE] if comparison.clusters_dropped else [])]
+        )
         or None,
         pl.String,
     )

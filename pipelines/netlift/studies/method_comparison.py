@@ -7,11 +7,11 @@ import polars as pl
 
 from netlift.inference import compare
 from netlift.inference.estimators import ESTIMATORS
-from netlift.studies.leaderboard import dictionary, oriented_effects
+from netlift.studies.leaderboard import metric_directions, oriented_effects
 from netlift.studies.study import Study
 
 _PRIMARY_METRICS = 2
-# Clusters are thinned until about this many fit in the sample.
+# Clusters are subsampled until about this many fit in the sample.
 _LEAST_CLUSTERS = 100
 
 
@@ -42,20 +42,20 @@ def method_comparison(study: Study, most_sessions: int) -> pl.DataFrame | None:
         for name, question in questions.items()
     )
     return (
-        oriented_effects(effects, dictionary(study.metrics))
+        oriented_effects(effects, metric_directions(study.metrics))
         .with_columns(sample_share=len(frame) / len(study.frame), note=pl.lit(note, pl.String))
         .sort("metric", "level", maintain_order=True)
     )
 
 
 def _sample(study: Study, most_sessions: int) -> pl.DataFrame:
-    """Clusters in a seeded order, until there are enough sessions. Large ones are thinned."""
+    """Clusters in a seeded order, until there are enough sessions. Large ones are subsampled."""
     frame = study.frame
     if len(frame) <= most_sessions:
         return frame
     rng = np.random.default_rng(study.question.seed)
     cluster = frame["cluster"].fill_null(frame["position"]).rank("dense").to_numpy() - 1
-    # Thinning in proportion to the cap keeps the estimand, and spends no room on rows that weigh little.
+    # Sampling in proportion to the cap weight keeps the estimand, and favours the rows that weigh most.
     room = max(1, (cluster.max() + 1) / _LEAST_CLUSTERS) * most_sessions / len(frame)
     chance = frame["cap"].to_numpy() * min(1, room)
     kept = np.flatnonzero(rng.random(len(frame)) < chance)

@@ -168,7 +168,7 @@ def _learn(
 ) -> dict[str, Weight]:
     """Non-negative least squares inside each model and stratum, so that no gap between models can enter.
 
-    The predictors that vary share out the weight that they had before. Empty where there is too little to learn.
+    The predictors that vary share the total weight that they had before. Empty with too little data.
     """
     if len(sessions) < _LEAST_TO_LEARN:
         return {}

@@ -1,4 +1,4 @@
-"""How much each session counts."""
+"""Session weights: the cap on heavy users, and the decay with age."""
 
 from datetime import date
 

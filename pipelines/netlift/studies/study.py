@@ -1,4 +1,4 @@
-"""One comparison: its sessions, their weights, and the question to ask of them."""
+"""One comparison: its sessions, design, weights and covariates."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -29,7 +29,7 @@ _SCORE = "complexity_score"
 
 @dataclass(frozen=True)
 class Study:
-    """A frame, the question to ask of it, and what readers must be told about both."""
+    """The sessions, the specification of their comparison, and the notes that go with its result."""
 
     frame: pl.DataFrame
     question: Question
@@ -38,7 +38,7 @@ class Study:
     clustered_by: str
     held_equal: tuple[str, ...]
     notes: tuple[str, ...]
-    features: tuple[str, ...]  # further covariates, for the estimators that can take many
+    features: tuple[str, ...]  # further covariates, for the flexible estimators
     overall_weights: Mapping[str, Weight]
     signal_weights: pl.DataFrame
 
@@ -72,12 +72,12 @@ def plan_study(
         history = history_covariates(
             frame, window.history, [m for m in window.metrics if overall[m.name].value]
         )
-    traits = _traits(frame) if design.name == "observational" else []
-    score = [trait.name for trait in traits if trait.name == _SCORE]
-    features = tuple(trait.name for trait in traits if trait.name != _SCORE)
+    numeric = _pre_treatment_covariates(frame) if design.name == "observational" else []
+    score = [covariate.name for covariate in numeric if covariate.name == _SCORE]
+    features = tuple(covariate.name for covariate in numeric if covariate.name != _SCORE)
     frame = frame.with_columns(
         *history,
-        *(trait.alias(f"filled:{trait.name}") for trait in traits),
+        *(covariate.alias(f"filled:{covariate.name}") for covariate in numeric),
         weight=pl.col("cap") * pl.col("decay"),
     )
     flexible = features if find_estimator(settings.method).flexible else ()
@@ -123,19 +123,19 @@ def plan_study(
     )
 
 
-def _traits(frame: pl.DataFrame) -> list[pl.Series]:
-    """The numbers known before the model acted that vary inside cells. A gap takes its stratum's mean."""
+def _pre_treatment_covariates(frame: pl.DataFrame) -> list[pl.Series]:
+    """Numeric covariates that vary inside cells. A missing value takes its stratum's mean."""
     block = frame["block"].cast(pl.Int64).to_numpy()
-    traits = []
+    numeric = []
     for name in (_SCORE, *(name for name in frame.columns if name.startswith(FEATURE))):
         values = frame.select(pl.when(~pl.col("by_user")).then(pl.col(name))).to_series().to_numpy()
         known = ~np.isnan(values)
         means = mean_by(block, np.where(known, values, 0), known.astype(np.float64))
-        trait = pl.Series(name, np.where(known, values, means[block]))
-        cells = frame.select("block", "level", x=trait).group_by("block", "level")
+        covariate = pl.Series(name, np.where(known, values, means[block]))
+        cells = frame.select("block", "level", x=covariate).group_by("block", "level")
         if (cells.agg(pl.col("x").max() - pl.col("x").min())["x"] > 1e-6).any():
-            traits.append(trait)
-    return traits
+            numeric.append(covariate)
+    return numeric
 
 
 def _scope_notes(design: Design, scope: Scope) -> list[str]:
@@ -156,7 +156,7 @@ def _with_baseline(
     )
     if not asked.baseline_levels:
         return asked, []
-    # A constant outcome has no variance just for the levels that could be compared.
+    # With a constant outcome, exactly the comparable levels get the status no_variance.
     probe = replace(
         question, outcomes=("probe",), covariates=(), method="stratified", permutations=0, overall={}
     )

@@ -1,4 +1,7 @@
-"""Linear adjustment for covariates inside strata."""
+"""Linear adjustment for covariates inside strata (analysis of covariance).
+
+Gives each row's outcome at its stratum's mean covariates. Assumes one slope per covariate in every cell.
+"""
 
 from dataclasses import dataclass
 
@@ -19,7 +22,7 @@ class Adjustment:
 
 
 def adjust(y: Floats, x: Floats, weight: Floats, cell: Ints, cells: Cells) -> Adjustment | None:
-    """None if a covariate differs between levels but not inside them: the two cannot be told apart."""
+    """None if a covariate differs between levels but not inside them, so that the two are collinear."""
     stratum = cells.stratum[cell]
     centred = x - _means(stratum, x, weight)[stratum]
     spread = np.sqrt(weight @ centred**2 / weight.sum())

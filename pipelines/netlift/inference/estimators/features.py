@@ -24,9 +24,9 @@ class Fold:
 
     test: Ints
     train: Ints
-    # `train` in two parts, by cluster: trees grow on one until they stop helping on the other.
-    grow: Ints
-    check: Ints
+    # `train` in two parts, by cluster: trees are fitted on one, and stopped early on the other.
+    boosting: Ints
+    validation: Ints
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Features:
     stratum: Ints
     weight: Floats  # with a mean of 1
     linear: Floats  # the covariates, standardised
-    curved: Floats  # splines and products, centred and small, so that a common penalty shrinks them more
+    nonlinear: Floats  # splines and products, centred and small, so that a common penalty shrinks them more
     for_trees: Floats
     folds: tuple[Fold, ...]
 
@@ -49,54 +49,54 @@ def make_features(sample: Sample, rows: Ints, seed: int) -> Features:
     linear = (x - x.mean(axis=0)) / x.std(axis=0)
     strata = [codes for column in sample.strata[rows].T if (codes := number(column)[0]).max() > 0]
     strata = [codes for codes in strata if codes.max() < min(_MOST_VALUES, len(rows) / 50)]
-    curved = np.column_stack([np.empty((len(rows), 0)), *_curves(linear, strata)])
+    nonlinear = np.column_stack([np.empty((len(rows), 0)), *_nonlinear_terms(linear, strata)])
     level = number(sample.level[rows])[0]
     return Features(
         level=level,
         stratum=number(sample.stratum[rows])[0],
         weight=sample.weight[rows] / sample.weight[rows].mean(),
         linear=linear,
-        curved=curved - curved.mean(axis=0),
+        nonlinear=nonlinear - nonlinear.mean(axis=0),
         for_trees=np.column_stack([*(_binned(column) for column in linear.T), *strata]),
         folds=tuple(_folds(sample.cluster[rows], level, np.random.default_rng(seed))),
     )
 
 
 def _binned(column: Floats) -> Floats:
-    """Quantiles' numbers. The trees would find their own, but with weights that takes most of their time."""
+    """Quantile bins. The trees would find their own, but with weights that takes most of their time."""
     edges = np.unique(column)
     if len(edges) > _BINS:
         edges = np.unique(np.quantile(column, np.arange(_BINS) / _BINS))
     return np.searchsorted(edges, column, "right").astype(np.float64)
 
 
-def _curves(linear: Floats, strata: list[Ints]) -> Iterator[Floats]:
+def _nonlinear_terms(linear: Floats, strata: list[Ints]) -> Iterator[Floats]:
     # Products of outliers would extrapolate wildly.
-    tame = 0.3 * linear.clip(-4, 4)
+    clipped = 0.3 * linear.clip(-4, 4)
     ranks = [np.unique(column, return_inverse=True, return_counts=True)[1:] for column in linear.T]
-    graded = [k for k, (_, counts) in enumerate(ranks) if len(counts) > 2]
-    for k in graded[: _MOST_TERMS // _KNOTS]:
+    continuous = [k for k, (_, counts) in enumerate(ranks) if len(counts) > 2]
+    for k in continuous[: _MOST_TERMS // _KNOTS]:
         place, counts = ranks[k]
         quantile = np.cumsum(counts) - counts / 2
         yield SplineTransformer(n_knots=_KNOTS).fit_transform(quantile[:, None])[place]
-    if len(graded) <= _MOST_TERMS:
-        yield tame[:, graded] ** 2 / 0.3
+    if len(continuous) <= _MOST_TERMS:
+        yield clipped[:, continuous] ** 2 / 0.3
     every = list(range(linear.shape[1]))
-    for chosen in (every, graded):
+    for chosen in (every, continuous):
         if len(chosen) * (len(chosen) - 1) / 2 <= _MOST_TERMS:
             first, second = (np.array(chosen, np.int64)[side] for side in np.triu_indices(len(chosen), 1))
-            yield tame[:, first] * tame[:, second] / 0.3
+            yield clipped[:, first] * clipped[:, second] / 0.3
             # An interaction often levels off, which a plain product cannot follow.
             flat = np.tanh(2 * linear)
             yield 0.6 * flat[:, first] * flat[:, second]
             break
     if sum(codes.max() + 1 for codes in strata) * linear.shape[1] <= _MOST_TERMS:
         for codes in strata:
-            yield from (tame * (codes == value)[:, None] for value in range(codes.max() + 1))
+            yield from (clipped * (codes == value)[:, None] for value in range(codes.max() + 1))
 
 
 def _folds(cluster: Ints, level: Ints, rng: np.random.Generator) -> Iterator[Fold]:
-    """Clusters are dealt out level by level, so that a small level is in every fold."""
+    """Clusters are allocated to folds level by level, so that a small level is in every fold."""
     cluster, first = number(cluster)
     place = np.argsort(np.lexsort((rng.random(len(first)), level[first])))[cluster]
     count = 5 if len(cluster) <= MANY_ROWS else 2

@@ -63,7 +63,7 @@ def fit_stratified(
         margins=Margins(
             span=float(span),
             mean=raw_means,
-            spread=mean_by(level, (raw - raw_means[level]) ** 2, weight),
+            outcome_variance=mean_by(level, (raw - raw_means[level]) ** 2, weight),
             size=working_model.level_variance / np.einsum("gl->l", working_model.expected(own_cells)),
             variance=np.einsum("gl,gl->l", influence, influence),
             grouped=working_model.grouped,

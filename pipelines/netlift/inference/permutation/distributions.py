@@ -1,4 +1,8 @@
-"""Drawing null distributions in shards, and counting them."""
+"""Drawing null distributions in batches, and counting the draws that are as extreme as the observed one.
+
+A p-value counts the observed value as one draw (Phipson and Smyth, 2010). Adjusted p-values use the maximum
+statistic over the levels (Westfall and Young, 1993).
+"""
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -24,7 +28,7 @@ _FEW_VALUES = 8
 
 
 @dataclass(frozen=True)
-class Tables:
+class RandomTables:
     """Strata × metrics × values. With few values, a shuffle is a random table with fixed margins."""
 
     values: Floats
@@ -32,7 +36,9 @@ class Tables:
     log_factorial: Floats
 
     @classmethod
-    def count(cls, scores: Singles, metrics: int, first_cell: Ints, first_unit: Ints) -> "Tables | None":
+    def count(
+        cls, scores: Singles, metrics: int, first_cell: Ints, first_unit: Ints
+    ) -> "RandomTables | None":
         """None where shuffling is quicker."""
         edges = first_unit[first_cell]
         draws = (len(first_unit) - 1) * metrics
@@ -62,7 +68,7 @@ class Shuffles:
     first_unit: Ints  # of each cell, and then the number of units
     coefficients: Singles  # blocks × cells × levels × lanes
     metrics: int
-    tables: Tables | None
+    tables: RandomTables | None
     # Blocks × levels × lanes. A statistic's variance lies between these.
     least_variance: Floats | float = 1e-20
     most_variance: Floats | float = np.inf
@@ -85,11 +91,11 @@ class Shuffles:
         sums = [np.add.reduceat(power, starts, axis=1, dtype=np.float64) for power in (blocks, blocks**2)]
         totals = np.ascontiguousarray(np.concatenate(sums, axis=2).swapaxes(0, 1))
         metrics = scores.shape[1]
-        tables = Tables.count(blocks, metrics, first_cell, first_unit)
+        tables = RandomTables.count(blocks, metrics, first_cell, first_unit)
         return cls(blocks, totals, first_cell, first_unit, _in_blocks(coefficients[cells]), metrics, tables)
 
     def with_variance_bounds(self, rare: Flags, nearly_constant: Flags) -> "Shuffles":
-        """Draws these metrics' variances toward what the pooled strata imply.
+        """Bounds these metrics' variances by the pooled variance of the strata.
 
         A small level often draws no event of a rare outcome, and so no variance. Its huge statistic would
         then be the maximum in many permutations, and no other level could ever be significant. So it keeps
@@ -159,11 +165,11 @@ class Flips:
 
 @dataclass(frozen=True)
 class Tally:
-    """Counts, as levels × metrics. They are whole numbers, so shards add up to exactly the one-run answer."""
+    """Counts, as levels × metrics. They are whole numbers, so batches add up exactly, in any order."""
 
     permutations: int
     hits: Ints  # as extreme as observed
-    family_hits: Ints  # in which any level of the metric was
+    family_hits: Ints  # draws in which any level of the metric was as extreme
     histogram: Ints  # with a last axis for the bins of BIN_EDGES
 
     def __add__(self, other: "Tally") -> "Tally":

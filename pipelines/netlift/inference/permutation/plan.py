@@ -1,4 +1,9 @@
-"""Choosing what the permutation test permutes, and what it holds the draws against."""
+"""Choosing the permutation test: shuffling levels inside strata, or flipping the clusters' signs.
+
+It tests the null of no effect. Shuffles assume that units are exchangeable inside a stratum, and use a
+studentized statistic (Chung and Romano, 2013). Flips assume that the clusters' influence values are
+independent and symmetric (Canay, Romano and Shaikh, 2017).
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,11 +19,11 @@ from netlift.inference.sample import Sample
 
 @dataclass(frozen=True)
 class NullPlan:
-    """All that a shard of permutations needs. The arrays are levels × metrics."""
+    """A null distribution and the observed statistics. The arrays are levels × metrics."""
 
     null: Shuffles | Flips
     observed: Floats
-    least_p: Floats  # where the test is not exact, it claims no more than the t distribution does
+    least_p: Floats  # where the test is not exact, the t test's p-value is a lower limit
 
 
 def can_shuffle(sample: Sample, units_declared: bool) -> bool:
@@ -31,14 +36,14 @@ def can_shuffle(sample: Sample, units_declared: bool) -> bool:
 
 def parts_under_null(effects: Effects, parts: Contributions) -> Singles:
     """Clusters × contrasts: residuals from a fit with no effect. They add up to the effect."""
-    # Putting the effect back restores what fitting took, so the correction for leverage is undone.
+    # Residuals under the null are not shrunk by fitting the effect, so the leverage correction is undone.
     influence = parts.influence / np.sqrt(np.maximum(parts.inflation, 1))[:, None]
-    # The effect goes back to the cells by their part in its variance, and inside a cell by weight.
+    # The effect is added back to cells by their share of its variance, and inside a cell by weight.
     share = np.zeros_like(influence)
     for term in effects.terms:
         model, k = (
             term.fit.working_model,
-            term.fit.cells.to_means @ term.spread(effects.levels, effects.contrast),
+            term.fit.cells.to_means @ term.weighted_contrast(effects.levels, effects.contrast),
         )
         share += model.parts @ (k**2 * model.own.sum(axis=0)[:, None])
     share /= np.maximum(share.sum(axis=0), 1e-300)
@@ -66,7 +71,7 @@ def plan_shuffles(sample: Sample, metrics: Sequence[Effects], alpha: float) -> N
     """One shuffle serves every metric: a unit carries its weight with it, and scores 0 where it is NULL.
 
     When units weigh the same and none is NULL, the shuffled statistic is the estimate itself and the test
-    is exact. Otherwise the draws are held against the estimate's own statistic, on the normal scale.
+    is exact. Otherwise the draws are compared with the estimate's statistic, on the normal scale.
     """
     rows = np.flatnonzero(np.isin(sample.level, np.concatenate([effects.levels for effects in metrics])))
     unit, cell = np.full((2, len(sample.level)), -1)
@@ -83,13 +88,13 @@ def plan_shuffles(sample: Sample, metrics: Sequence[Effects], alpha: float) -> N
         for term in effects.terms:
             fit = term.fit
             weight = sum_by(unit[fit.rows], fit.relative_weight, len(unit_rows))
-            usual = mean_by(stratum[unit_cell], weight, np.ones(len(weight)))[stratum[unit_cell]]
-            exact[k] &= len(fit.rows) == len(rows) and np.allclose(weight, usual)
+            mean_weight = mean_by(stratum[unit_cell], weight, np.ones(len(weight)))[stratum[unit_cell]]
+            exact[k] &= len(fit.rows) == len(rows) and np.allclose(weight, mean_weight)
             score = sum_by(unit[fit.rows], fit.score, len(unit_rows))
-            scores[:, k] += term.weight * score / np.where(usual > 0, usual, 1)
+            scores[:, k] += term.weight * score / np.where(mean_weight > 0, mean_weight, 1)
             cells: Ints = np.zeros(len(fit.cells.level), np.int64)
             cells[fit.cell] = cell[fit.rows]
-            weights = term.spread(effects.levels, effects.contrast) * np.sign(term.weight) / total
+            weights = term.weighted_contrast(effects.levels, effects.contrast) * np.sign(term.weight) / total
             coefficients[cells[:, None], effects.levels, k] += fit.cells.to_means @ weights
     rare = np.array([all(term.fit.margins.any_rare for term in effects.terms) for effects in metrics])
     nearly_constant = rare & [
@@ -114,7 +119,7 @@ def _observed_statistics(
         if not exact[k]:
             least_p[effects.levels, k] = p_value
         if capped[k]:
-            # A few heavy units make the null far from normal, so only its own statistic is comparable.
+            # A few large units make the null far from normal, so only its own statistic is comparable.
             observed[effects.levels, k] = _smaller(observed[effects.levels, k], effects.statistic(alpha))
         else:
             normal = np.minimum(-special.ndtri(p_value / 2), np.abs(effects.statistic(alpha)))

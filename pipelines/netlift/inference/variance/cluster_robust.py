@@ -1,4 +1,8 @@
-"""Each cluster's part in the error of the cell means."""
+"""Cluster-robust variance of the cell means.
+
+Assumes that clusters are independent. Residuals get a small-sample correction for leverage, in the manner of
+CR2 (Bell and McCaffrey, 2002).
+"""
 
 from dataclasses import dataclass
 
@@ -21,7 +25,9 @@ class WorkingModel:
     inflation: Floats  # per cluster: by how much the correction raised its variance
     level_variance: Floats
     correlation: float
-    shared: sparse.csr_array  # (cluster, level) pairs × cells: share of the cell, times the deviation
+    shared: (
+        sparse.csr_array
+    )  # (cluster, level) pairs × cells: share of the cell, times the standard deviation
     own: sparse.csr_array  # clusters × cells: summed squared shares of rows, times the variance
     pair_to_cluster: sparse.csr_array
     parts: sparse.csr_array  # clusters × cells: share of the cell
@@ -39,24 +45,24 @@ class WorkingModel:
 def fit_working_model(
     y: Floats, weight: Floats, cell: Ints, cluster: Ints, clusters: int, cells: Cells
 ) -> WorkingModel:
-    """Residuals are scaled to be unbiased under the working model, in the manner of CR2 errors."""
+    """Residuals are scaled so that the variance is unbiased under the working model."""
     level = cells.level[cell]
     share = weight / sum_by(cell, weight)[cell]
     means = sum_by(cell, share * y)
-    piece, first = number(cell, cluster)
-    home = cell[first]
-    # A cell with one cluster fits it perfectly. Its noise shows only against the additive fit.
-    singleton = np.bincount(home) == 1
+    cell_cluster, first = number(cell, cluster)
+    own_cell = cell[first]
+    # A cell with one cluster fits it perfectly. Its residuals are taken from the additive fit instead.
+    singleton = np.bincount(own_cell) == 1
     residual = y - np.where(singleton, cells.additive(means), means)[cell]
     pair, pair_first = number(cluster, level)
 
-    part = sum_by(piece, share)
-    squares = sum_by(piece, share**2)
+    part = sum_by(cell_cluster, share)
+    squares = sum_by(cell_cluster, share**2)
     singleton_kept = _kept_by_additive_fit(weight, cell, cluster, cells)[first]
     correlation = _correlation(residual, pair, len(means) - int(singleton.sum()))
     working = correlation + (1 - correlation) * squares / part**2
-    kept = 1 - 2 * part + sum_by(home, part**2 * working)[home] / working
-    inflation = 1 / np.maximum(np.where(singleton[home], singleton_kept, kept), 1e-6)[piece]
+    kept = 1 - 2 * part + sum_by(own_cell, part**2 * working)[own_cell] / working
+    inflation = 1 / np.maximum(np.where(singleton[own_cell], singleton_kept, kept), 1e-6)[cell_cluster]
     residual = residual * np.sqrt(inflation)
     variance = mean_by(level, residual**2, weight)
     # A level that happens to show no spread must not drop out of the working model.
@@ -74,7 +80,7 @@ def fit_working_model(
         pair_to_cluster=sparse.csr_array(
             (np.ones(len(pairs)), (cluster[pair_first], pairs)), shape=(clusters, len(pairs))
         ),
-        parts=sparse.csr_array((part, (cluster[first], home)), shape=(clusters, len(means))),
+        parts=sparse.csr_array((part, (cluster[first], own_cell)), shape=(clusters, len(means))),
         singleton=singleton,
         grouped=len(pairs) < len(y),
     )

@@ -1,8 +1,9 @@
 """Degrees of freedom when a few clusters hold much of the variance.
 
-Satterthwaite's rule takes an estimate and its standard error to be independent. A heavy cluster that pulls
-the estimate also raises the error, so that rule's 95% intervals cover up to 99%. Under the working model the
-ratio's distribution can be had exactly: t² > c² is a quadratic form in normal variables being positive.
+Satterthwaite's rule takes an estimate and its standard error to be independent. A dominant cluster that
+moves the estimate also raises the error, so that rule's 95% intervals cover up to 99%. Under the working
+model, t² > c² is the event that a quadratic form in normal variables is positive. Its probability is computed
+with Craig's (1991) form of the normal tail.
 """
 
 import numpy as np
@@ -12,10 +13,11 @@ from netlift.inference.arrays import Floats, Ints
 from netlift.inference.variance.cluster_robust import WorkingModel
 
 # It applies when one cluster holds this much of the variance, and raises the degrees of freedom this far.
-HEAVY_SHARE, MOST_DF = 0.12, 30.0
-_HEAVIEST = 24
+DOMINANT_SHARE, MOST_DF = 0.12, 30.0
+_MOST_DOMINANT = 24
 _TAIL = 0.05
-_TRUST = 2 / 3
+# How far to move from Satterthwaite's value to the working model's.
+_CORRECTION_SHARE = 2 / 3
 _SINES = np.sin((np.arange(24) + 0.5) * np.pi / 48) ** 2
 
 
@@ -31,15 +33,15 @@ def df_factor(model: WorkingModel, coefficients: Floats) -> float:
         return 1.0
     share = model.expected(coefficients[:, None])[:, 0]
     coefficients, share = coefficients / np.sqrt(share.sum()), share / share.sum()
-    heavy = np.argsort(-share, kind="stable")[:_HEAVIEST]
-    heavy = heavy[share[heavy] > 1e-9]
-    values, axes = np.linalg.eigh(_covariance(model, coefficients, heavy, share[heavy]))
+    dominant = np.argsort(-share, kind="stable")[:_MOST_DOMINANT]
+    dominant = dominant[share[dominant] > 1e-9]
+    values, axes = np.linalg.eigh(_covariance(model, coefficients, dominant, share[dominant]))
     root = axes * np.sqrt(values.clip(min=0))
     estimate, residuals = np.outer(root[0], root[0]), root[1:].T @ root[1:]
     # The other clusters add one independent chi-square term.
     squares = share**2 * model.inflation
-    rest = max(1 - share[heavy].sum(), 1e-9)
-    rest_df = rest**2 / max(squares.sum() - squares[heavy].sum(), 1e-6 * rest**2)
+    rest = max(1 - share[dominant].sum(), 1e-9)
+    rest_df = rest**2 / max(squares.sum() - squares[dominant].sum(), 1e-6 * rest**2)
 
     def excess(df: float) -> float:
         critical = special.stdtrit(df, _TAIL / 2) ** 2
@@ -51,26 +53,28 @@ def df_factor(model: WorkingModel, coefficients: Floats) -> float:
             np.exp(-(logs + rest_df * np.log1p(critical * rest / rest_df / scale)) / 2).mean() - _TAIL
         )
 
-    usual = max(1 / float(squares.sum()), 1)
-    if usual >= MOST_DF or excess(usual) >= 0:
+    satterthwaite = max(1 / float(squares.sum()), 1)
+    if satterthwaite >= MOST_DF or excess(satterthwaite) >= 0:
         return 1.0
     inverse = 1 / MOST_DF
     if excess(MOST_DF) > 0:
-        inverse = optimize.brentq(lambda each: excess(1 / each), inverse, 1 / usual, xtol=1e-6)
-    return float(1 / (1 - _TRUST + _TRUST * inverse * usual))
+        inverse = optimize.brentq(lambda each: excess(1 / each), inverse, 1 / satterthwaite, xtol=1e-6)
+    return float(1 / (1 - _CORRECTION_SHARE + _CORRECTION_SHARE * inverse * satterthwaite))
 
 
-def _covariance(model: WorkingModel, k: Floats, heavy: Ints, share: Floats) -> Floats:
-    """Of the estimate's error, and then of the heavy clusters' influences as the residuals show them."""
+def _covariance(model: WorkingModel, k: Floats, dominant: Ints, share: Floats) -> Floats:
+    """Of the estimate's error, and then of the dominant clusters' influences as the residuals show them."""
     rho, shared = model.correlation, model.shared
-    # Heavy clusters × cells: what the cell's mean takes from an influence, and how the two covary.
-    pull = model.parts[heavy].toarray() * k * ~model.singleton
-    pairs = sparse.csr_array(model.pair_to_cluster[heavy] * (shared @ k))
-    along = rho * (pairs @ shared).toarray() + (1 - rho) * model.own[heavy].toarray() * k
-    # The covariance of the cell means, times the pull.
-    spread = rho * (shared.T @ (shared @ pull.T)) + (1 - rho) * model.own.sum(axis=0)[:, None] * pull.T
-    joint = np.ones((len(heavy) + 1,) * 2)
-    joint[1:, 1:] = np.diag(share) - along @ pull.T - pull @ along.T + pull @ spread
+    # Dominant clusters × cells: what the cell's mean takes from an influence, and how the two covary.
+    mean_term = model.parts[dominant].toarray() * k * ~model.singleton
+    pairs = sparse.csr_array(model.pair_to_cluster[dominant] * (shared @ k))
+    along = rho * (pairs @ shared).toarray() + (1 - rho) * model.own[dominant].toarray() * k
+    # The covariance of the cell means, times that term.
+    spread = (
+        rho * (shared.T @ (shared @ mean_term.T)) + (1 - rho) * model.own.sum(axis=0)[:, None] * mean_term.T
+    )
+    joint = np.ones((len(dominant) + 1,) * 2)
+    joint[1:, 1:] = np.diag(share) - along @ mean_term.T - mean_term @ along.T + mean_term @ spread
     joint[0, 1:] = joint[1:, 0] = share - k @ spread
     # The correction for leverage gives each its variance back.
     scale = np.sqrt(np.append(1, share) / joint.diagonal().clip(min=1e-15))

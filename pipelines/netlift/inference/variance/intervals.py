@@ -1,4 +1,8 @@
-"""Score corrections for rare outcomes, and the width of anytime-valid bounds."""
+"""Interval limits: score corrections for rare outcomes, and anytime-valid bounds.
+
+The corrections follow Wilson (1927) and Newcombe (1998), and treat the levels as independent. The bounds use
+the normal mixture of Robbins (1970).
+"""
 
 from dataclasses import dataclass
 
@@ -15,20 +19,20 @@ MIXTURE_CLUSTERS = 600
 
 @dataclass(frozen=True)
 class Margins:
-    """Each level's outcomes on their own, measured from the lowest value of any level."""
+    """Each level's marginal distribution, measured from the lowest value of any level."""
 
     span: float
     mean: Floats
-    spread: Floats  # the variance of single outcomes
-    size: Floats  # how many independent rows the level is worth
-    variance: Floats  # of its adjusted mean, as the residuals have it
+    outcome_variance: Floats  # of single outcomes
+    size: Floats  # the effective sample size
+    variance: Floats  # of its adjusted mean, estimated from the residuals
     grouped: bool  # whether clusters hold several rows of a level
     nearly_constant: bool  # whether nine rows in ten have the lowest value, or the highest
 
-    def extra(self, critical: Floats) -> tuple[Floats, Floats]:
+    def extra_variance(self, critical: Floats) -> tuple[Floats, Floats]:
         """Contrasts × levels: the variance to add below and above a level's mean.
 
-        With few events the residuals understate the noise on one side, and with none they show no noise.
+        With few events the residuals understate the variance on one side, and with none it is zero.
         There the distance to Wilson's limit replaces the level's own variance. For two independent
         proportions that gives Newcombe's hybrid score interval. Outcomes that are not 0 or 1 are scaled
         to their range, and count as more trials in proportion to their smaller spread.
@@ -50,7 +54,7 @@ class Margins:
 
     def _trials(self) -> tuple[Floats, Floats, Flags]:
         """Each level as a proportion of so many trials, and whether its events are few."""
-        p, spread = np.clip(self.mean / self.span, 0, 1), self.spread / self.span**2
+        p, spread = np.clip(self.mean / self.span, 0, 1), self.outcome_variance / self.span**2
         binomial, flat = p * (1 - p), spread < 1e-20
         pooled = spread.sum() / binomial.sum() if not flat.all() else 1.0
         n = self.size / np.where(flat, pooled, spread / np.maximum(binomial, 1e-300))

@@ -1,7 +1,7 @@
 with entries as (
     select
-        unnest(map_keys(components::map(varchar, varchar))) as component,
-        unnest(map_values(components::map(varchar, varchar))) as level
+        unnest(map_keys(components::map (varchar, varchar))) as component,
+        unnest(map_values(components::map (varchar, varchar))) as level
     from sessions
 ),
 

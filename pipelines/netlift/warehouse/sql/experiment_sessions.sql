@@ -1,8 +1,10 @@
 with with_level as (
     select
         *,
-        if($component = 'model', model, map_extract_value(components::map(varchar, varchar), $component))
-            as level
+        case $component
+            when 'model' then model
+            else map_extract_value(components::map (varchar, varchar), $component)
+        end as level
     from sessions
     where session_date is null or session_date <= $as_of
 )

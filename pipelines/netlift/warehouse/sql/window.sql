@@ -12,4 +12,4 @@ window_sessions as not materialized (
         and (session_date is null or $days::integer is null or $as_of::date - session_date < $days::integer)
 )
 
-select * from ({{ query }})
+select * from ({{ query }})  -- noqa: AM04

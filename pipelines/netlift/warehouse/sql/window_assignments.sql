@@ -12,7 +12,8 @@ with with_entry as (
             when assignments.split is null
                 then (min(sessions.week) over (
                     partition by
-                        sessions.user_key, assignments.component, assignments.experiment, assignments.propensity
+                        sessions.user_key, assignments.component, assignments.experiment,
+                        assignments.propensity
                 ))::varchar
             else first(assignments.split::varchar) over (
                 partition by sessions.user_key, assignments.component, assignments.experiment

@@ -1,8 +1,8 @@
 with entries as (
     select
         session_id,
-        unnest(map_keys(components::json::map(varchar, varchar))) as name,
-        unnest(map_values(components::json::map(varchar, varchar))) as value
+        unnest(map_keys(components::json::map (varchar, varchar))) as name,
+        unnest(map_values(components::json::map (varchar, varchar))) as value
     from window_sessions
 )
 

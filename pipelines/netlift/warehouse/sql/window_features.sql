@@ -2,8 +2,8 @@
 with entries as (
     select
         session_id,
-        unnest(map_keys(features::json::map(varchar, varchar))) as name,
-        unnest(map_values(features::json::map(varchar, varchar))) as text
+        unnest(map_keys(features::json::map (varchar, varchar))) as name,
+        unnest(map_values(features::json::map (varchar, varchar))) as text
     from window_sessions
 ),
 

@@ -12,6 +12,6 @@ wide as (
     group by session_metrics.session_id
 )
 
-select * from chosen
+select * from chosen  -- noqa: AM04, RF02
 left join wide using (session_id)  -- noqa: ST07
 order by chosen.started_at nulls first, chosen.session_id
