@@ -167,12 +167,7 @@ def test_only_what_a_person_typed_is_human():
         user([text("[Request interrupted by user for tool use]")]),
         user("<system-reminder>Be brief</system-reminder>\nLast"),
     )
-    assert [message.text for message in said(session, "human")] == [
-        "First",
-        "Mid-turn",
-        "Use tox",
-        "Last",
-    ]
+    assert [message.text for message in said(session, "human")] == ["First", "Mid-turn", "Use tox", "Last"]
     assert [mark.mark for mark in of_kind(session, Mark)] == ["interruption"]
     assert {message.text for message in said(session, "harness")} == {None}
 

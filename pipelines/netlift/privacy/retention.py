@@ -28,7 +28,7 @@ def advance_horizon(lake: Lake, day: date) -> None:
 def expire(database: duckdb.DuckDBPyConnection, lake: Lake, pseudonyms: Pseudonyms, horizon: date) -> int:
     """Removes what ended before the horizon, and counts the sessions. `database` has the fragments open."""
     query = load_sql(__package__, "find_expired_sessions")
-    old = {session for (session,) in database.execute(query, [horizon]).fetchall()}
+    old = {session for (session,) in database.execute(query, {"horizon": horizon}).fetchall()}
     stored = database.sql("select distinct session_id, user_key from stored_fragments").pl()
     is_old = stored["session_id"].is_in(list(old))
     side = database.sql("select distinct session_id, user_key from side_rows").pl()

@@ -20,7 +20,12 @@ with counts as (
 joined as (
     select
         sessions.*,
-        counts.* exclude (session_id),
+        counts.first_model,
+        counts.human_turns,
+        counts.tool_calls,
+        counts.shell_calls,
+        counts.shell_nonzero,
+        counts.shell_error_signals,
         -- A session with pre-extracted signals may give totals in place of events.
         sessions.pre_extracted and coalesce(counts.human_turns, 0) = 0 as uses_turn_total,
         sessions.pre_extracted and coalesce(counts.tool_calls, 0) = 0 as uses_call_totals

@@ -2,7 +2,7 @@
 with expired as (
     select session_id from stored_fragments
     group by session_id
-    having max(greatest(started_at, last_event_at)) < ?::date
+    having max(greatest(started_at, last_event_at)) < $horizon
 )
 
 select session_id from expired
