@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from netlift import estimate
-from netlift.studies.session_weights import capped
+from netlift.studies.session_weights import user_cap_weights
 from netlift.studies.turn_effects import turn_effects
 from tests.calibration.error_rates import ALPHA, World
 from tests.calibration.worlds_estimate import PERMUTATIONS, with_truth
@@ -59,7 +59,7 @@ def capped_users(rng, users=240):
         {
             "user": user,
             "model": user % 3,
-            "weight": capped(pl.Series(user), 5),
+            "weight": user_cap_weights(pl.Series(user), 5),
             "y": rng.random(len(user)) < mean,
             "lifted": rng.random(len(user)) < mean + 0.12 * (user % 3 == 1),
         }

@@ -12,10 +12,10 @@ from netlift.config import load_config
 from netlift.config.monitoring import Alerts
 from netlift.errors import EmptyWindowError
 from netlift.lake import Lake
-from netlift.monitoring import delivery
-from netlift.monitoring.alerts import Book, load_book
-from netlift.monitoring.regressions import check_regressions
-from netlift.monitoring.silence import Look, check_sources
+from netlift.monitoring.alerts import delivery
+from netlift.monitoring.alerts.quiet_sources import RunContext, check_sources
+from netlift.monitoring.alerts.regressions import check_regressions
+from netlift.monitoring.alerts.state import AlertState, load_alert_state
 from netlift.steps.runs import alerting
 from netlift.steps.runs.job import Job, load_run, utc_now
 from tests.logs import perform, session, write_log
@@ -38,12 +38,12 @@ def follow(stream, looks, baselines=None):
             SHELL.column: stream.value,
         }
     ).with_columns(first_seen=pl.col("started_at").min().over("model"))
-    book = Book()
+    alert_state = AlertState()
     for now in (START + timedelta(float(look)) for look in looks):
         check_regressions(
-            book, sessions.filter(pl.col("started_at") < now), [SHELL], Alerts(), baselines or {}, now
+            alert_state, sessions.filter(pl.col("started_at") < now), [SHELL], Alerts(), baselines or {}, now
         )
-    return book.alerts
+    return alert_state.alerts
 
 
 def broken(stream, *spans, by=0.4, models=(0,)):
@@ -99,21 +99,21 @@ def test_a_drop_is_caught_as_fast_after_a_year_as_in_the_first_month():
     assert old <= young + 0.25 <= 1.5
 
 
-def quiet(book, days, now, **look):
+def quiet(alert_state, days, now, **look):
     activity = pl.DataFrame({"source": "app", "at": [START + timedelta(day) for day in days]})
-    check_sources(book, activity, 24, Look(now=START + timedelta(now), **look))
-    return [alert.resolved_at is None for alert in book.alerts]
+    check_sources(alert_state, activity, 24, RunContext(now=START + timedelta(now), **look))
+    return [alert.resolved_at is None for alert in alert_state.alerts]
 
 
 def test_a_live_source_that_stops_fires_once_and_resolves_when_it_returns():
-    book = Book()
-    assert quiet(book, [0, 0.5], now=0.6) == quiet(book, [0, 0.5], now=1.4) == []
-    assert quiet(book, [0, 0.5], now=1.6) == quiet(book, [0, 0.5], now=9) == [True]
-    assert quiet(book, [0, 0.5, 9.5], now=9.6) == [False]
+    alert_state = AlertState()
+    assert quiet(alert_state, [0, 0.5], now=0.6) == quiet(alert_state, [0, 0.5], now=1.4) == []
+    assert quiet(alert_state, [0, 0.5], now=1.6) == quiet(alert_state, [0, 0.5], now=9) == [True]
+    assert quiet(alert_state, [0, 0.5, 9.5], now=9.6) == [False]
 
 
 def test_old_logs_and_weekends_are_not_silence():
-    archive, office, weekdays = Book(), Book(), [day for day in range(-7, 12) if day % 7 < 5]
+    archive, office, weekdays = AlertState(), AlertState(), [day for day in range(-7, 12) if day % 7 < 5]
     assert quiet(archive, [0, 1], now=200) == quiet(archive, [0, 1], now=205) == []
     assert quiet(office, weekdays, now=11.1) == quiet(office, weekdays, now=13.9) == []
     assert quiet(office, weekdays, now=16) == [True]
@@ -124,7 +124,7 @@ def check(workspace, as_of=None, paths=()):
     run_id = steps.begin(workspace, paths, as_of)
     steps.perform("land", workspace, run_id)
     alerting.check(Job(workspace, load_config(workspace), load_run(workspace, run_id)), None)
-    return [alert.kind for alert in load_book(Lake(str(workspace.lake))).alerts]
+    return [alert.kind for alert in load_alert_state(Lake(str(workspace.lake))).alerts]
 
 
 @pytest.mark.parametrize("lose", [lambda path: path.unlink(), lambda path: path.write_text("")])
@@ -154,28 +154,28 @@ def test_an_empty_window_alerts_but_an_old_date_does_not(workspace):
     assert check(workspace) == check(workspace, date(2026, 1, 20)) == []
     with pytest.raises(EmptyWindowError):
         perform(workspace, ["land"], as_of=date(2026, 6, 1))
-    assert [alert.kind for alert in load_book(Lake(str(workspace.lake))).alerts] == ["quiet_source"]
+    assert [alert.kind for alert in load_alert_state(Lake(str(workspace.lake))).alerts] == ["quiet_source"]
 
 
 def test_a_failed_delivery_is_retried_never_repeated_and_never_shows_its_url(monkeypatch, caplog):
     monkeypatch.setattr(delivery, "_RETRY_SECONDS", 0)
     caplog.set_level(logging.INFO)
-    book = Book()
-    alert = book.fire("gate_failed", "tables", "The gate failed.", START, START)
+    alert_state = AlertState()
+    alert = alert_state.fire("gate_failed", "tables", "The gate failed.", START, START)
     with webhook() as steady, webhook() as flaky:
         urls, flaky.is_up = [flaky.url, steady.url], False
-        delivery.deliver(book, [*urls, f"nonsense://{SECRET}"], lambda: None)
+        delivery.deliver(alert_state, [*urls, f"nonsense://{SECRET}"], lambda: None)
         assert (alert.delivery, len(steady.received), len(flaky.received)) == ("pending", 1, 0)
 
         alert.resolved_at, flaky.is_up = START, True
         for _ in range(2):
-            delivery.deliver(book, urls, lambda: None)
+            delivery.deliver(alert_state, urls, lambda: None)
     assert alert.delivery == "delivered"
     assert (
         [m["type"] for m in steady.received] == [m["type"] for m in flaky.received] == ["failure", "success"]
     )
     assert "destination 1 failed" in caplog.text
-    assert SECRET not in caplog.text + msgspec.json.encode(book).decode()
+    assert SECRET not in caplog.text + msgspec.json.encode(alert_state).decode()
 
 
 def test_urls_come_from_the_settings_and_the_environment(monkeypatch):

@@ -17,7 +17,7 @@ from netlift.config.monitoring import Experiment
 from netlift.errors import UsageError
 from netlift.inference.sequential import Rows, fit_gap, mismatch_evidence
 from netlift.inference.variance.intervals import sequential_tail
-from netlift.monitoring.experiments import declared_verdicts, judge
+from netlift.monitoring.verdicts.evaluation import declared_verdicts, evaluate_experiment
 from netlift.warehouse.catalog import published_tables
 from netlift.workspace import bundled
 from tests.monitoring import worlds
@@ -75,7 +75,7 @@ def tables(*arms, component="model"):
 
 
 def verdict(*arms, **plan):
-    return judge(tables(*arms), replace(worlds.PLAN, **plan), END)
+    return evaluate_experiment(tables(*arms), replace(worlds.PLAN, **plan), END)
 
 
 def test_the_gap_and_its_clustered_error_match_statsmodels():
@@ -139,7 +139,7 @@ def test_the_days_that_a_hold_names_are_about_enough():
     def after(days):
         rates = {"old": 0.5, "new": 0.55}
         arms = [arm(level, 50 * days, days=(0, days), task_success=rate) for level, rate in rates.items()]
-        return judge(
+        return evaluate_experiment(
             tables(*arms), replace(worlds.PLAN, metric="task_success"), START.date() + timedelta(days - 1)
         )
 
@@ -182,7 +182,7 @@ def test_a_user_enters_after_the_follow_up_and_later_sessions_change_nothing():
         pl.col("session_id") + "b", pl.col("started_at") + timedelta(4), **{"m:task_success": True}
     )
     assert verdict(*arms, later) == verdict(*arms)
-    early = judge(tables(*arms), worlds.PLAN, date(2026, 6, 2))
+    early = evaluate_experiment(tables(*arms), worlds.PLAN, date(2026, 6, 2))
     assert (early.verdict, early.n_candidate) == ("hold", 0)
     assert "Another 400 are in their follow-up" in early.reason
 
@@ -191,27 +191,27 @@ def test_units_that_a_side_table_assigned_count_even_with_no_session():
     database = tables(
         arm("old", 500, unit="user", task_success=0.5), arm("new", 250, unit="user", task_success=0.5)
     )
-    assert judge(database, worlds.PLAN, END).verdict == "invalid"
+    assert evaluate_experiment(database, worlds.PLAN, END).verdict == "invalid"
     database.execute("""
         insert into assigned_units by name select 'june' as experiment, 'model' as component, 'new' as arm,
         'user' as unit, range as unit_key, '{"old": 50, "new": 50}' as split,
         false as has_session from range(250)
     """)
-    found = judge(database, worlds.PLAN, END)
+    found = evaluate_experiment(database, worlds.PLAN, END)
     assert (found.verdict, "may bias" in found.reason) == ("hold", True)
 
 
 def test_a_bare_propensity_is_enough_for_the_ratio_check():
     database = tables(arm("old", 500, None, task_success=0.5), arm("new", 250, None, task_success=0.5))
     database.execute("update assignments set propensity = 0.5")
-    assert judge(database, worlds.PLAN, END).verdict == "invalid"
+    assert evaluate_experiment(database, worlds.PLAN, END).verdict == "invalid"
 
 
 @pytest.mark.parametrize(("propensity", "expected"), [(1 / 3, "invalid"), (0.05, "hold"), (0.9, "hold")])
 def test_bare_propensities_show_an_arm_that_got_nobody(propensity, expected):
     database = tables(arm("old", 500, None, task_success=0.5), arm("new", 500, None, task_success=0.5))
     database.execute("update assignments set propensity = ?", [propensity])
-    found = judge(database, worlds.PLAN, END)
+    found = evaluate_experiment(database, worlds.PLAN, END)
     assert (found.verdict, "not checked" in found.reason) == (expected, propensity == 0.9)
 
 
@@ -224,13 +224,13 @@ def test_a_propensity_that_varies_under_one_split_is_weighted_for(strata):
         "update assignments set propensity = if(regexp_matches(session_id, '^(new-0|old-1)'), 0.8, 0.2)"
     )
     database.execute("update sessions set stratum = hash(session_id) % ?", [strata])
-    assert judge(database, worlds.PLAN, END).effect == pytest.approx(0, abs=1e-9)
+    assert evaluate_experiment(database, worlds.PLAN, END).effect == pytest.approx(0, abs=1e-9)
 
 
 def test_an_arm_that_was_certain_is_not_randomized():
     database = tables(arm("old", 500, None, task_success=0.5), arm("new", 250, None, task_success=0.5))
     database.execute("update assignments set propensity = 1")
-    found = judge(database, worlds.PLAN, END)
+    found = evaluate_experiment(database, worlds.PLAN, END)
     assert (found.verdict, found.design) == ("hold", "observational")
 
 
@@ -247,7 +247,7 @@ def test_users_who_were_there_before_the_ramp_enter_at_their_first_draw():
     )
     database = tables(before, drawn)
     database.execute("update assignments set propensity = if(session_id like '%b', 1, 0.5)")
-    assert judge(database, worlds.PLAN, END) == verdict(drawn)
+    assert evaluate_experiment(database, worlds.PLAN, END) == verdict(drawn)
 
 
 def test_one_user_with_two_arms_does_not_make_sessions_the_unit():
@@ -275,12 +275,16 @@ def test_observational_arms_are_compared_on_the_same_harness():
         *(arm(level, n, experiment=None, days=(day, 6), task_success=rate) for level, n, rate, day in kinds)
     )
     database.execute("update sessions set components = json_object('harness', 'v' || session_id[5])")
-    assert judge(database, worlds.PLAN, END).effect == pytest.approx(0, abs=1e-9)
-    assert judge(database, worlds.PLAN, END, Estimation(components=())).effect == pytest.approx(0.36)
-    assert judge(database, Experiment(baseline="v1", candidate="v0"), END).effect == pytest.approx(0.6)
+    assert evaluate_experiment(database, worlds.PLAN, END).effect == pytest.approx(0, abs=1e-9)
+    assert evaluate_experiment(database, worlds.PLAN, END, Estimation(components=())).effect == pytest.approx(
+        0.36
+    )
+    assert evaluate_experiment(
+        database, Experiment(baseline="v1", candidate="v0"), END
+    ).effect == pytest.approx(0.6)
 
     database.execute("update sessions set components = json_object('harness', model || '-shell')")
-    found = judge(database, worlds.PLAN, END)
+    found = evaluate_experiment(database, worlds.PLAN, END)
     assert (found.verdict, "cannot be separated from harness" in found.reason) == ("invalid", True)
 
 
@@ -299,7 +303,7 @@ def test_another_component_is_found_and_wrong_names_get_the_nearest():
     database = tables(
         arm("old", 500, task_success=0.4), arm("new", 500, task_success=0.7), component="harness"
     )
-    found = judge(database, Experiment(baseline="OLD", candidate="new"), END)
+    found = evaluate_experiment(database, Experiment(baseline="OLD", candidate="new"), END)
     assert (found.verdict, found.component) == ("ship", "harness")
     for wrong, nearest in (
         ({"candidate": "nwe"}, "new"),
@@ -307,7 +311,7 @@ def test_another_component_is_found_and_wrong_names_get_the_nearest():
         ({"metric": "overal"}, "overall"),
     ):
         with pytest.raises(UsageError, match=f"Did you mean '{nearest}'"):
-            judge(database, replace(worlds.PLAN, **wrong), END)
+            evaluate_experiment(database, replace(worlds.PLAN, **wrong), END)
     nightly = declared_verdicts(database, [replace(worlds.PLAN, candidate="unborn"), worlds.PLAN], END)
     assert nightly["verdict"].to_list() == ["invalid", "ship"]
 
@@ -318,10 +322,12 @@ def test_overall_takes_the_weights_of_the_settings():
         arm("new", 500, task_success=0.7, confirmation=0.4),
     )
     weights = Weights(overall={"coding": {"confirmation": 7}})
-    assert judge(database, worlds.PLAN, END).effect == pytest.approx((3 * 0.3 - 2 * 0.1) / 5, abs=0.01)
-    assert judge(database, worlds.PLAN, END, Estimation(weights=weights)).effect == pytest.approx(
-        (3 * 0.3 - 7 * 0.1) / 10, abs=0.01
+    assert evaluate_experiment(database, worlds.PLAN, END).effect == pytest.approx(
+        (3 * 0.3 - 2 * 0.1) / 5, abs=0.01
     )
+    assert evaluate_experiment(
+        database, worlds.PLAN, END, Estimation(weights=weights)
+    ).effect == pytest.approx((3 * 0.3 - 7 * 0.1) / 10, abs=0.01)
 
 
 def test_identical_arms_read_every_night_rarely_get_a_verdict():

@@ -7,9 +7,9 @@ import numpy as np
 
 from netlift.config.monitoring import Alerts, Experiment
 from netlift.inference.sequential import Rows
-from netlift.monitoring.detector import PAST_DAYS, RECENT_DAYS, Monitor, Stream, find_fall
-from netlift.monitoring.population import Trial
-from netlift.monitoring.verdict import decide
+from netlift.monitoring.alerts.change_detection import PAST_DAYS, RECENT_DAYS, Monitor, Stream, find_fall
+from netlift.monitoring.verdicts.decision import decide
+from netlift.monitoring.verdicts.population import Trial
 from netlift.warehouse.analysis import Metric
 
 METRICS = [

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from netlift.studies.session_weights import capped
+from netlift.studies.session_weights import user_cap_weights
 from tests.studies.marts import counts, results, row
 
 
@@ -118,11 +118,11 @@ def test_users_who_never_change_arms_are_the_units_when_the_log_does_not_say():
 @given(st.lists(st.integers(1, 400), min_size=1, max_size=40))
 def test_no_user_outweighs_five_average_ones_and_repeating_changes_no_weight(sizes):
     user = np.repeat(np.arange(len(sizes)), np.array(sizes) ** 2 // 400 + 1)
-    weight = capped(pl.Series(user), 5).to_numpy()
+    weight = user_cap_weights(pl.Series(user), 5).to_numpy()
     totals = np.bincount(user, weight)
     assert totals.max() <= 5 * totals.mean() * (1 + 1e-9)
     assert weight.min() == pytest.approx(1) or totals.max() == pytest.approx(5 * totals.mean())
-    assert capped(pl.Series(np.tile(user, 3)), 5).to_numpy() == pytest.approx(np.tile(weight, 3))
+    assert user_cap_weights(pl.Series(np.tile(user, 3)), 5).to_numpy() == pytest.approx(np.tile(weight, 3))
 
 
 def test_one_huge_user_does_not_decide_and_repeats_do_not_narrow_the_interval():

@@ -12,7 +12,7 @@ from netlift.errors import UsageError
 from netlift.workspace import Workspace
 
 if TYPE_CHECKING:
-    from netlift.monitoring.verdict import Verdict
+    from netlift.monitoring.verdicts.decision import Verdict
 
 _NOT_SHIP = 4
 _STYLES = {"ship": "bold green", "hold": "bold yellow", "stop": "bold red", "invalid": "bold red"}
@@ -53,8 +53,8 @@ def compare(
 
     from netlift.config import load_config
     from netlift.config.monitoring import Experiment
-    from netlift.monitoring.experiments import declared_plan, judge
-    from netlift.warehouse.experiments import settled_date
+    from netlift.monitoring.verdicts.evaluation import declared_plan, evaluate_experiment
+    from netlift.warehouse.experiments import last_published_date
     from netlift.warehouse.publish import open_warehouse
 
     workspace = Workspace.locate(home)
@@ -78,9 +78,9 @@ def compare(
             plan = msgspec.convert(fields, Experiment, strict=False)
         except msgspec.ValidationError as error:
             raise UsageError(f"An option is out of range: {error}.") from error
-        newest = settled_date(database) or datetime.now(UTC).date()
+        newest = last_published_date(database) or datetime.now(UTC).date()
         last_day = min(as_of, datetime.now(UTC).date()) if as_of else newest
-        verdict = judge(database, plan, last_day, config.estimation)
+        verdict = evaluate_experiment(database, plan, last_day, config.estimation)
         if not as_of and database.execute("from freshness where provisional").fetchall():
             err.print("Provisional: an intraday batch published last, so some sessions may still be running.")
     if as_json:

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from netlift.errors import UsageError
-from netlift.inference.arrays import Floats
+from netlift.inference.arrays import Floats, Ints
 from netlift.inference.question import Question
 
 # A text covariate becomes one column per value.
@@ -40,6 +40,13 @@ def as_ranks(frame: pl.DataFrame, name: str | None) -> pl.Series:
     if name is None:
         return pl.repeat(None, len(frame), dtype=pl.Int64, eager=True)
     return as_text(frame[name]).rank("dense").cast(pl.Int64)
+
+
+def as_codes(column: pl.Series) -> Ints:
+    """Numbers from 0 by first appearance, so that no pseudonym's value matters. NULLs stand alone."""
+    frame = column.to_frame("key").with_row_index("row")
+    first = pl.when(pl.col("key").is_null()).then("row").otherwise(pl.col("row").min().over("key"))
+    return frame.select(first.rank("dense") - 1).to_series().to_numpy().astype(np.int64)
 
 
 def as_numbers(frame: pl.DataFrame, name: str) -> pl.Series:

@@ -1,1 +1,1 @@
-"""Rollout verdicts and alerts. docs/experiments.md and docs/alerts.md have the rules."""
+"""Verdicts on experiments, and alerts."""

@@ -5,7 +5,7 @@ from functools import partial
 
 import polars as pl
 
-from netlift.monitoring.experiments import declared_verdicts
+from netlift.monitoring.verdicts.evaluation import declared_verdicts
 from netlift.steps import transform
 from netlift.steps.results import compute_results
 from netlift.steps.rewinding import rewind

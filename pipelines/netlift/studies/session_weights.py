@@ -9,7 +9,7 @@ import polars as pl
 _LEAST_DECAY = 1e-4
 
 
-def capped(user: pl.Series, multiple: float | None) -> pl.Series:
+def user_cap_weights(user: pl.Series, multiple: float | None) -> pl.Series:
     """Per row, a weight of at most 1 that leaves no user heavier than `multiple` average users.
 
     The average is taken after capping, so that one huge user cannot raise it. Repeating everybody's rows

@@ -20,7 +20,7 @@ from netlift.studies.metric_weights import (
     reweigh_net_effect,
     signal_weights,
 )
-from netlift.studies.session_weights import capped, decay
+from netlift.studies.session_weights import decay, user_cap_weights
 from netlift.warehouse.analysis import FEATURE, Metric, Window
 from netlift.warehouse.scopes import ALL, Scope
 
@@ -63,7 +63,7 @@ def plan_study(
     else:
         design = live_design(sessions, window.assignments, component, others)
         frame = design.frame.with_columns(
-            cap=capped(sessions["user"], settings.user_cap),
+            cap=user_cap_weights(sessions["user"], settings.user_cap),
             decay=decay(window.as_of, settings.half_life_days),
         )
 

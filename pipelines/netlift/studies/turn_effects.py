@@ -13,7 +13,7 @@ from netlift.inference.question import MIN_UNITS
 from netlift.inference.sample import few_crossed_clusters
 from netlift.inference.variance.intervals import RARE_EVENTS
 from netlift.studies.leaderboard import headroom_share, oriented
-from netlift.studies.session_weights import capped
+from netlift.studies.session_weights import user_cap_weights
 
 _RATED = pl.col("shell_good") + pl.col("shell_bad")
 _OUTCOMES = {
@@ -81,7 +81,7 @@ def turn_effects(
         state=states.select(pl.struct(pl.all()).rank("dense")).to_series().cast(pl.Int64).to_numpy() - 1,
         cluster=_codes(cluster),
         unit=_codes(frame["assignee"].fill_null(frame["position"])),
-        weight=(capped(cluster, user_cap) * frame["decay"] / frame["propensity"]).to_numpy(),
+        weight=(user_cap_weights(cluster, user_cap) * frame["decay"] / frame["propensity"]).to_numpy(),
     )
     visits = (
         frame.select("model", "position", "user").unique().with_columns(shared=pl.len().over("position") > 1)

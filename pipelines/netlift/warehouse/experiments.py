@@ -50,7 +50,7 @@ def read_aliases(database: duckdb.DuckDBPyConnection) -> dict[str, str]:
     return dict(database.execute("select lower(alias), model from model_aliases").fetchall())
 
 
-def settled_date(database: duckdb.DuckDBPyConnection) -> date | None:
+def last_published_date(database: duckdb.DuckDBPyConnection) -> date | None:
     """The last full run's date, unless an intraday batch has published since: then the newest session's."""
     query = load_sql(__package__, "last_published_date")
     return next((day for (day,) in database.execute(query).fetchall()), None)

@@ -8,7 +8,7 @@ import msgspec
 import polars as pl
 
 from netlift.lake import Lake
-from netlift.monitoring.detector import Fall
+from netlift.monitoring.alerts.change_detection import Fall
 
 Kind = Literal["regression", "quiet_source", "gate_failed"]
 
@@ -44,7 +44,7 @@ class SourceState(msgspec.Struct):
     has_grown: bool = False
 
 
-class Book(msgspec.Struct):
+class AlertState(msgspec.Struct):
     """The stored alerts and sources. A kind, subject and metric has at most one open alert."""
 
     alerts: list[Alert] = []
@@ -82,17 +82,17 @@ class Book(msgspec.Struct):
         return alert
 
 
-def load_book(lake: Lake) -> Book:
+def load_alert_state(lake: Lake) -> AlertState:
     stored = lake.get(_PATH)
-    return msgspec.json.decode(stored, type=Book) if stored else Book()
+    return msgspec.json.decode(stored, type=AlertState) if stored else AlertState()
 
 
-def save_book(lake: Lake, book: Book) -> None:
-    if (encoded := msgspec.json.encode(book)) != lake.get(_PATH):
+def save_alert_state(lake: Lake, alert_state: AlertState) -> None:
+    if (encoded := msgspec.json.encode(alert_state)) != lake.get(_PATH):
         lake.put(_PATH, encoded)
 
 
-def as_table(book: Book) -> pl.DataFrame:
+def as_table(alert_state: AlertState) -> pl.DataFrame:
     kept = "alert_id kind subject metric message since opened_at resolved_at provisional delivery"
     rows = [
         {name: getattr(alert, name) for name in kept.split()}
@@ -101,6 +101,6 @@ def as_table(book: Book) -> pl.DataFrame:
             "effect": alert.fall and round(alert.fall.effect, 12),
             "status": "resolved" if alert.resolved_at else "open",
         }
-        for alert in book.alerts
+        for alert in alert_state.alerts
     ]
     return pl.DataFrame(rows, infer_schema_length=None)

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 import polars as pl
 
-from netlift.monitoring.alerts import Book, SourceState
+from netlift.monitoring.alerts.state import AlertState, SourceState
 
 # Logs that were older than this when netlift first saw them are an archive, until they grow.
 _ARCHIVE_AGE = timedelta(days=14)
@@ -16,7 +16,7 @@ _PAUSE_MULTIPLE = 1.5
 
 
 @dataclass(frozen=True, kw_only=True)
-class Look:
+class RunContext:
     """The circumstances of the run that checks the sources."""
 
     now: datetime
@@ -28,26 +28,30 @@ class Look:
     emptied: bool = False
 
 
-def check_sources(book: Book, activity: pl.DataFrame, quiet_hours: float, look: Look) -> None:
+def check_sources(
+    alert_state: AlertState, activity: pl.DataFrame, quiet_hours: float, context: RunContext
+) -> None:
     """`activity` has a `source` and a time `at` for each session seen."""
     groups = activity.drop_nulls().sort("source", "at").partition_by("source", as_dict=True)
     for (name,), group in groups.items():
         times, newest = group["at"], group["at"][-1]
-        if (state := book.sources.get(name)) is None:
-            book.sources[name] = SourceState(
-                newest, look.now, look.place, is_live=look.now - newest < _ARCHIVE_AGE
+        if (state := alert_state.sources.get(name)) is None:
+            alert_state.sources[name] = SourceState(
+                newest, context.now, context.place, is_live=context.now - newest < _ARCHIVE_AGE
             )
-            until = look.expected_until
+            until = context.expected_until
         elif newest > state.newest:
-            is_live = look.now - newest < _ARCHIVE_AGE
-            book.sources[name] = SourceState(newest, look.now, look.place, is_live, has_grown=True)
-            if alert := book.find("quiet_source", name):
-                alert.resolved_at = look.now
-            until = look.expected_until
+            is_live = context.now - newest < _ARCHIVE_AGE
+            alert_state.sources[name] = SourceState(
+                newest, context.now, context.place, is_live, has_grown=True
+            )
+            if alert := alert_state.find("quiet_source", name):
+                alert.resolved_at = context.now
+            until = context.expected_until
         else:
-            stalled = state.has_grown and look.now - state.seen_at > timedelta(hours=quiet_hours)
-            state.is_live |= (look.emptied and look.place == state.place) or stalled
-            until = look.expected_until or (look.now if state.is_live else None)
+            stalled = state.has_grown and context.now - state.seen_at > timedelta(hours=quiet_hours)
+            state.is_live |= (context.emptied and context.place == state.place) or stalled
+            until = context.expected_until or (context.now if state.is_live else None)
         pauses = times.filter(times >= newest - _LOOKBACK).diff().dt.total_seconds().fill_null(0).to_list()
         allowed = timedelta(seconds=max(3600 * quiet_hours, _PAUSE_MULTIPLE * sorted([0, *pauses])[-2]))
         if until and until - newest > allowed:
@@ -55,7 +59,7 @@ def check_sources(book: Book, activity: pl.DataFrame, quiet_hours: float, look: 
                 f"The source '{name}' has gone quiet: its last session was on {newest:%Y-%m-%d %H:%M} UTC. "
                 "Check that its logs still arrive."
             )
-            book.fire("quiet_source", name, message, newest, look.now)
-    for alert in book.open_alerts("quiet_source"):
+            alert_state.fire("quiet_source", name, message, newest, context.now)
+    for alert in alert_state.open_alerts("quiet_source"):
         if (alert.subject,) not in groups:
-            alert.resolved_at = look.now
+            alert.resolved_at = context.now

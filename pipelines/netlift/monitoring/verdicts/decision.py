@@ -14,7 +14,7 @@ from netlift.config.monitoring import Experiment
 from netlift.inference.question import OVERALL
 from netlift.inference.sequential import Gap, GapFit, combine, fit_gap
 from netlift.monitoring.number_format import amount, count
-from netlift.monitoring.population import OUTCOME, Trial
+from netlift.monitoring.verdicts.population import OUTCOME, Trial
 from netlift.warehouse.analysis import Metric
 
 Decision = Literal["ship", "hold", "stop", "invalid"]

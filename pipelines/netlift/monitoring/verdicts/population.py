@@ -9,11 +9,12 @@ import numpy as np
 import polars as pl
 
 from netlift.config.monitoring import Experiment
-from netlift.inference.arrays import Floats, Ints
+from netlift.inference.arrays import Floats
+from netlift.inference.columns import as_codes
 from netlift.inference.sample import few_crossed_clusters
 from netlift.inference.sequential import Rows, cluster_cap_weights
 from netlift.monitoring.number_format import count
-from netlift.monitoring.sample_ratio import check_ratio
+from netlift.monitoring.verdicts.sample_ratio import check_ratio
 from netlift.studies.assignment import mark_randomized, mark_unit
 from netlift.studies.components import MODEL, adjust_for_component
 from netlift.studies.metric_weights import category_mix
@@ -115,13 +116,6 @@ def enrol(
     )
 
 
-def codes(column: pl.Series) -> Ints:
-    """Numbers from 0 by first appearance, so that no pseudonym's value matters. NULLs stand alone."""
-    frame = column.to_frame("key").with_row_index("row")
-    first = pl.when(pl.col("key").is_null()).then("row").otherwise(pl.col("row").min().over("key"))
-    return frame.select(first.rank("dense") - 1).to_series().to_numpy().astype(np.int64)
-
-
 def _choose_design(
     sessions: pl.DataFrame, plan: Experiment, notes: list[str]
 ) -> tuple[pl.DataFrame, str, str | None]:
@@ -172,7 +166,7 @@ def _identify_units(sessions: pl.DataFrame, design: str, notes: list[str]) -> pl
         notes.append(f"Left out: {count(forced, 'session')} in an arm that had no share of the split.")
     kept = mark_unit(kept.with_columns(user="user_key"))
     kept = kept.with_columns(is_user=pl.col("by_user") & pl.col("user").is_not_null())
-    return kept.with_columns(unit_id=codes(kept.select(pl.when("is_user").then("user")).to_series()))
+    return kept.with_columns(unit_id=as_codes(kept.select(pl.when("is_user").then("user")).to_series()))
 
 
 def _follow_up(
@@ -237,7 +231,7 @@ def _overlap(units: pl.DataFrame) -> bool:
 
 
 def _rows(units: pl.DataFrame, design: str, notes: list[str]) -> Rows:
-    treated, cluster = units["treated"].to_numpy(), codes(units["user_key"])
+    treated, cluster = units["treated"].to_numpy(), as_codes(units["user_key"])
     users = len(np.unique(cluster))
     if design != "paired" and few_crossed_clusters(cluster, treated.astype(np.int64)):
         cluster = np.arange(units.height)
@@ -248,13 +242,13 @@ def _rows(units: pl.DataFrame, design: str, notes: list[str]) -> Rows:
         score = pl.col("complexity_score")
         scores = units.select(score.fill_null(score.mean().over("cell")).fill_null(0)).to_series().to_numpy()
         weight = cluster_cap_weights(cluster, treated, _MOST_SESSIONS_A_USER)
-        return Rows(treated, codes(units["cell"]), cluster, weight, scores)
+        return Rows(treated, as_codes(units["cell"]), cluster, weight, scores)
     # Inside a phase every unit had the same probabilities, unless its own propensity says otherwise.
     propensity = pl.col("propensity")
     varies = pl.struct("level", "propensity").n_unique().over("cell") > 2
     inverse = pl.when(pl.col("split").is_null() | varies, propensity.is_not_null().all().over("cell"))
     weight = units.select(inverse.then(1 / pl.col("propensity")).otherwise(1.0)).to_series().to_numpy()
-    return Rows(treated, codes(units["cell"]), cluster, weight)
+    return Rows(treated, as_codes(units["cell"]), cluster, weight)
 
 
 def _units_per_day(units: pl.DataFrame, horizon: datetime) -> float:

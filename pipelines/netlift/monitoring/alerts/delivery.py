@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Sequence
 
 from netlift.config.monitoring import Alerts
-from netlift.monitoring.alerts import Alert, Book
+from netlift.monitoring.alerts.state import Alert, AlertState
 
 log = logging.getLogger(__name__)
 
@@ -23,12 +23,15 @@ def destinations(settings: Alerts) -> list[str]:
     return list(dict.fromkeys(filter(None, (url.strip(" \t\r\n,") for url in urls))))
 
 
-def deliver(book: Book, urls: Sequence[str], save: Callable[[], None]) -> None:
+def deliver(alert_state: AlertState, urls: Sequence[str], save: Callable[[], None]) -> None:
     """Sends each destination its undelivered events. `save` follows each message, so none goes twice."""
-    if not urls or not book.alerts:
+    if not urls or not alert_state.alerts:
         return
-    keys = [hashlib.pbkdf2_hmac("sha256", url.encode(), book.salt.encode(), 50_000, 12).hex() for url in urls]
-    due = [alert for alert in book.alerts if any(_undelivered(alert, key) for key in keys)]
+    keys = [
+        hashlib.pbkdf2_hmac("sha256", url.encode(), alert_state.salt.encode(), 50_000, 12).hex()
+        for url in urls
+    ]
+    due = [alert for alert in alert_state.alerts if any(_undelivered(alert, key) for key in keys)]
     for alert in due:
         # An alert that resolves while a destination is down must still reach it.
         alert.told |= {key: "" for key in keys if key not in alert.told and _undelivered(alert, key)}
@@ -41,7 +44,7 @@ def deliver(book: Book, urls: Sequence[str], save: Callable[[], None]) -> None:
                 break
             alert.told[key] = event
             save()
-    for alert in book.alerts:
+    for alert in alert_state.alerts:
         if alert.delivery == "pending" and not any(_undelivered(alert, key) for key in keys):
             alert.delivery = "delivered"
 

@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 
 from netlift.config.monitoring import Alerts
+from netlift.inference.columns import as_codes
 from netlift.inference.sample import FEW_CLUSTERS
-from netlift.monitoring.alerts import Book
-from netlift.monitoring.detector import Fall, Monitor, Stream, find_fall, has_recovered
+from netlift.monitoring.alerts.change_detection import Fall, Monitor, Stream, find_fall, has_recovered
+from netlift.monitoring.alerts.state import AlertState
 from netlift.monitoring.number_format import amount
-from netlift.monitoring.population import codes
 from netlift.warehouse.analysis import Metric
 
 _EPOCH = datetime(1970, 1, 1)  # noqa: DTZ001
@@ -19,7 +19,7 @@ _DAY = timedelta(days=1)
 
 
 def check_regressions(
-    book: Book,
+    alert_state: AlertState,
     sessions: pl.DataFrame,
     metrics: Sequence[Metric],
     settings: Alerts,
@@ -37,7 +37,9 @@ def check_regressions(
             monitored.add((model, metric.name))
             baseline = baselines.get(model)
             earlier = [
-                a for a in book.alerts if (a.subject, a.metric) == (model, metric.name) and a.resolved_at
+                a
+                for a in alert_state.alerts
+                if (a.subject, a.metric) == (model, metric.name) and a.resolved_at
             ]
             monitor = Monitor(
                 model=number,
@@ -47,25 +49,25 @@ def check_regressions(
                 baseline=numbers.get(baseline) if baseline and baseline != model else None,
                 episodes=tuple((a.fall.since, a.seen_until) for a in earlier if a.fall),
             )
-            alert = book.find("regression", model, metric.name)
+            alert = alert_state.find("regression", model, metric.name)
             if alert is None and (fall := find_fall(stream, monitor)):
                 since = _EPOCH + timedelta(seconds=round(fall.since * 86_400))
                 message = _describe(model, metric, fall, baseline, since)
-                alert = book.fire("regression", model, message, since, now, metric.name)
+                alert = alert_state.fire("regression", model, message, since, now, metric.name)
                 alert.fall, alert.seen_until = fall, float(stream.day[-1])
             elif alert and alert.fall and has_recovered(stream, monitor, alert.fall, alert.seen_until):
                 alert.resolved_at, alert.seen_until = now, float(stream.day[-1])
-    for alert in book.open_alerts("regression"):
+    for alert in alert_state.open_alerts("regression"):
         if (alert.subject, alert.metric) not in monitored:
             alert.resolved_at = now
 
 
 def _stream(sessions: pl.DataFrame, metric: Metric, numbers: Mapping[str, int]) -> Stream:
-    users, score = codes(sessions["user_key"]), pl.col("complexity_score")
+    users, score = as_codes(sessions["user_key"]), pl.col("complexity_score")
     return Stream(
         day=sessions["started_at"].dt.epoch("us").to_numpy() / 86_400e6,
         model=np.array([numbers[model] for model in sessions["model"]], np.int64),
-        work=codes(sessions["work"]),
+        work=as_codes(sessions["work"]),
         # In one person's or a small team's logs, users are too few to cluster by.
         user=users if len(np.unique(users)) >= 2 * FEW_CLUSTERS else np.arange(len(users)),
         score=sessions.select(score.fill_null(score.mean().over("work")).fill_null(0)).to_series().to_numpy(),

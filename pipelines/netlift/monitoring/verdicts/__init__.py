@@ -1,0 +1,1 @@
+"""Ship, hold or stop: an experiment's analysis population, its checks and its decision rule."""
