@@ -1,4 +1,4 @@
-{# What the wording of a correction says. int_stand_ins keeps the answers where no text is kept. #}
+{# Cues in the wording of a correction. int_text_placeholders keeps them when the text is deleted. #}
 {% macro undoes(text) -%}
     regexp_matches(
         {{ text }},

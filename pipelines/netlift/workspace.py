@@ -17,8 +17,8 @@ class Workspace:
     """A folder that holds settings, the lake, working files, the warehouse and reports."""
 
     root: Path
-    # The folder under build/ of a passing build that stands beside the main one.
-    side: str = ""
+    # The folder under build/ of a scratch build. Empty for the main one.
+    subfolder: str = ""
 
     @classmethod
     def locate(cls, home: Path | str | None = None) -> Self:
@@ -28,9 +28,10 @@ class Workspace:
             refuse_newer_format(stamp.read_bytes(), str(workspace.lake))
         return workspace
 
-    def aside(self) -> Self:
-        """The same workspace with a second, passing build database."""
-        return replace(self, side="aside")
+    def scratch(self) -> Self:
+        """The same workspace with a second, temporary build database."""
+        # Earlier releases may have left text in a folder of this name, which the next run must delete.
+        return replace(self, subfolder="aside")
 
     def create(self) -> None:
         try:
@@ -62,7 +63,7 @@ class Workspace:
 
     @property
     def build(self) -> Path:
-        return self.root / "build" / self.side
+        return self.root / "build" / self.subfolder
 
     @property
     def build_database(self) -> Path:

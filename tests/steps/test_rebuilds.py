@@ -81,7 +81,7 @@ def arrive(workspace, batches):
             with (workspace.inbox / f"{file}.jsonl").open("a") as log:
                 log.write(json.dumps(record) + "\n")
         perform(workspace, ["land", "label"])
-        for (changed,) in built(workspace, "from landed.work"):
+        for (changed,) in built(workspace, "from landed.changed_sessions"):
             query = "select {} where session_id = '{}' order by all"
             latest[changed] = [built(workspace, query.format(table, changed)) for table in LANDED]
         perform(workspace, ["transform"])

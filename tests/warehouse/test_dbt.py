@@ -65,7 +65,7 @@ def land(workspace, sessions, gone=()):
             columns = ", ".join(f'"{column["name"]}" {column["data_type"]}' for column in table["columns"])
             connection.execute(f"create or replace table landed.{table['name']} ({columns})")
         for session_id in [*sessions, *gone]:
-            insert(connection, "work", {"session_id": session_id})
+            insert(connection, "changed_sessions", {"session_id": session_id})
         for session_id, (declared, events) in sessions.items():
             insert(connection, "sessions", {"session_id": session_id, **declared})
             for seq, event in enumerate(events, start=1):
@@ -92,7 +92,7 @@ def marts(workspace):
 def full(tmp_path_factory):
     workspace = Workspace(tmp_path_factory.mktemp("full") / "Ann's work space")
     land(workspace, {"kept": FIRST["kept"], **CHANGED})
-    transform(workspace, threads=1)
+    transform(workspace)
     return workspace
 
 

@@ -14,11 +14,15 @@ endings as (
     select * from {{ ref('int_endings') }}
 ),
 
+abandonments as (
+    select * from {{ ref('int_abandonments') }}
+),
+
 signal_types as (
     select * from {{ ref('signal_types') }}
 ),
 
--- Feedback that is unreadable for the most part does not count in part.
+-- If the classifier cannot read most of a session's messages, none of its feedback counts.
 signals as (
     select found.* exclude (evidence)  -- noqa: AM04, RF02
     from {{ ref('int_signals') }} as found
@@ -53,12 +57,10 @@ by_type as (
     group by all
     union all
     select
-        endings.session_id,
-        signal_types.signal_type,
-        signal_types.polarity as balance
-    from endings
-    inner join signal_types on signal_types.signal_type = 'abandonment'
-    where endings.is_abandoned
+        session_id,
+        signal_type,
+        polarity as balance
+    from abandonments
 ),
 
 -- Decimals add up to the same sum in any order.

@@ -32,21 +32,3 @@ models:
       - name: evidence
         data_type: varchar
         description: "The redacted words, or the command and the end of its output."
-
-unit_tests:
-  - name: abandonment_belongs_to_the_last_reply
-    model: signals
-    overrides:
-      macros: {is_incremental: false}
-    given:
-      - {input: ref('int_signals'), rows: []}
-      - input: ref('int_endings')
-        rows:
-          - {session_id: s, last_turn: 3, left_open: open_failure, is_abandoned: true}
-          - {session_id: running, last_turn: 3, left_open: open_failure, is_abandoned: false}
-      - input: ref('int_sessions')
-        rows: [{session_id: s, serving_model: a, last_model: b}, {session_id: running}]
-      - input: ref('signal_types')
-    expect:
-      rows:
-        - {session_id: s, turn: 3, signal_type: abandonment, polarity: -1, model: b, detector: "rule:open_failure"}

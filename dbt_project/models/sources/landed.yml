@@ -10,7 +10,7 @@ sources:
         description: One row of settings. They are a table because changed dbt variables cost a parse.
         columns:
           - {name: idle_before, data_type: timestamp, description: A session that ended before this is idle.}
-      - name: work
+      - name: changed_sessions
         description: Sessions whose rows in the marts are out of date. Some may no longer exist.
         columns:
           - {name: session_id, data_type: varchar, description: The session.}
@@ -82,7 +82,7 @@ sources:
           - {name: mark, data_type: varchar, description: "Marks: button, state, signal, interruption or api_error."}
           - {name: value, data_type: varchar, description: "Marks: the button, state or signal type."}
           - {name: polarity, data_type: bigint, description: "Marks: the sender's polarity, -1, 0 or 1."}
-          - {name: residue, data_type: varchar, description: "Where no text was kept: what was derived from it, as JSON."}
+          - {name: residue, data_type: varchar, description: "If the text was deleted, the features derived from it, as JSON."}
       - name: labels
         description: >
           One row per human message on the main thread. A first message has a language, and no labels.

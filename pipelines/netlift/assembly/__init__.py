@@ -1,1 +1,1 @@
-"""Fragments to sessions: merging the copies of each record, and describing their text for dbt."""
+"""Fragments to sessions: merging the copies of each record, and labelling their text for dbt."""

@@ -1,12 +1,13 @@
 """Assembling the sessions that changed from their fragments, as the `landed` tables that dbt reads.
 
-The build database remembers which fragments it has seen. A session is work when that set differs
-from the lake's, so late, repeated, excluded and erased fragments are all one case.
+The build database records which fragments it has seen. A session has changed when that set differs
+from the lake's, so late, repeated, excluded and erased fragments are all handled alike.
 """
 
 from datetime import date, datetime
 
 import duckdb
+import msgspec
 
 from netlift.lake import Lake
 from netlift.lake.selection import read_selection
@@ -14,41 +15,36 @@ from netlift.lake.sql import create_view
 from netlift.lake.tables import EVENTS, FRAGMENTS, SIDE_ROWS
 from netlift.sql import load_sql
 
+# The columns of an event that only serve to choose between copies and to put them in order.
+_MERGE_COLUMNS = {
+    "session_id",
+    "fragment_id",
+    "ordinal",
+    "fullness",
+    "global_key",
+    "rank",
+    "position",
+    "turn",
+}
+# The lists that the SQL files loop over. Each file selects `session_id` itself.
+_COLUMNS = {
+    "fragment_columns": [name for name in FRAGMENTS if name != "session_id"],
+    "event_columns": [name for name in EVENTS if name != "session_id"],
+    "content_columns": [name for name in EVENTS if name not in _MERGE_COLUMNS],
+}
+
 
 def open_fragments(database: duckdb.DuckDBPyConnection, lake: Lake) -> None:
-    """Creates the views `fragments`, of those in the lake that count, and `side_rows`."""
+    """Creates the views `fragments`, which leaves out the excluded ones, and `side_rows`."""
     create_view(database, "lake_fragments", lake, lake.parts("fragments"), FRAGMENTS)
     create_view(database, "side_rows", lake, lake.parts("side_rows"), SIDE_ROWS)
-    selection = read_selection(lake)
-    database.execute(
-        """
-        create or replace temp table selection as
-        select ?::varchar[] as sources, ?::varchar[] as sessions, ?::date[][] as dates,
-            ?::bigint[] as fragment_ids, ?::boolean as require_consent
-        """,
-        [
-            selection.sources,
-            selection.sessions,
-            selection.dates,
-            selection.fragments,
-            selection.require_consent,
-        ],
-    )
+    database.execute(load_sql(__package__, "load_selection"), msgspec.structs.asdict(read_selection(lake)))
     run_script(database, "select_fragments")
 
 
 def count_selected(database: duckdb.DuckDBPyConnection) -> dict[str, int]:
     """How many sessions are left out, and how many rows of side tables have no session."""
-    query = """
-        select
-            (select count(distinct session_id) from stored_fragments anti join fragments using (session_id)),
-            (select count(*) from side_rows),
-            (select count(*) from side_rows
-                anti join stored_fragments using (session_id)
-                anti join stored_fragments as users using (user_key))
-    """
-    names = "sessions_excluded", "side_rows", "side_rows_unmatched"
-    return dict(zip(names, database.execute(query).fetchall()[0], strict=True))
+    return database.sql(load_sql(__package__, "count_excluded")).pl().row(0, named=True)
 
 
 def session_dates(database: duckdb.DuckDBPyConnection, lake: Lake) -> set[date | None]:
@@ -61,16 +57,16 @@ def session_dates(database: duckdb.DuckDBPyConnection, lake: Lake) -> set[date |
 def find_work(
     database: duckdb.DuckDBPyConnection, idle_before: datetime, was_idle_before: datetime | None
 ) -> int:
-    """Adds the sessions that are out of date to `landed.work`, and returns its size."""
+    """Adds the sessions that are out of date to `landed.changed_sessions`, and returns their number."""
     database.execute("set variable idle_before = ?::timestamp", [idle_before])
     database.execute("set variable was_idle_before = ?::timestamp", [was_idle_before])
     run_script(database, "join_side_rows")
-    run_script(database, "find_work")
-    return int(database.execute("select count(*) from landed.work").fetchall()[0][0])
+    run_script(database, "find_changed_sessions")
+    return int(database.execute("select count(*) from landed.changed_sessions").fetchall()[0][0])
 
 
 def assemble(database: duckdb.DuckDBPyConnection, lake: Lake) -> None:
-    """Fills `landed.sessions` and `landed.events` with the sessions of `landed.work`."""
+    """Fills `landed.sessions` and `landed.events` with the sessions of `landed.changed_sessions`."""
     _open_events(database, lake)
     run_script(database, "find_shared_history")
     _open_events(database, lake)
@@ -88,24 +84,16 @@ def finish_work(database: duckdb.DuckDBPyConnection) -> None:
 
 
 def _open_events(database: duckdb.DuckDBPyConnection, lake: Lake) -> None:
-    # Two workers may have landed the same fragment; either copy will do. DISTINCT ON cannot spill its text.
-    database.execute("""
-        create or replace temp table work_fragments as
-        from fragments semi join landed.work using (session_id)
-        qualify row_number() over (partition by session_id, fragment_id order by events_part) = 1
-    """)
+    run_script(database, "select_changed_fragments")
     needed = {
-        path for (path,) in database.execute("select distinct events_part from work_fragments").fetchall()
+        path for (path,) in database.execute("select distinct events_part from changed_fragments").fetchall()
     }
     create_view(
         database, "lake_events", lake, [part for part in lake.parts("events") if part.path in needed], EVENTS
     )
-    database.execute("""
-        create or replace temp view events as
-        select * exclude (owner) replace (coalesce(owner, session_id) as session_id)
-        from lake_events left join owners using (session_id)
-    """)
+    run_script(database, "open_events")
 
 
 def run_script(database: duckdb.DuckDBPyConnection, name: str) -> None:
-    database.execute(load_sql(__package__, name))
+    """Runs `sql/NAME.sql`, which may loop over the lake's columns."""
+    database.execute(load_sql(__package__, name, **_COLUMNS))

@@ -1,4 +1,4 @@
-"""Assembling a few sessions in a passing database, exactly as the main build has them."""
+"""Assembling a few sessions in a scratch database, exactly as the main build has them."""
 
 from datetime import datetime
 
@@ -11,10 +11,10 @@ from netlift.lake.tables import EVENTS
 
 
 def assemble_chosen(database: duckdb.DuckDBPyConnection, lake: Lake, idle_before: datetime) -> None:
-    """Fills `landed` with the sessions of the table `chosen`. The fragments must be open."""
+    """Fills `landed` with the sessions of the table `chosen`. Call `open_fragments` first."""
     create_view(database, "all_events", lake, lake.parts("events"), EVENTS)
     merge.run_script(database, "narrow_fragments")
     merge.find_work(database, idle_before, None)
     merge.assemble(database, lake)
-    for table in ("work", "sessions", "events"):
+    for table in ("changed_sessions", "sessions", "events"):
         database.execute(f"delete from landed.{table} where session_id not in (from chosen)")

@@ -1,4 +1,4 @@
-"""The system of record: Parquet parts, made live by manifests."""
+"""The system of record: Parquet files, and the manifests that list the live ones."""
 
 from netlift.lake.store import Lake, Part, open_lake
 

@@ -34,7 +34,7 @@ def read_results(lake: Lake, as_of: date) -> dict[str, pl.DataFrame]:
     tag = [part.tag for part in parts if _date(part) == as_of][-1]
     tables = {part.table.removeprefix(_PREFIX): lake.read([part]) for part in parts if part.tag == tag}
     history = [part for part in lake.parts(_PREFIX + "leaderboard") if _date(part) <= as_of]
-    # Verdicts have no window, so a date's last run stands for it.
+    # Verdicts have no window, so each date keeps those of its last run.
     verdicts = {_date(part): part for part in lake.parts(_PREFIX + "verdicts") if _date(part) <= as_of}
     return {
         **tables,

@@ -1,4 +1,4 @@
-"""Reaching S3-compatible storage, for sources and for the lake."""
+"""Connecting to S3-compatible storage, for sources and for the lake."""
 
 import re
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ def connect(endpoint: str | None) -> Any:
     import fsspec
 
     try:
-        # Other processes write too, so a listing is never kept.
+        # Other processes write too, so a listing is never cached.
         return fsspec.filesystem("s3", endpoint_url=endpoint, use_listings_cache=False)
     except ImportError:
         raise UsageError("S3 needs the extra `s3`. Install it with: pip install '.[s3]'") from None
@@ -33,7 +33,7 @@ def connect(endpoint: str | None) -> Any:
 
 @contextmanager
 def reaching(url: str) -> Iterator[None]:
-    """Turns the client's faults into one line. They may pass, so a scheduler tries again."""
+    """Turns the client's errors into one line. They may be transient, so a scheduler will retry."""
     try:
         yield
     except Exception as error:

@@ -1,4 +1,4 @@
-"""Which of the lake's fragments count. The land step stores it, so every later step sees the same."""
+"""Which of the lake's fragments are excluded. The land step stores it, so every later step sees the same."""
 
 from datetime import date
 
@@ -15,7 +15,7 @@ class Selection(msgspec.Struct, frozen=True, kw_only=True):
     sources: tuple[str, ...] = ()
     sessions: tuple[str, ...] = ()
     dates: tuple[tuple[date, date], ...] = ()
-    # Those that only excluded files hold.
+    # Fragments that occur only in excluded files.
     fragments: tuple[int, ...] = ()
     require_consent: bool = False
 

@@ -6,6 +6,7 @@ import duckdb
 import polars as pl
 
 from netlift.lake.store import Lake, Part
+from netlift.sql import load_sql
 
 
 def create_view(
@@ -18,11 +19,9 @@ def create_view(
         if lake.is_remote and not database.filesystem_is_registered("s3"):
             database.register_filesystem(lake.fs)
         files = ", ".join(quote(url) for url in lake.urls(parts))
-        query += f"""
-            union all by name
-            select * exclude (url), substr(url, {len(lake.url) + 2}) as part
-            from read_parquet([{files}], filename = 'url', union_by_name = true, hive_partitioning = false)
-        """
+        query += " union all by name " + load_sql(
+            __package__, "read_parts", files=files, start=len(lake.url) + 2
+        )
     database.execute(f"create or replace temp view {name} as {query}")
 
 

@@ -1,4 +1,4 @@
-"""Parquet parts and the manifests that make them live.
+"""Parquet parts and the manifests that list the live ones.
 
 A part is written once, under a name of its own, and counts only when a manifest lists it. So a
 killed writer leaves nothing that a reader sees, and no rename is needed, which object stores lack.
@@ -24,8 +24,8 @@ from netlift.errors import UsageError
 from netlift.lake import s3
 from netlift.workspace import FORMAT_VERSION, Workspace, refuse_newer_format
 
-# How many objects are fetched side by side.
-_AT_ONCE = 16
+# How many objects are fetched in parallel.
+_PARALLEL_READS = 16
 # The folder through which a step and its shards pass their work.
 WORK = "work"
 _PART = re.compile(r".+/landed_on=[\d-]+/[0-9a-f]{32}\.parquet")
@@ -37,7 +37,7 @@ class Part(msgspec.Struct, frozen=True):
     table: str
     path: str
     rows: int
-    # What the part is about, for tables that are replaced by the piece, such as one date's results.
+    # What the part is about, such as one date's results. A newer part may replace it by this tag.
     tag: str = ""
 
 
@@ -106,10 +106,10 @@ class Lake:
         for path in manifest.removed:
             self.fs.rm_file(f"{self.root}/{path}")
 
-    def checkpoint(self, most_manifests: int) -> None:
+    def checkpoint(self, max_manifests: int) -> None:
         """Replaces the manifests by one, once there are many. The caller holds the writer's lock."""
         names = self._manifest_names()
-        if len(names) > most_manifests:
+        if len(names) > max_manifests:
             manifest = _Manifest(tuple(self._read_live().values()), whole=True)
             number = int(names[-1].removesuffix(".json")) + 1
             self.put(f"manifests/{number:012d}.json", msgspec.json.encode(manifest), replace=False)
@@ -152,16 +152,18 @@ class Lake:
             self.fs.pipe_file(f"{target}.partial", content)
             self.fs.mv(f"{target}.partial", target)
         else:
-            # The writer's lock is one workspace's. The store itself keeps another from undoing a commit.
+            # The lock covers one workspace only. A conditional write stops another from undoing a commit.
             with s3.reaching(self.url):
                 self.fs.pipe_file(target, content, mode="overwrite" if replace else "create")
 
     def _opened(self, parts: Sequence[Part]) -> Iterator[BinaryIO]:
         targets = [f"{self.root}/{part.path}" for part in parts]
         if self.is_remote:
-            with ThreadPoolExecutor(_AT_ONCE) as pool, s3.reaching(self.url):
-                for start in range(0, len(targets), _AT_ONCE):
-                    yield from map(io.BytesIO, pool.map(self.fs.cat_file, targets[start : start + _AT_ONCE]))
+            with ThreadPoolExecutor(_PARALLEL_READS) as pool, s3.reaching(self.url):
+                for start in range(0, len(targets), _PARALLEL_READS):
+                    yield from map(
+                        io.BytesIO, pool.map(self.fs.cat_file, targets[start : start + _PARALLEL_READS])
+                    )
         else:
             for target in targets:
                 with self.fs.open(target, "rb") as file:
@@ -206,7 +208,7 @@ def open_lake(workspace: Workspace, config: Config | None = None) -> Lake:
             "Copy that folder's contents there first."
         )
     else:
-        # netlift deletes there what it takes for its own leftovers.
+        # `sweep` could mistake other files for a killed writer's leftovers, and delete them.
         with s3.reaching(lake.url):
             others = [key for key in lake.fs.find(lake.root) if not key.endswith(("/", "/format.json"))]
         if others and lake.get("format.json") is None:

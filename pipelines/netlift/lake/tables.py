@@ -10,6 +10,7 @@ def schema_of(columns: dict[str, DataType | DataTypeClass]) -> pl.Schema:
 
 # One row per fragment of a session. `fragment_id` is a hash of its content, so a copy has the same id.
 # `events_part` is the part that holds its events. Fragments with an id in `absorbs` join its session.
+# `fullness` scores how complete it is: of two equally new copies, the higher score wins.
 FRAGMENTS = schema_of(
     {
         "session_id": pl.String,
@@ -93,12 +94,12 @@ EVENTS = schema_of(
         "mark": pl.String,
         "value": pl.String,
         "polarity": pl.Int64,
-        # Where no text is kept, what was derived from it, as JSON.
+        # With `privacy.keep_text: false`, the features derived from the deleted text, as JSON.
         "residue": pl.String,
     }
 )
 
-# One row each time that a file is read; the last one for a `file_key` stands.
+# One row each time that a file is read; the last one for a `file_key` is current.
 FILES = schema_of(
     {
         "file_key": pl.String,
@@ -123,7 +124,8 @@ FILES = schema_of(
 
 # The `files` table's other columns: the fragments that a file keeps in the lake. `current` are those of its
 # last reading, and `history` those of content that it no longer has. `replaced` and `recipe_changed` are
-# left for the end of the landing, which removes what no file holds.
+# read at the end of the land step, which removes the fragments that no file holds any more.
+# `recipe` is a digest of the settings that the file was read with.
 HOLDINGS = schema_of(
     {
         "file_key": pl.String,

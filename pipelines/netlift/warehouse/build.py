@@ -21,7 +21,7 @@ class BuildState(msgspec.Struct, frozen=True):
     rules: str
     # Changes whenever the tables do.
     version: str = ""
-    # Sessions that ended before this were judged idle.
+    # Sessions that ended before this count as idle.
     idle_before: datetime | None = None
     # Whether `landed` holds sessions that the marts do not have yet.
     has_work: bool = False
@@ -42,9 +42,10 @@ def connect(workspace: Workspace, database: str | None = None) -> Iterator[duckd
         yield connection
 
 
-def read_state(database: duckdb.DuckDBPyConnection) -> BuildState | None:
+def read_state(database: duckdb.DuckDBPyConnection, *, attached_as: str | None = None) -> BuildState | None:
+    table = f"{attached_as}.state.build" if attached_as else "state.build"
     try:
-        rows = database.execute("select state from state.build").fetchall()
+        rows = database.execute(f"select state from {table}").fetchall()
     except duckdb.CatalogException:
         return None
     return msgspec.json.decode(rows[0][0], type=BuildState)
@@ -59,30 +60,30 @@ def write_state(database: duckdb.DuckDBPyConnection, state: BuildState) -> None:
 
 
 def discard(workspace: Workspace) -> None:
-    # The log goes first: beside a new database, an old one would be replayed into it.
+    # Delete the write-ahead log first, or DuckDB would replay it into the next database.
     workspace.build_database.with_suffix(".duckdb.wal").unlink(missing_ok=True)
     workspace.build_database.unlink(missing_ok=True)
 
 
 @contextmanager
-def passing(aside: Workspace) -> Iterator[None]:
-    """A build that starts empty and leaves nothing, but for dbt's parse of the project."""
-    clear(aside)
-    aside.build.mkdir(exist_ok=True)
+def scratch(workspace: Workspace) -> Iterator[Workspace]:
+    """The workspace with an empty, temporary build database. Only dbt's parse of the project is kept."""
+    clear_scratch(workspace)
+    workspace.scratch().build.mkdir(exist_ok=True)
     try:
-        yield
+        yield workspace.scratch()
     finally:
-        clear(aside)
+        clear_scratch(workspace)
 
 
-def clear(aside: Workspace) -> None:
-    discard(aside)
+def clear_scratch(workspace: Workspace) -> None:
+    discard(workspace.scratch())
     for folder in ("lake", "spill"):
-        shutil.rmtree(aside.build / folder, ignore_errors=True)
+        shutil.rmtree(workspace.scratch().build / folder, ignore_errors=True)
 
 
 def discard_if_stale(workspace: Workspace, rules: str) -> None:
-    """Starts afresh unless the database opens, and was derived by these rules."""
+    """Deletes the build database if it is damaged, or was built under other rules."""
     try:
         with connect(workspace) as database:
             state = read_state(database)

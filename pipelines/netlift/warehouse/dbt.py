@@ -24,23 +24,16 @@ def rules_digest(workspace: Workspace) -> str:
     return _digest(_project_files(workspace))
 
 
-def transform(workspace: Workspace, *, threads: int | None = None, memory_limit: str | None = None) -> None:
+def transform(workspace: Workspace) -> None:
     """Brings the marts up to date for the sessions in the schema `landed`. Repeating it is harmless.
 
-    `threads` defaults to every core, and `memory_limit` to NETLIFT_MEMORY_LIMIT or else what the build needs.
     No connection to the build database may be open.
     """
-    run_dbt(workspace, BUILD, threads=threads, memory_limit=memory_limit)
+    run_dbt(workspace, BUILD)
 
 
-def run_dbt(
-    workspace: Workspace,
-    command: Sequence[str],
-    *,
-    threads: int | None = None,
-    memory_limit: str | None = None,
-) -> list[str]:
-    """Runs one dbt command on the workspace's copy of the project, and names the nodes that it ran."""
+def run_dbt(workspace: Workspace, command: Sequence[str]) -> list[str]:
+    """Runs one dbt command on the workspace's copy of the project, and returns the nodes that it ran."""
     from dbt.adapters.duckdb.connections import DuckDBConnectionManager
     from dbt.cli.main import dbtRunner
 
@@ -54,8 +47,8 @@ def run_dbt(
     ]
     variables = {
         "NETLIFT_BUILD_DATABASE": str(workspace.build_database.resolve()),
-        "NETLIFT_THREADS": str(threads or os.cpu_count() or 1),
-        MEMORY_VARIABLE: memory_limit or os.environ.get(MEMORY_VARIABLE) or _needed_memory(workspace),
+        "NETLIFT_THREADS": str(os.cpu_count() or 1),
+        MEMORY_VARIABLE: os.environ.get(MEMORY_VARIABLE) or _needed_memory(workspace),
     }
     with _environment(variables):
         try:
@@ -65,12 +58,14 @@ def run_dbt(
     if isinstance(outcome.exception, KeyboardInterrupt):
         raise outcome.exception
     if not outcome.success:
-        raise NetliftError(f"{_fault(outcome)} See {folder / 'logs' / 'dbt.log'}.") from outcome.exception
+        raise NetliftError(
+            f"{_describe_failure(outcome)} See {folder / 'logs' / 'dbt.log'}."
+        ) from outcome.exception
     return [result.node.name for result in outcome.result]
 
 
 def _needed_memory(workspace: Workspace) -> str:
-    """The joins that pair failures with repairs cannot spill everything."""
+    """Half the build's size, since the joins that pair failures with repairs cannot spill everything."""
     size = workspace.build_database.stat().st_size if workspace.build_database.exists() else 0
     return f"{max(MEMORY_BYTES, min(size, psutil.virtual_memory().total) // 2)}B"
 
@@ -131,7 +126,7 @@ def _environment(variables: dict[str, str]) -> Iterator[None]:
         os.environ.update(saved)
 
 
-def _fault(outcome: Any) -> str:
+def _describe_failure(outcome: Any) -> str:
     failed = [result for result in outcome.result or () if result.status in ("error", "fail")]
     if not failed:
         return f"dbt could not run: {_one_line(outcome.exception)}."

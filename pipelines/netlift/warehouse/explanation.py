@@ -1,4 +1,4 @@
-"""From a score to the evidence behind it, read from the published tables."""
+"""The queries of `netlift explain`: one session in full, or example signals."""
 
 import difflib
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ from datetime import datetime
 import duckdb
 
 from netlift.errors import UsageError
+from netlift.sql import load_sql
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class Story:
 
 @dataclass(frozen=True)
 class Examples:
-    """Signals from as many different sessions, and the counts that they were drawn from."""
+    """A sample of signals, each from a different session, and how many there are in all."""
 
     model: str | None
     signal_type: str | None
@@ -106,51 +107,23 @@ def read_examples(
     if signal_type is not None:
         spelled = signal_type.strip().replace("-", "_").replace(" ", "_")
         signal_type = _choose("signal", spelled, _column(database, "select signal_type from signal_types"))
-    chosen = """
-        from signals where ($model is null or model = $model) and ($type is null or signal_type = $type)
-    """
     parameters = {"model": model, "type": signal_type}
-    (counts,) = database.execute(
-        f"select count(*), count(distinct session_id) {chosen}", parameters
-    ).fetchall()
-    sample = f"""
-        select {_SIGNAL} {chosen}
-        qualify row_number() over (
-            partition by session_id order by md5(session_id || position), signal_type
-        ) = 1
-        order by md5(session_id) limit $limit
-    """
+    (counts,) = database.execute(load_sql(__package__, "count_signals"), parameters).fetchall()
+    sample = load_sql(__package__, "sample_signals", columns=_SIGNAL)
     rows = database.execute(sample, parameters | {"limit": limit}).fetchall()
     return Examples(model, signal_type, counts[0], counts[1], [Signal(*row) for row in rows])
 
 
 def _find_session(database: duckdb.DuckDBPyConnection, asked: str) -> str:
     """The id itself, or the only one that begins with it, with or without its namespace."""
-    matches = _column(
-        database,
-        """
-        select session_id from sessions
-        where starts_with(lower(session_id), lower($asked))
-            or contains(lower(session_id), '/' || lower($asked))
-        order by session_id = $asked desc, length(session_id), session_id limit 4
-        """,
-        asked=asked,
-    )
+    matches = _column(database, load_sql(__package__, "sessions_by_prefix"), asked=asked)
     if len(matches) == 1 or asked in matches:
         return matches[0]
     if matches:
         raise UsageError(
             f"Several sessions begin with {asked!r}, such as {', '.join(matches)}. Give more of the id."
         )
-    nearest = _column(
-        database,
-        """
-        select session_id from sessions
-        order by damerau_levenshtein(left(session_id, length($asked)), $asked), length(session_id), session_id
-        limit 1
-        """,
-        asked=asked[:200],
-    )
+    nearest = _column(database, load_sql(__package__, "nearest_session"), asked=asked[:200])
     raise UsageError(
         f"There is no session {asked!r}." + "".join(f" The nearest is {name}." for name in nearest)
     )

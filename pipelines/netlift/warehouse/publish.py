@@ -1,4 +1,4 @@
-"""Replacing warehouse.duckdb in one rename, so that readers never meet the writer."""
+"""Publishing is atomic: warehouse.duckdb is written under another name, then renamed."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -35,7 +35,7 @@ def staged_warehouse(snapshot: duckdb.DuckDBPyConnection, workspace: Workspace) 
     snapshot.execute(f"attach {quote(str(staged))} as staged (storage_version 'v1.0.0')")
     yield
     snapshot.execute("checkpoint staged; detach staged")
-    # A log that an analyst's client left behind would make the new file unopenable.
+    # A write-ahead log that an analyst's client left behind would make the new file unopenable.
     workspace.warehouse.with_suffix(".duckdb.wal").unlink(missing_ok=True)
     staged.replace(workspace.warehouse)
 

@@ -1,19 +1,29 @@
--- The lake may hold several classifiers' labels for a message. Those of this run's classifiers stand.
+-- The lake may hold several classifiers' labels for a message. Keep those of this run's classifiers.
 create or replace table landed.labels as
 with wanted as (
     select
-        session_id, seq, key, digest,
-        if(digest in (from referred), getvariable('llm_classifier'), getvariable('default_classifier'))
+        session_id,
+        seq,
+        key,
+        digest,
+        if(digest in (from sent_to_llm), getvariable('llm_classifier'), getvariable('default_classifier'))
             as classifier
     from exchanges
 )
 
 select
-    session_id, seq, classifier, language,
+    wanted.session_id,
+    wanted.seq,
+    wanted.classifier,
+    labels.language,
     -- A language model reads what the default cannot, so it covers a first message in any language.
-    covered or (classifier != getvariable('llm_classifier')) is true as covered,
+    labels.covered or (wanted.classifier != getvariable('llm_classifier')) is true as covered,
     labels.labels
-from wanted inner join labels using (session_id, key, digest, classifier)
-qualify row_number() over (partition by session_id, seq order by part) = 1;
+from wanted
+inner join labels
+    on
+        wanted.session_id = labels.session_id and wanted.key = labels.key
+        and wanted.digest = labels.digest and wanted.classifier = labels.classifier
+qualify row_number() over (partition by wanted.session_id, wanted.seq order by labels.part) = 1;
 
 drop table exchanges;

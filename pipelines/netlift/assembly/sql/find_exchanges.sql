@@ -2,8 +2,14 @@
 create or replace temp table exchanges as
 with in_context as (
     select
-        session_id, seq, key, turn, author, text,
-        coalesce(last_value(if(author = 'agent', nullif(text, ''), null) ignore nulls) over earlier, '') as context,
+        session_id,
+        seq,
+        key,
+        turn,
+        author,
+        text,
+        coalesce(last_value(if(author = 'agent', nullif(text, ''), null) ignore nulls) over earlier, '')
+            as context,
         coalesce(last_value(if(author = 'human', text, null) ignore nulls) over earlier, '') as previous
     from landed.events
     where thread = 'main' and author in ('human', 'agent')
@@ -11,8 +17,13 @@ with in_context as (
 )
 
 select
-    session_id, seq, key, text, context, previous,
-    turn <= 1 and context = '' as opens,
-    md5(concat_ws(chr(31), opens, text, context, previous)) as digest
+    session_id,
+    seq,
+    key,
+    text,
+    context,
+    previous,
+    turn <= 1 and context = '' as is_first,
+    md5(concat_ws(chr(31), is_first, text, context, previous)) as digest
 from in_context
 where author = 'human' and text is not null;

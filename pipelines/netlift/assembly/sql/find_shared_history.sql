@@ -1,33 +1,69 @@
 -- A resumed session repeats records of another. Which of them owns a record can change when either
--- does, so every session that shares a record with a changed one, now or before, is work too.
-create or replace temp table work_keys as
-select distinct key, session_id from events semi join work_fragments using (session_id, fragment_id)
-where global_key;
+-- does, so every session that shares a record with a changed one, now or before, is rebuilt too.
+create or replace temp table changed_keys as
+select distinct
+    events.key,
+    events.session_id
+from events
+semi join changed_fragments
+    on events.session_id = changed_fragments.session_id and events.fragment_id = changed_fragments.fragment_id
+where events.global_key;
 
-create or replace temp table sharers as
-select distinct session_id from state.global_keys
-where key in (
-    select key from work_keys
+create or replace temp table related_sessions as
+with affected_keys as (
+    select key from changed_keys
     union all
-    select key from state.global_keys semi join landed.work using (session_id)
-);
+    select global_keys.key
+    from state.global_keys
+    semi join landed.changed_sessions on global_keys.session_id = changed_sessions.session_id
+)
 
-delete from state.global_keys where session_id in (select session_id from landed.work);
-insert into state.global_keys select * from work_keys;
-insert into landed.work select session_id from sharers except select session_id from landed.work;
+select distinct global_keys.session_id
+from state.global_keys
+semi join affected_keys on global_keys.key = affected_keys.key;
 
--- A shared record belongs to the session that ended first: the other one went on from it.
+delete from state.global_keys
+where session_id in (from landed.changed_sessions);
+
+insert into state.global_keys
+select
+    key,
+    session_id
+from changed_keys;
+
+insert into landed.changed_sessions
+select session_id from related_sessions
+except
+select session_id from landed.changed_sessions;
+
+-- A shared record belongs to the session that ended first: the other one resumed it.
 create or replace temp table copied_keys as
-with shared as (
-    select * from state.global_keys
-    where key in (select key from state.global_keys group by key having count(*) > 1)
+with repeated as (
+    select key from state.global_keys
+    group by key
+    having count(*) > 1
+),
+
+shared as (
+    select
+        global_keys.key,
+        global_keys.session_id
+    from state.global_keys
+    semi join repeated on global_keys.key = repeated.key
 ),
 
 endings as (
-    select session_id, max(ended_at) as ended_at
-    from state.fragments semi join shared using (session_id)
-    group by session_id
+    select
+        fragments.session_id,
+        max(fragments.ended_at) as ended_at
+    from state.fragments
+    semi join shared on fragments.session_id = shared.session_id
+    group by fragments.session_id
 )
 
-select key, session_id from shared inner join endings using (session_id)
-qualify row_number() over (partition by key order by ended_at, session_id) > 1;
+select
+    shared.key,
+    shared.session_id
+from shared
+inner join endings on shared.session_id = endings.session_id
+qualify row_number() over (partition by shared.key order by endings.ended_at, shared.session_id) > 1;

@@ -1,46 +1,77 @@
--- Copies are chosen and events are numbered on the narrow columns alone, so that no text is sorted.
-create or replace temp table places as
+-- Keeps one copy of each record, and numbers each session's events and turns.
+-- This reads only the narrow columns, so that no text is sorted.
+create or replace temp table event_order as
 with copies as (
     select
-        events.session_id, events.fragment_id, events.part, events.ordinal, events.key, events.rank,
-        events.position, events.turn, events.fullness, work_fragments.updated_at,
-        events.author is not distinct from 'human' and events.thread = 'main' as starts_turn
+        events.session_id,
+        events.fragment_id,
+        events.part,
+        events.ordinal,
+        events.key,
+        events.rank,
+        events.position,
+        events.turn,
+        events.fullness,
+        changed_fragments.updated_at,
+        coalesce(events.author = 'human' and events.thread = 'main', false) as starts_turn
     from events
-    inner join work_fragments
-        on events.fragment_id = work_fragments.fragment_id and events.part = work_fragments.events_part
+    inner join changed_fragments
+        on events.fragment_id = changed_fragments.fragment_id and events.part = changed_fragments.events_part
     anti join copied_keys on events.key = copied_keys.key and events.session_id = copied_keys.session_id
 ),
 
 split_sessions as (
-    select session_id from work_fragments group by session_id having count(*) > 1
+    select session_id from changed_fragments
+    group by session_id
+    having count(*) > 1
 ),
 
-losers as (
-    select session_id, key, fragment_id
-    from copies semi join split_sessions using (session_id)
-    group by session_id, key, fragment_id
+-- The best copy of a record is the newest, then the most complete.
+superseded as (
+    select
+        copies.session_id,
+        copies.key,
+        copies.fragment_id
+    from copies
+    semi join split_sessions on copies.session_id = split_sessions.session_id
+    group by copies.session_id, copies.key, copies.fragment_id
     qualify row_number() over (
-        partition by session_id, key
-        order by max(updated_at) desc nulls last, sum(fullness) desc, min(rank), fragment_id
+        partition by copies.session_id, copies.key
+        order by
+            max(copies.updated_at) desc nulls last, sum(copies.fullness) desc, min(copies.rank) asc,
+            copies.fragment_id asc
     ) > 1
 )
 
 select
-    fragment_id, part, ordinal,
+    copies.fragment_id,
+    copies.part,
+    copies.ordinal,
     row_number() over in_order as seq,
-    coalesce(turn, greatest(1, count(*) filter (starts_turn) over in_order)) as counted_turn
-from copies anti join losers using (session_id, key, fragment_id)
+    coalesce(copies.turn, greatest(1, count(*) filter (copies.starts_turn) over in_order)) as counted_turn
+from copies
+anti join superseded
+    on
+        copies.session_id = superseded.session_id and copies.key = superseded.key
+        and copies.fragment_id = superseded.fragment_id
 window in_order as (
-    partition by session_id order by rank, position, key, ordinal rows unbounded preceding
+    partition by copies.session_id
+    order by copies.rank, copies.position, copies.key, copies.ordinal rows unbounded preceding
 );
 
 create or replace table landed.events as
 select
+    {% for column in content_columns %}
+        events.{{ column }},
+    {% endfor %}
     events.session_id,
-    places.seq,
-    -- A sender's own signal keeps the turn that it gave, or none.
-    if(events.mark = 'signal', events.turn, places.counted_turn) as turn,
-    events.* exclude (session_id, fragment_id, part, ordinal, fullness, global_key, rank, position, turn)
-from events inner join places using (fragment_id, part, ordinal);
+    event_order.seq,
+    -- A pre-extracted signal keeps the turn that its sender gave, or none.
+    if(events.mark = 'signal', events.turn, event_order.counted_turn) as turn
+from events
+inner join event_order
+    on
+        events.fragment_id = event_order.fragment_id and events.part = event_order.part
+        and events.ordinal = event_order.ordinal;
 
-drop table places;
+drop table event_order;

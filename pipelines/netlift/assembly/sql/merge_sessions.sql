@@ -1,10 +1,13 @@
--- Each declared field comes from the best copy that has it.
+-- Each field of a session comes from the best fragment that has it: the newest, then the most complete.
 create or replace table landed.sessions as
 with ranked as (
-    select *, row_number() over (
-        partition by session_id order by updated_at desc nulls last, fullness desc nulls last, fragment_id
-    ) as precedence
-    from work_fragments
+    select
+        *,
+        row_number() over (
+            partition by session_id
+            order by updated_at desc nulls last, fullness desc nulls last, fragment_id asc
+        ) as precedence
+    from changed_fragments
 ),
 
 declared as (
@@ -22,33 +25,54 @@ declared as (
 ),
 
 spans as (
-    select session_id, min(ts) as first_at, max(ts) as last_at from landed.events group by session_id
+    select
+        session_id,
+        min(ts) as first_at,
+        max(ts) as last_at
+    from landed.events
+    group by session_id
 ),
 
 resumed as (
-    select distinct session_id, true as is_resumed from copied_keys
+    select distinct session_id from copied_keys
 )
 
 select
-    declared.* replace (
-        -- A resumed session starts with its own first record, not with the history that it copied.
-        if(is_resumed, first_at, least(started_at, first_at)) as started_at,
-        components::json as components,
-        -- A side table overrides the log. Of two assignments of one component, the first stands.
-        if(
-            side.assignments is null,
-            declared.assignments::json,
-            to_json(list_concat(side.assignments, declared.assignments::json::json[]))
-        ) as assignments,
-        coalesce(side.success, declared.success) as success,
-        coalesce(
-            json_merge_patch(coalesce(declared.features, '{}'), side.features), declared.features::json
-        ) as features,
-        tools::json as tools
-    ),
-    greatest(started_at, last_at) as ended_at
+    declared.session_id,
+    -- A resumed session starts with its own first record, not with the history that it copied.
+    if(resumed.session_id is null, least(declared.started_at, spans.first_at), spans.first_at) as started_at,
+    greatest(declared.started_at, spans.last_at) as ended_at,
+    declared.source,
+    declared.source_format,
+    declared.user_key,
+    declared.model,
+    declared.components::json as components,
+    -- A side table overrides the log: of two assignments of one component, dbt takes the first.
+    if(
+        side.assignments is null,
+        declared.assignments::json,
+        to_json(list_concat(side.assignments, declared.assignments::json::json[]))
+    ) as assignments,
+    declared.task_id,
+    declared.task_type,
+    declared.complexity,
+    coalesce(
+        json_merge_patch(coalesce(declared.features, '{}'), side.features), declared.features::json
+    ) as features,
+    declared.tools::json as tools,
+    coalesce(side.success, declared.success) as success,
+    declared.cost_usd,
+    declared.input_tokens,
+    declared.output_tokens,
+    declared.turn_total,
+    declared.tool_call_total,
+    declared.shell_call_total,
+    declared.shows_feedback,
+    declared.shows_interruptions,
+    declared.shows_calls,
+    declared.pre_extracted
 from declared
-left join spans using (session_id)
-left join side_facts as side using (session_id)
-left join resumed using (session_id)
-where is_resumed is null or spans.session_id is not null;
+left join spans on declared.session_id = spans.session_id
+left join side_facts as side on declared.session_id = side.session_id
+left join resumed on declared.session_id = resumed.session_id
+where resumed.session_id is null or spans.session_id is not null;

@@ -1,25 +1,51 @@
 -- A part of a session that could not name it, such as a trace or a sub-agent's own sub-agent, was landed
 -- under another id. It joins the session at the end of the chain that absorbs that id.
 create or replace temp table owners as
-with recursive links as (
-    select absorbed as session_id, min(session_id) as owner
-    from (select session_id, unnest(absorbs) as absorbed from lake_fragments)
+with recursive absorptions as (
+    select
+        session_id,
+        unnest(absorbs) as absorbed
+    from lake_fragments
+),
+
+links as (
+    select
+        absorbed as session_id,
+        min(session_id) as owner
+    from absorptions
     group by absorbed
 ),
 
 chains as (
-    select session_id, owner, [session_id] as passed from links
+    select
+        session_id,
+        owner,
+        [session_id] as visited
+    from links
     union all
-    select chains.session_id, links.owner, list_append(chains.passed, chains.owner)
-    from chains inner join links on chains.owner = links.session_id
-    where not list_contains(chains.passed, chains.owner)
+    select
+        chains.session_id,
+        links.owner,
+        list_append(chains.visited, chains.owner) as visited
+    from chains
+    inner join links on chains.owner = links.session_id
+    where not list_contains(chains.visited, chains.owner)
 )
 
-select session_id, owner from chains where owner not in (select session_id from links);
+select
+    chains.session_id,
+    chains.owner
+from chains
+anti join links on chains.owner = links.session_id;
 
 create or replace temp view stored_fragments as
-select * exclude (owner) replace (coalesce(owner, session_id) as session_id)
-from lake_fragments left join owners using (session_id);
+select
+    {% for column in fragment_columns %}
+        lake_fragments.{{ column }},
+    {% endfor %}
+    coalesce(owners.owner, lake_fragments.session_id) as session_id
+from lake_fragments
+left join owners on lake_fragments.session_id = owners.session_id;
 
 create or replace temp table excluded_sessions as
 with spans as (
@@ -27,7 +53,9 @@ with spans as (
 ),
 
 starts as (
-    select session_id, min(least(started_at, first_event_at))::date as day
+    select
+        session_id,
+        min(least(started_at, first_event_at))::date as day
     from stored_fragments
     where exists (from spans)
     group by session_id
@@ -35,11 +63,26 @@ starts as (
 
 select unnest(sessions) as session_id from selection
 union
-select session_id from starts inner join spans on day between span[1] and span[2];
+select starts.session_id
+from starts
+inner join spans on starts.day between spans.span[1] and spans.span[2];
 
 create or replace temp view fragments as
-select * from stored_fragments
-anti join excluded_sessions using (session_id)
-anti join (select unnest(sources) as source from selection) using (source)
-anti join (select unnest(fragment_ids) as fragment_id from selection) using (fragment_id)
-where consent or not (select require_consent from selection);
+with excluded_sources as (
+    select unnest(sources) as source from selection
+),
+
+excluded_fragments as (
+    select unnest(fragment_ids) as fragment_id from selection
+)
+
+select
+    {% for column in fragment_columns %}
+        stored_fragments.{{ column }},
+    {% endfor %}
+    stored_fragments.session_id
+from stored_fragments
+anti join excluded_sessions on stored_fragments.session_id = excluded_sessions.session_id
+anti join excluded_sources on stored_fragments.source = excluded_sources.source
+anti join excluded_fragments on stored_fragments.fragment_id = excluded_fragments.fragment_id
+where stored_fragments.consent or not (select selection.require_consent from selection);

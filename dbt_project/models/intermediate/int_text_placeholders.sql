@@ -10,6 +10,6 @@ select
         '[TEXT]',
         case when {{ undoes('left(text, 300)') }} then '[undo]' end,
         case when {{ says_again('left(text, 300)') }} then '[again]' end
-    ) as stand_in
+    ) as placeholder
 from events
 where text is not null and (author = 'human' or mark = 'signal')

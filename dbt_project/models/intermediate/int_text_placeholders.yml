@@ -1,14 +1,14 @@
 version: 2
 
 models:
-  - name: int_stand_ins
+  - name: int_text_placeholders
     description: >
       What replaces a user's words under `privacy.keep_text: false`. It is read once, before they are deleted,
       and int_reactions finds in it the same cues as in the words.
 
 unit_tests:
-  - name: a_stand_in_keeps_the_cues_and_no_word
-    model: int_stand_ins
+  - name: a_placeholder_keeps_the_cues_and_no_word
+    model: int_text_placeholders
     given:
       - input: source('landed', 'events')
         format: csv
@@ -20,6 +20,6 @@ unit_tests:
     expect:
       format: csv
       rows: |
-        seq,stand_in
+        seq,placeholder
         1,[TEXT]
         3,[TEXT] [undo] [again]
