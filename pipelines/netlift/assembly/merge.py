@@ -8,6 +8,7 @@ from datetime import date, datetime
 
 import duckdb
 import msgspec
+import polars as pl
 
 from netlift.lake import Lake
 from netlift.lake.selection import read_selection
@@ -44,7 +45,8 @@ def open_fragments(database: duckdb.DuckDBPyConnection, lake: Lake) -> None:
 
 def count_selected(database: duckdb.DuckDBPyConnection) -> dict[str, int]:
     """How many sessions are left out, and how many rows of side tables have no session."""
-    return database.sql(load_sql(__package__, "count_excluded")).pl().row(0, named=True)
+    counts: pl.DataFrame = database.sql(load_sql(__package__, "count_excluded")).pl()
+    return counts.row(0, named=True)
 
 
 def session_dates(database: duckdb.DuckDBPyConnection, lake: Lake) -> set[date | None]:

@@ -57,7 +57,8 @@ def _started_sessions(
 ) -> pl.DataFrame:
     state = build.read_state(snapshot, attached_as="build")
     times = {"cutoff": cutoff, "idle_before": idle_before, "built_idle_before": state and state.idle_before}
-    return snapshot.sql(load_sql(__package__, "rewind_started"), params=times).pl()
+    started: pl.DataFrame = snapshot.sql(load_sql(__package__, "rewind_started"), params=times).pl()
+    return started
 
 
 def _rewind_fragments(
@@ -68,7 +69,8 @@ def _rewind_fragments(
     database.execute("set variable cutoff = ?::timestamp", [cutoff])
     merge.open_fragments(database, lake)
     merge.run_script(database, "rewind_fragments")
-    return database.sql("from chosen").pl()
+    chosen: pl.DataFrame = database.sql("from chosen").pl()
+    return chosen
 
 
 def _copy_rebuilt(snapshot: duckdb.DuckDBPyConnection, scratch: Workspace) -> None:

@@ -8,7 +8,7 @@ import polars as pl
 from netlift.monitoring.verdicts.evaluation import declared_verdicts
 from netlift.steps import transform
 from netlift.steps.results import compute_results
-from netlift.steps.rewinding import rewind
+from netlift.steps.rewind import rewind
 from netlift.steps.runs.job import Job
 from netlift.steps.shards.estimate import read_gathered
 

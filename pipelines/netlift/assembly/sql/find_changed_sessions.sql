@@ -24,11 +24,13 @@ insert into landed.changed_sessions
 with changed as (
     select live.session_id
     from live_fragments as live
-    anti join state.fragments as built on live.session_id = built.session_id and live.fragment_id = built.fragment_id
+    anti join state.fragments as built
+        on live.session_id = built.session_id and live.fragment_id = built.fragment_id
     union
     select built.session_id
     from state.fragments as built
-    anti join live_fragments as live on built.session_id = live.session_id and built.fragment_id = live.fragment_id
+    anti join live_fragments as live
+        on built.session_id = live.session_id and built.fragment_id = live.fragment_id
     union
     -- These may have been running at the last build, and are idle now.
     select session_id from live_fragments

@@ -57,9 +57,9 @@ recorded as (
     select
         matched_id as session_id,
         arg_max(success, (is_for_session, file, success)) as success,
-        list_reduce(
+        list_reduce(  -- noqa: PRS
             list(features::json order by is_for_session, file, features) filter (features is not null),
-            lambda merged, patch: json_merge_patch(merged, patch)  -- noqa: PRS
+            lambda merged, patch: json_merge_patch(merged, patch)
         ) as merged_features
     from matched
     group by matched_id

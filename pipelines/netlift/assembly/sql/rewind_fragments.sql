@@ -2,10 +2,8 @@
 -- by then, and `chosen` gets those of them that have changed since.
 create or replace temp table timed_fragments as
 select
-    {% for column in fragment_columns %}
-        {{ column }},
-    {% endfor %}
     session_id,
+    {{ fragment_columns | join(', ') }},
     coalesce(last_event_at >= getvariable('cutoff'), false) as continues,
     coalesce(greatest(started_at, updated_at, last_event_at) >= getvariable('cutoff'), false) as is_late,
     -- With no earlier copy, a late `updated_at` may be just the time of an export.

@@ -8,4 +8,6 @@ select
 from fragments
 semi join landed.changed_sessions on fragments.session_id = changed_sessions.session_id
 qualify
-    row_number() over (partition by fragments.session_id, fragments.fragment_id order by fragments.events_part) = 1;
+    row_number() over (
+        partition by fragments.session_id, fragments.fragment_id order by fragments.events_part
+    ) = 1;

@@ -36,7 +36,7 @@ def describe_inputs(job: Job) -> dict[str, str | int | None]:
     """Equal inputs give equal results. The tables must be up to date."""
     with build.connect(job.workspace) as database:
         sessions, records = database.execute(
-            load_sql(__package__, "digest_sessions"), [job.as_of]
+            load_sql(__package__, "digest_sessions"), {"as_of": job.as_of}
         ).fetchall()[0]
     lake, config, horizon = job.lake, job.config, read_horizon(job.lake)
     return {

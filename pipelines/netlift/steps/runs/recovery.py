@@ -39,7 +39,7 @@ def recover(job: Job) -> None:
 
 
 def clear_leftovers(workspace: Workspace, lake: Lake) -> None:
-    build.clear(workspace.aside())
+    build.clear_scratch(workspace)
     shutil.rmtree(workspace.build / "spill", ignore_errors=True)
     for path in workspace.build.glob("staged.duckdb*"):
         path.unlink()

@@ -101,7 +101,8 @@ class Sharding(Generic[Task]):
         lake, number = Lake(ticket["lake"], ticket["endpoint"]), ticket["number"]
         worker, digest = _open(workspace, lake, ticket["run_id"], ticket["step"]), self._digest(lake)
         task = worker.mailbox.get(f"task-{number}", _Envelope)
-        if not task or task.lake_digest != digest or worker.mailbox.get(f"output-{number}", _Envelope):
+        done = worker.mailbox.get(f"output-{number}", _Envelope)
+        if task is None or task.lake_digest != digest or done is not None:
             log.info("Nothing to do: the shard is done, or another run has changed the lake.")
             return
         output = self.perform(decode(task.content, self.task_type), worker)

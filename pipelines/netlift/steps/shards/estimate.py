@@ -9,7 +9,7 @@ import polars as pl
 from netlift.config.estimation import Estimation
 from netlift.steps import results, transform
 from netlift.steps.results import Piece, Tables
-from netlift.steps.rewinding import rewind
+from netlift.steps.rewind import rewind
 from netlift.steps.runs.job import Job
 from netlift.steps.shards.coordination import Output, Sharding, Worker, count_fragments, gathered, shard_count
 from netlift.steps.shards.mailbox import Mailbox, decode, encode

@@ -1,7 +1,7 @@
 -- The number of sessions up to a date, and a digest of their fragments.
 with known as (
     select session_id from main.sessions
-    where coalesce(session_date <= ?, true)
+    where coalesce(session_date <= $as_of, true)
 )
 
 select
