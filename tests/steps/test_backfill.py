@@ -9,7 +9,8 @@ from polars.testing import assert_frame_equal
 
 from netlift import steps
 from netlift.lake.results import read_results
-from netlift.steps import judging
+from netlift.steps import estimate
+from netlift.steps.backfill import backfill
 from netlift.steps.runs.history import read_runs
 from netlift.workspace import Workspace
 from tests.landing.lakes import configure, lake_of
@@ -73,17 +74,17 @@ def later(tmp_path_factory):
     revised = session(f"{FIRST}-11", "Hi", "Wrong", "Wrong", updated_at=f"{THIRD}T08:00:00Z", model="comet")
     write_log(workspace.inbox / "a.jsonl", *records, revised, *day_of(SECOND, 140))
     arms(workspace, "u135,boreas,june,2026-06-02T00:00:00Z", "u900,comet,june,2026-06-03T00:00:00Z")
-    estimate = judging.estimate
+    rewind = estimate.rewind
 
-    def interrupted(job):
+    def interrupted(database, job):
         if job.as_of == SECOND:
             raise KeyboardInterrupt
-        estimate(job)
+        rewind(database, job)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(judging, "estimate", interrupted)
+        patch.setattr(estimate, "rewind", interrupted)
         with pytest.raises(KeyboardInterrupt):
-            steps.backfill(workspace, FIRST, SECOND)
+            backfill(workspace, FIRST, SECOND)
     return workspace
 
 
@@ -105,7 +106,7 @@ def test_a_dry_run_changes_nothing_and_the_backfill_then_resumes(later):
     assert files() == before
 
     done = []
-    runs = steps.backfill(later, FIRST, SECOND, progress=lambda *told: done.append(told))
+    runs = backfill(later, FIRST, SECOND, progress=lambda *told: done.append(told))
     assert [run.as_of for run in runs] == [SECOND]
     assert [done.count((step, 0, None)) for step in ("land", "transform", "gate_tables")] == [1, 1, 1]
     assert [count for step, count, _ in done if step == "dates"] == [0, 1, 2]

@@ -7,6 +7,7 @@ import pytest
 
 from netlift import steps
 from netlift.errors import GateError
+from netlift.steps.backfill import backfill
 from tests.logs import day_of_sessions, published, session, write_log
 from tests.processes import forked, netlift
 
@@ -15,7 +16,7 @@ pytestmark = pytest.mark.long
 
 def test_a_backfilled_date_counts_no_later_session_and_never_becomes_latest(two_days, copy_of):
     workspace = copy_of(two_days)
-    steps.backfill(workspace, date(2026, 5, 31), date(2026, 6, 1))
+    backfill(workspace, date(2026, 5, 31), date(2026, 6, 1))
     sizes = "select distinct as_of, n from {} where metric = 'task_success' and scope = 'all' order by 1"
     assert published(workspace, sizes.format("leaderboard_history")) == [
         (date(2026, 6, 1), 40),
