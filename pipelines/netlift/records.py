@@ -110,6 +110,13 @@ class Session(Struct, frozen=True, kw_only=True, omit_defaults=True):
     # not name the conversation.
     absorbs: tuple[str, ...] = ()
     user_id: str | None = None
+    # Declared by the log. Without it, the project comes from `remote` and `folder`.
+    project: str | None = None
+    # The folder in which the session started, with its git remote and branch, as the log spells them.
+    # Landing finds the person and the project in these, so a reader only hands them over.
+    folder: str | None = None
+    remote: str | None = None
+    branch: str | None = None
     started_at: int | None = None
     updated_at: int | None = None
     # Declared for the whole session. Without it, the first model that answered is used.

@@ -9,7 +9,7 @@ from typing import Self
 from netlift.errors import NetliftError, UsageError
 
 # Of the lake. It rises when an older netlift would misread or damage what a newer one writes.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)

@@ -46,6 +46,7 @@ select
     sessions.source,
     sessions.source_format,
     sessions.user_key,
+    sessions.project,
     sessions.started_at,
     sessions.ended_at,
     sessions.task_id,

@@ -20,6 +20,7 @@ select
     case when task_id is null then 'live' else 'benchmark' end as population,
     task_id,
     user_key,
+    project,
     model,
     model_family,
     model_version,

@@ -20,6 +20,7 @@ models:
         constraints: [{type: not_null}]
       - {name: task_id, data_type: varchar, description: The benchmark task.}
       - {name: user_key, data_type: varchar, description: The user's pseudonym.}
+      - {name: project, data_type: varchar, description: The repository or product that the work was in.}
       - name: model
         data_type: varchar
         description: >-

@@ -21,6 +21,7 @@ sources:
           - {name: source, data_type: varchar, description: The source that it was read from.}
           - {name: source_format, data_type: varchar, description: The reader that claimed its log.}
           - {name: user_key, data_type: varchar, description: The user's pseudonym.}
+          - {name: project, data_type: varchar, description: The repository or product that the work was in.}
           - {name: started_at, data_type: timestamp, description: The earliest time in its logs.}
           - {name: ended_at, data_type: timestamp, description: The latest time in its logs.}
           - {name: model, data_type: varchar, description: The model declared for the whole session.}

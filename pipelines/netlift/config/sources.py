@@ -15,6 +15,7 @@ class Fields(Section, frozen=True, kw_only=True):
     session: FieldPath = None
     model: FieldPath = None
     user: FieldPath = None
+    project: FieldPath = None
     task_id: FieldPath = None
     trial: FieldPath = None
     outcome: FieldPath = None
@@ -32,6 +33,8 @@ class Source(Section, frozen=True, kw_only=True):
     namespace: str | None = None
     # Constants that apply to every session of the source.
     model: str | None = None
+    user: str | None = None
+    project: str | None = None
     components: dict[str, str | int | float] = {}  # noqa: RUF012
     task_type: str | None = None
     fields: Fields = Fields()

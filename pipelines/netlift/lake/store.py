@@ -63,12 +63,12 @@ class Lake:
             self.fs, self.root = fsspec.core.url_to_fs(url)
 
     def check_format(self) -> None:
-        """Stamps a new lake with today's format version, and refuses a newer one."""
-        stored = self.get("format.json")
-        if stored is None:
-            self.put("format.json", msgspec.json.encode(_Format(FORMAT_VERSION)))
-        else:
+        """Refuses a newer lake, and stamps any other with today's version before it is written to."""
+        stored, stamp = self.get("format.json"), msgspec.json.encode(_Format(FORMAT_VERSION))
+        if stored is not None:
             refuse_newer_format(stored, self.url)
+        if stored != stamp:
+            self.put("format.json", stamp)
 
     def parts(self, table: str | None = None) -> list[Part]:
         """The live parts of a table, or of all, oldest commit first."""

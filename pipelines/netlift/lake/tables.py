@@ -21,6 +21,7 @@ FRAGMENTS = schema_of(
         "source": pl.String,
         "source_format": pl.String,
         "user_key": pl.String,
+        "project": pl.String,
         "started_at": pl.Datetime("us"),
         "updated_at": pl.Datetime("us"),
         "first_event_at": pl.Datetime("us"),

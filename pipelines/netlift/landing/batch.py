@@ -23,7 +23,7 @@ _DOCUMENTS = ("components", "assignments", "features", "tools")
 _COPIED = (
     "source_format", "started_at", "updated_at", "model", "task_type", "complexity", "success", "cost_usd",
     "input_tokens", "output_tokens", "turn_total", "tool_call_total", "shell_call_total", "shows_feedback",
-    "shows_interruptions", "shows_calls", "pre_extracted", "consent",
+    "shows_interruptions", "shows_calls", "pre_extracted", "consent", "project",
 )  # fmt: skip
 # A user id that is unlikely to be an ordinary word or number too.
 _DISTINCTIVE = re.compile(r"(?=.*[^\W\d])(?=.*[\W\d_]).{5,200}|.{8,200}")
@@ -101,7 +101,7 @@ class Batch:
     def fragments(self) -> pl.DataFrame:
         """One redacted row per session added, in order. What depends on the events is still NULL."""
         frame = _parse(_encoder.encode_lines(self._fragments), FRAGMENTS)
-        names = ("session_id", "model", "task_id", "task_type", "source")
+        names = ("session_id", "model", "task_id", "task_type", "source", "project")
         absorbed = frame["absorbs"].explode().drop_nulls().unique()
         safe = self._redactor.names(absorbed)
         if not safe.equals(absorbed):

@@ -15,9 +15,9 @@ declared as (
         session_id,
         min(started_at) as started_at,
         arg_min(columns([
-            'source', 'source_format', 'user_key', 'model', 'components', 'assignments', 'task_id',
-            'task_type', 'complexity', 'features', 'tools', 'success', 'cost_usd', 'input_tokens',
-            'output_tokens', 'turn_total', 'tool_call_total', 'shell_call_total'
+            'source', 'source_format', 'user_key', 'project', 'model', 'components', 'assignments',
+            'task_id', 'task_type', 'complexity', 'features', 'tools', 'success', 'cost_usd',
+            'input_tokens', 'output_tokens', 'turn_total', 'tool_call_total', 'shell_call_total'
         ]), precedence),
         bool_or(columns(['shows_feedback', 'shows_interruptions', 'shows_calls', 'pre_extracted']))
     from ranked
@@ -45,6 +45,7 @@ select
     declared.source,
     declared.source_format,
     declared.user_key,
+    declared.project,
     declared.model,
     declared.components::json as components,
     -- A side table overrides the log: of two assignments of one component, dbt takes the first.

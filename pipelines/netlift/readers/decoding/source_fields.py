@@ -65,6 +65,7 @@ def declared(record: Any, fields: Fields) -> dict[str, Any]:
         "session_id": as_name(lookup(record, fields.session)),
         "model": as_name(lookup(record, fields.model)),
         "user_id": as_name(lookup(record, fields.user)),
+        "project": as_name(lookup(record, fields.project)),
         "task_id": as_name(lookup(record, fields.task_id)),
         "success": outcome(lookup(record, fields.outcome), fields.outcome or ""),
         "started_at": parse_time(lookup(record, fields.time), fields.time or ""),
@@ -87,6 +88,8 @@ def with_constants(session: Session, source: Source) -> Session:
     changes: dict[str, Any] = {
         "namespace": "/".join(filter(None, (as_name(source.namespace), session.namespace))) or None,
         "model": as_name(source.model) or session.model,
+        "user_id": as_name(source.user) or session.user_id,
+        "project": as_name(source.project) or session.project,
         "task_type": as_name(source.task_type) or session.task_type,
         "components": session.components | {name: str(level) for name, level in source.components.items()},
     }

@@ -34,6 +34,8 @@ class _Transcript:
         self.first_line = first_line
         self.threads: dict[str, Thread] = {}
         self.seen: set[str] = set()
+        self.folder: str | None = None
+        self.branch: str | None = None
 
     def add(self, line: Line, thread: str, *, named_by_harness: bool) -> None:
         ts = parse_time(line.timestamp, "timestamp")
@@ -41,6 +43,8 @@ class _Transcript:
         if key in self.seen:
             return
         self.seen.add(key)
+        if not self.folder:
+            self.folder, self.branch = line.cwd, line.git_branch
         if thread not in self.threads:
             self.threads[thread] = Thread(thread, named_by_harness=named_by_harness)
         self.threads[thread].add(line, key, ts)
@@ -53,6 +57,8 @@ class _Transcript:
             source_format=NAME,
             events=tuple(events),
             line=self.first_line,
+            folder=self.folder,
+            branch=self.branch,
             components={"harness": NAME},
             # A sub-agent's file, without its parent's, cannot show what the person did.
             shows_feedback=MAIN_THREAD in self.threads,

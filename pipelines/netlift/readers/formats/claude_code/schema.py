@@ -61,6 +61,8 @@ class Line(Struct, rename="camel", gc=False):
     type: str
     subtype: str | None = None
     session_id: str | None = None
+    cwd: str | None = None
+    git_branch: str | None = None
     uuid: str | None = None
     parent_uuid: str | None = None
     timestamp: str | int | float | None = None

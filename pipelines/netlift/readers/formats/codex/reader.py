@@ -62,6 +62,7 @@ class _Rollout:
         scripted = header.source in ("exec", "mcp") and log.source.user_role != "human"
         self._author: Author = "parent" if is_child else "harness" if scripted else "human"
         self._started_at, self._line = started_at, line
+        self._folder, self._git = as_name(header.cwd), as_object(header.git)
         self.replay = _Replay(self.id) if header.forked_from_id else None
         self.events: list[Message | Call | Mark] = []
         self._rank = started_at or 0
@@ -81,6 +82,7 @@ class _Rollout:
         kind = item.type
         if line.type == "turn_context":
             self._model = as_name(item.model) or self._model
+            self._folder = self._folder or as_name(item.cwd)
         if self.replay and self.replay.covers(line, item):
             if item.info:
                 self._total = item.info.total_token_usage
@@ -226,6 +228,9 @@ class _Rollout:
             line=self._line,
             absorbs=() if self._session_id == self.id else (self.id,),
             started_at=self._started_at,
+            folder=self._folder,
+            remote=as_name(self._git.get("repository_url")),
+            branch=as_name(self._git.get("branch")),
             components={"harness": NAME},
             shows_feedback=attended,
             shows_interruptions=attended,

@@ -67,6 +67,8 @@ class Item(Struct, gc=False):
     parent_thread_id: str | None = None
     forked_from_id: str | None = None
     source: Any = None
+    cwd: Any = None
+    git: Any = None
 
 
 class Line(Item, gc=False):

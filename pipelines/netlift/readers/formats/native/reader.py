@@ -25,7 +25,7 @@ _as_record = converter(Record, SYNONYMS)
 _as_turn = converter(BareTurn, SYNONYMS)
 _rarer_fields = attrgetter(
     "namespace", "updated_at", "complexity", "features", "tools", "consent", "cost_usd", "input_tokens",
-    "output_tokens", "tool_calls", "shell_calls",
+    "output_tokens", "tool_calls", "shell_calls", "project",
 )  # fmt: skip
 _NO_RARER_FIELDS = _rarer_fields(Record(""))
 _TURN_KEYS = frozenset(("userinput", "agentoutput", "agentactions"))
@@ -228,6 +228,7 @@ def _session(record: Record, events: list[Message | Call | Mark], line: int) -> 
     return structs.replace(
         session,
         namespace=clean_name(record.namespace),
+        project=as_name(record.project),
         updated_at=parse_time(record.updated_at, "updated_at"),
         complexity=record.complexity,
         features=_features(record.features) if record.features else {},

@@ -133,6 +133,7 @@ class Record(_Record):
     components: dict[str, str | None] | None = None
     assignment: Arm | list[Arm] | None = None
     task_id: str | None = None
+    project: str | None = None
     task_type: str | None = None
     task_domain: str | None = None
     complexity: Complexity | None = None
