@@ -1,5 +1,8 @@
 import json
+from datetime import datetime
 
+import msgspec
+import openpyxl
 import polars as pl
 import pytest
 
@@ -9,7 +12,8 @@ from netlift.errors import UsageError
 from netlift.landing.side_tables import read_assigned_units
 from netlift.landing.side_tables.rows import read_side_rows
 from netlift.warehouse.build import connect
-from tests.landing.lakes import configure, lake_of
+from netlift.workspace import Workspace
+from tests.landing.lakes import configure, lake_of, table
 from tests.logs import built, perform, session, write_log
 
 CLEAN = "session_id,arm,propensity,success\n007,a,0.25,true\n8,b,0.75,false\n"
@@ -85,3 +89,107 @@ def test_tables_join_before_or_after_their_sessions_and_a_correction_replaces_th
     assert sorted(units.select("experiment", "arm", "has_session").rows()) == [
         *[("june", "a", True), ("june", "b", False), ("june", "b", True)]
     ]
+
+
+def features(tmp_path, text):
+    return [json.loads(row["features"]).get("x") for row in rows(tmp_path, text, kind="features")]
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("user;x;y\nann;1.200;12,5", [1200]),
+        ("user;x\na;1.200\nb;1.234,5\nc;3", [1200, 1234.5, 3]),
+        ("user;x\na;1.200\nb;12.5", [1.2, 12.5]),
+        ('user,x\na,"1,200"\nb,"1,200,000"', [1200, 1_200_000]),
+        ("user,x\na,1.200\nb,3", [1.2, 3]),
+        ("user,x\na,1 200\nb,#DIV/0!\nc,1\u202f300\nd,-\ne,1'400 €", [1200, None, 1300, None, 1400]),
+        ("user,x\na,01234\nb,12345", ["01234", "12345"]),
+        ("user,x\na,3.10\nb,3.10.1", ["3.10", "3.10.1"]),
+        ("user,x\na,1\nb,3+\nc,none", ["1", "3+", "none"]),
+    ],
+)
+def test_a_column_is_read_as_a_whole(tmp_path, text, values):
+    assert features(tmp_path, text) == values
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("user;x\na;7\nb;1.200", "line 3: x is ambiguous"),
+        ('user,x\na,"1,200"', "line 2: x has a comma"),
+        ("user,x\na,ten\n" + "".join(f"u{n},{n}\n" for n in range(30)), "line 2: x holds numbers"),
+        ("user,x\n#REF!,1", "line 2: user_id holds the error"),
+    ],
+)
+def test_an_unclear_column_is_refused_with_its_line(tmp_path, text, message):
+    with pytest.raises(UsageError, match=message):
+        features(tmp_path, text)
+
+
+@pytest.mark.parametrize("spelling", ["{:%d/%m/%Y}", "{:%d.%m.%Y %H:%M}", "{:%m/%d/%Y}"])
+def test_one_date_settles_the_order_of_its_column(tmp_path, spelling):
+    def dated(spelling):
+        days = [spelling.format(datetime.fromisoformat(f"2026-06-{day}")) for day in ("01", "13")]
+        return rows(tmp_path, "user,arm,assigned_at\n1,a,{}\n2,b,{}".format(*days))
+
+    assert dated(spelling) == dated("{:%Y-%m-%d}")
+
+
+def test_a_workbook_equals_the_clean_table(tmp_path):
+    book, day = openpyxl.Workbook(), datetime.fromisoformat("2026-06-01")
+    book.active.append(["Read me", "first"])
+    sheet = book.create_sheet()
+    for row in (
+        ["June"],
+        [],
+        ["Session", "Arm", "Success", "Assigned at"],
+        ["007", "a", True, day],
+        [],
+        [8.0, "b"],
+    ):
+        sheet.append(row)
+    book.save(path := tmp_path / "t.xlsx")
+    expected = rows(tmp_path, "session_id,arm,success,assigned_at\n007,a,true,2026-06-01\n8,b,,")
+    assert read_side_rows(path, SideTable(path="t")) == expected
+    book.copy_worksheet(sheet)
+    book.save(path)
+    with pytest.raises(UsageError, match="each hold a table"):
+        read_side_rows(path, SideTable(path="t"))
+    path.write_bytes(path.read_bytes()[:900])
+    with pytest.raises(UsageError, match="damaged"):
+        read_side_rows(path, SideTable(path="t"))
+
+
+@pytest.fixture
+def outside(workspace, tmp_path):
+    """A table outside the workspace, named by its absolute path and landed once."""
+    (path := tmp_path / "arms.csv").write_text("session,arm\ns,old\n")
+    configure(workspace, side_tables=[str(path)])
+    write_log(workspace.inbox / "a.jsonl", session("s"))
+    perform(workspace, ["land"])
+    return path
+
+
+def test_an_edit_wins_after_the_workspace_has_moved(workspace, outside, tmp_path):
+    (tmp_path / "deeper").mkdir()
+    moved = Workspace(workspace.root.rename(tmp_path / "deeper" / "home"))
+    outside.write_text("session,arm\ns,newer\n")
+    perform(moved, ["land"])
+    assert table(moved, "side_rows")["arm"].to_list() == ["newer"]
+
+
+def test_the_copy_that_a_move_left_in_a_format_1_lake_is_dropped(workspace, outside):
+    lake = lake_of(workspace)
+    (part,) = lake.parts("side_rows")
+    stale = lake.write("side_rows", lake.read([part]).with_columns(arm=pl.lit("stale")))
+    lake.commit([msgspec.structs.replace(stale, tag=part.tag.split("/")[0] + "/elsewhere/stamp")])
+    perform(workspace, ["land"])
+    assert table(workspace, "side_rows")["arm"].to_list() == ["old"]
+
+
+def test_a_table_that_lost_its_rows_stops_the_run_and_keeps_them(workspace, outside):
+    outside.write_text("session,arm\n")
+    with pytest.raises(UsageError, match="no rows now"):
+        perform(workspace, ["land"])
+    assert table(workspace, "side_rows")["arm"].to_list() == ["old"]

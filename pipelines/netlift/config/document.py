@@ -140,7 +140,7 @@ def _number(word: str) -> float | str:
     if word.isdecimal() and len(word) < 100:
         return int(word)
     try:
-        number = parse_number(word, ambiguous_comma="thousands")
+        number = parse_number(word, decimal_mark=".")
     except FieldError:
         # A limit may be switched off with `inf`.
         return math.inf if word in ("inf", "infinity") else word

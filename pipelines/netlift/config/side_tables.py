@@ -23,7 +23,7 @@ class Columns(Section, frozen=True, kw_only=True):
 
 
 class SideTable(Section, frozen=True, kw_only=True):
-    """CSV or Parquet files with one row for a session or a user."""
+    """CSV, Excel or Parquet files with one row for a session or a user."""
 
     path: str
     # Without it, an `arm` column means assignments, and a `success` column outcomes.

@@ -13,7 +13,7 @@ from netlift.errors import UsageError
 Row = tuple[int, Sequence[str]]
 
 _SEPARATORS = ",;\t|"
-_MAX_TITLE_ROWS = 30
+MAX_TITLE_ROWS = 30
 # How Excel is told to keep a cell such as 007 as text.
 _TEXT_FORMULA = re.compile(r'="(.*)"')
 
@@ -33,7 +33,7 @@ def read_csv(text: str, is_header: Callable[[Sequence[str]], bool]) -> Table:
     for separator in _SEPARATORS:
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
         try:
-            for cells in islice(reader, _MAX_TITLE_ROWS):
+            for cells in islice(reader, MAX_TITLE_ROWS):
                 headings = [clean_cell(cell) for cell in cells]
                 if sum(map(bool, headings)) > 1 and is_header(headings):
                     return Table(headings, _rows(text, separator, reader.line_num, headings), separator)

@@ -1,6 +1,7 @@
 """Reads a time as microseconds since 1970 in UTC, whatever the machine's zone and clock."""
 
 import re
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
 from dateutil import parser
@@ -19,16 +20,20 @@ _ZONE_HOURS = {
     "UTC": 0, "GMT": 0, "Z": 0, "CET": 1, "CEST": 2, "JST": 9,
     "EDT": -4, "EST": -5, "MDT": -6, "MST": -7, "PDT": -7, "PST": -8,
 }  # fmt: skip
+_DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([./-]) ?(\d\d?)\2 ?\d{4}(?!\d)")
 _NOT_A_TIME = "is not a time; write it like 2026-06-01T09:00:00Z"
 
 
-def parse_time(value: object, field: str) -> int | None:
-    """Reads ISO 8601, an epoch number, or another spelling with one meaning. No zone means UTC."""
+def parse_time(value: object, field: str, *, day_first: bool | None = None) -> int | None:
+    """Reads ISO 8601, an epoch number, or another spelling with one meaning. No zone means UTC.
+
+    `day_first` decides between the two readings of 01/02/2026.
+    """
     if value is None:
         return None
     try:
         if isinstance(value, str):
-            micros = _from_text(value.strip())
+            micros = _from_text(value.strip(), day_first)
         elif isinstance(value, int | float):
             micros = _from_number(value)
         else:
@@ -42,7 +47,14 @@ def parse_time(value: object, field: str) -> int | None:
     return micros
 
 
-def _from_text(text: str) -> int | None:
+def find_day_first(texts: Iterable[str]) -> bool | None:
+    """Whether these dates put the day first, as 13/06/2026 shows. None if they show neither order or both."""
+    dates = [(int(found[1]), int(found[3])) for found in map(_DAY_AND_MONTH.search, texts) if found]
+    shown = {first > second for first, second in dates if max(first, second) > 12}
+    return shown.pop() if len(shown) == 1 else None
+
+
+def _from_text(text: str, day_first: bool | None = None) -> int | None:
     if not text:
         return None
     if text[4:5] != "-" and _NUMBER.fullmatch(text):
@@ -50,7 +62,7 @@ def _from_text(text: str) -> int | None:
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:
-        moment = _from_words(text)
+        moment = _from_words(text, day_first)
     return ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _EPOCH) // _MICROSECOND
 
 
@@ -67,16 +79,16 @@ def _from_number(number: float) -> int | None:
     return int(number) // 1000
 
 
-def _from_words(text: str) -> datetime:
+def _from_words(text: str, day_first: bool | None) -> datetime:
     if len(text) > 100 or not _YEAR.search(text):
         raise FieldError("is not a time with a four-digit year; write it like 2026-06-01T09:00:00Z")
     text = _ZONE_NOISE.sub(" ", text).upper()
     # Two readings that differ in every guess agree only if the text left nothing to guess.
     one, other = (
-        parser.parse(text, default=default, dayfirst=day_first, tzinfos=_offset)
-        for default, day_first in (
-            (datetime.fromisoformat("2000-01-01"), False),
-            (datetime.fromisoformat("2004-03-03"), not _YEAR.match(text)),
+        parser.parse(text, default=default, dayfirst=guess and not _YEAR.match(text), tzinfos=_offset)
+        for default, guess in (
+            (datetime.fromisoformat("2000-01-01"), day_first is True),
+            (datetime.fromisoformat("2004-03-03"), day_first is not False),
         )
     )
     if one == other:

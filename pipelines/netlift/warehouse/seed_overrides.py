@@ -14,7 +14,7 @@ import yaml
 from netlift.errors import UsageError
 from netlift.parsing.csv_text import clean_cell, read_csv
 from netlift.parsing.fields import FieldError
-from netlift.parsing.numbers import CommaMeaning, parse_number
+from netlift.parsing.numbers import DecimalMark, parse_number
 
 _DECIMAL = r"\d{1,9}(\.\d*)?|\.\d+"
 # For each column type: the pattern of a valid value, and its description.
@@ -103,9 +103,9 @@ def _read(seed: _Seed, path: Path) -> list[tuple[int, dict[str, str]]]:
     if unknown := [name for name in header if name and name not in seed.types]:
         raise UsageError(f"{path} has no column {unknown[0]!r}. Use: {', '.join(seed.types)}.")
     # Spreadsheets switch to another separator where the comma is the decimal mark.
-    comma: CommaMeaning | None = None if table.separator == "," else "decimal"
+    mark: DecimalMark | None = None if table.separator == "," else ","
     try:
-        return [(line, _row(seed, header, cells, line, comma)) for line, cells in table.rows]
+        return [(line, _row(seed, header, cells, line, mark)) for line, cells in table.rows]
     except UsageError as error:
         raise UsageError(f"{path}, {error}.") from None
 
@@ -115,7 +115,7 @@ def _column_name(heading: str) -> str:
 
 
 def _row(
-    seed: _Seed, header: list[str], cells: Sequence[str], line: int, comma: CommaMeaning | None
+    seed: _Seed, header: list[str], cells: Sequence[str], line: int, mark: DecimalMark | None
 ) -> dict[str, str]:
     # A missing cell is not taken as empty, since an empty one erases the shipped value.
     if len(cells) < len(header):
@@ -131,7 +131,7 @@ def _row(
             value = re.sub(r"[\s_/-]+", "_", value).strip("_")
         if value and seed.types[column] == "double" and not re.fullmatch(_DECIMAL, value):
             try:
-                value = f"{Decimal(str(parse_number(value, comma))):f}"
+                value = f"{Decimal(str(parse_number(value, mark))):f}"
             except FieldError as error:
                 raise UsageError(f"line {line}: {error.within(column)}") from None
         row[column] = value

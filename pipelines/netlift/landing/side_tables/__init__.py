@@ -2,7 +2,8 @@
 
 import logging
 import os
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import polars as pl
@@ -11,7 +12,7 @@ from netlift.config.side_tables import SideTable
 from netlift.config.sources import Source
 from netlift.config.storage import Storage
 from netlift.errors import UsageError
-from netlift.lake import Lake
+from netlift.lake import Lake, Part
 from netlift.lake.tables import FRAGMENTS, SIDE_ROWS
 from netlift.landing.discovery import LogFile, discover
 from netlift.landing.side_tables.rows import read_side_rows
@@ -36,27 +37,48 @@ def find_side_files(
 def land_side_tables(
     lake: Lake, redactor: Redactor, base: Path, found: Sequence[tuple[SideTable, list[LogFile]]]
 ) -> None:
-    """A deleted file's rows stay for as long as its table is configured."""
+    """A deleted file's rows stay for as long as its table is configured.
+
+    A part's tag is ENTRY/RELATIVE PATH/ABSOLUTE PATH/STAMP, each a hash. Either path identifies the file,
+    since a workspace may move with its tables or without them.
+    """
     key = redactor.pseudonyms.of
-    stored = lake.parts("side_rows")
+    stored: defaultdict[str, list[Part]] = defaultdict(list)
+    for part in lake.parts("side_rows"):
+        stored[part.tag.partition("/")[0]].append(part)
     entries = {key("table", f"{table.kind}:{table.path}"): (table, files) for table, files in found}
-    removed = [part for part in stored if part.tag.partition("/")[0] not in entries]
+    removed = [part for entry, parts in stored.items() if entry not in entries for part in parts]
     added = []
     for entry, (table, files) in entries.items():
         if not files:
             log.warning(
                 "There is no side table at %s. What was landed before stays.", *redactor.lines([table.path])
             )
+        unclaimed = stored[entry]
         for file in files:
-            # Relative, so that a workspace can move with its tables.
             where = os.path.relpath(file.path, base) if isinstance(file.path, Path) else file.path.url
-            place = f"{entry}/{key('file', where)}/"
-            tag = place + key("stamp", repr((file.size, file.modified_ns, table, redactor.version)))
-            earlier = [part for part in stored if part.tag.startswith(place)]
+            paths = key("file", where), key("path", ascii(str(file.path)))
+            stamp = key("stamp", repr((file.size, file.modified_ns, table, redactor.version)))
+            tag = "/".join((entry, *paths, stamp))
+            earlier = [part for part in unclaimed if not set(paths).isdisjoint(part.tag.split("/"))]
+            unclaimed = [part for part in unclaimed if part not in earlier]
             if [part.tag for part in earlier] != [tag]:
-                added.append(lake.write("side_rows", _read(lake, redactor, table, file), tag=tag))
+                rows = _read(lake, redactor, table, file, had_rows=any(part.rows for part in earlier))
+                added.append(lake.write("side_rows", rows, tag=tag))
                 removed += earlier
+        removed += _outdated_copies(lake, unclaimed, redactor.lines([str(file.path) for file in files]))
     lake.commit(added, removed)
+
+
+def _outdated_copies(lake: Lake, parts: Sequence[Part], present: Sequence[str]) -> Iterator[Part]:
+    """Lake format 1 tags no absolute path, so there a move left a second copy of a file's rows."""
+    newer = set(present)
+    for part in reversed(parts):
+        if part.tag.count("/") == 2 and part.rows:
+            name = lake.read([part], pl.Schema({"file": SIDE_ROWS["file"]}))["file"][0]
+            if name in newer:
+                yield part
+            newer.add(name)
 
 
 def read_assigned_units(lake: Lake) -> pl.DataFrame:
@@ -73,13 +95,20 @@ def read_assigned_units(lake: Lake) -> pl.DataFrame:
     return units.unique().sort(pl.all())
 
 
-def _read(lake: Lake, redactor: Redactor, table: SideTable, file: LogFile) -> pl.DataFrame:
+def _read(lake: Lake, redactor: Redactor, table: SideTable, file: LogFile, *, had_rows: bool) -> pl.DataFrame:
     (name,) = redactor.lines([str(file.path)])
     try:
         rows = read_side_rows(file.path, table)
     except (UsageError, OSError) as error:
         (reason,) = redactor.lines([str((isinstance(error, OSError) and error.strerror) or error)])
         raise UsageError(f"Side table {name}: {reason}.") from None
+    if not rows and had_rows:
+        raise UsageError(
+            f"Side table {name}: it has no rows now, and had some before. Those are kept. Restore the file, "
+            "or drop them by taking the table out of `side_tables` for one run."
+        )
+    if not rows:
+        log.warning("The side table %s has a header and no rows.", name)
     for row in rows:
         user = row.pop("user_id")
         row |= {"file": name, "user_key": user and redactor.pseudonyms.of("user", user)}

@@ -12,11 +12,12 @@ from netlift.config.side_tables import SideTable
 from netlift.errors import UsageError
 from netlift.landing.s3_objects import StoredObject
 from netlift.landing.side_tables.files import read_cells
+from netlift.landing.side_tables.values import FORMULA_ERROR, read_values
 from netlift.parsing.booleans import parse_outcome
 from netlift.parsing.fields import FieldError, normalize
-from netlift.parsing.numbers import parse_number
-from netlift.parsing.times import parse_time
+from netlift.parsing.times import find_day_first, parse_time
 from netlift.readers.decoding.coercion import converter
+from netlift.records import Feature
 
 _HEADINGS = {
     "session_id": ("sessionid", "session", "conversationid"),
@@ -32,7 +33,6 @@ _HEADINGS = {
 }
 _BLANK = frozenset(("", "null", "nan", "n/a", "#n/a", "\\n"))
 _ROUNDED_ID = re.compile(r"\d([.,]\d+)?E\+\d\d")
-_NUMERIC = re.compile(r"[$+−-]?[\d.,]*\d([eE][+-]?\d+)? ?%?")
 
 _share: Callable[[Any], float] = converter(Annotated[float, msgspec.Meta(ge=0)], {})  # type: ignore[arg-type]
 _probability: Callable[[str], float] = converter(Annotated[float, msgspec.Meta(gt=0, le=1)], {})  # type: ignore[arg-type]
@@ -41,18 +41,28 @@ _unit: Callable[[str], str] = converter(Literal["user", "session"], {})  # type:
 
 def read_side_rows(path: Path | StoredObject, table: SideTable) -> list[dict[str, Any]]:
     """Raw rows for the lake. One bad row rejects the table, since a part of it would bias the estimates."""
-    headings, rows = read_cells(
+    sheet = read_cells(
         path, lambda cells: bool({"session_id", "user_id"} & _column_indexes(cells, table).keys())
     )
-    indexes = _column_indexes(headings, table)
-    kinds = _kinds(headings, indexes, table)
+    indexes = _column_indexes(sheet.headings, table)
+    kinds = _kinds(sheet.headings, indexes, table)
+    rows = [(line, ["" if cell.lower() in _BLANK else cell for cell in cells]) for line, cells in sheet.rows]
+    free = {
+        name: place
+        for place, name in enumerate(sheet.headings)
+        if "features" in kinds and name and place not in indexes.values()
+    }
+    columns = {name: {cells[place]: line for line, cells in reversed(rows)} for name, place in free.items()}
+    values = read_values(columns, sheet.separator)
+    day_first = find_day_first(
+        {cells[indexes["assigned_at"]] for _, cells in rows if "assigned_at" in indexes}
+    )
     found: dict[tuple[Any, ...], tuple[int, dict[str, Any]]] = {}
     for line, cells in rows:
-        cells = ["" if cell.lower() in _BLANK else cell for cell in cells]
         given = {name: cells[place] for name, place in indexes.items()}
-        others = {name: cells[n] for n, name in enumerate(headings) if name and n not in indexes.values()}
+        others = {name: values[name][cells[n]] for name, n in free.items() if cells[n] in values[name]}
         try:
-            for row in _facts(kinds, given, others, table):
+            for row in _facts(kinds, given, others, table, day_first):
                 # A unit may be assigned twice, which is reported later. It cannot have two outcomes.
                 about = (row["session_id"], row["user_id"], *(row.items() if "arm" in row else row))
                 first, same = found.setdefault(about, (line, row))
@@ -100,11 +110,18 @@ def _kinds(headings: Sequence[str], indexes: Mapping[str, int], table: SideTable
 
 
 def _facts(
-    kinds: Sequence[str], given: Mapping[str, str], others: Mapping[str, str], table: SideTable
+    kinds: Sequence[str],
+    given: Mapping[str, str],
+    others: Mapping[str, Feature],
+    table: SideTable,
+    day_first: bool | None,
 ) -> Iterator[dict[str, Any]]:
     session, user = given.get("session_id"), given.get("user_id")
     if not session and not user:
         raise FieldError("it has no session or user id")
+    for name, cell in given.items():
+        if FORMULA_ERROR.fullmatch(cell):
+            raise FieldError("holds the error of a formula. Mend or clear the cell", name)
     if _ROUNDED_ID.fullmatch(session or user or ""):
         raise FieldError("a spreadsheet has rounded the id. Format the column as text, and export it again")
     if session and table.namespace:
@@ -123,13 +140,16 @@ def _facts(
             "unit": unit or ("session" if session else "user"),
             "split": _read("split", _split, given.get("split") or table.split),
             "propensity": _read("propensity", _probability, given.get("propensity")),
-            "assigned_at": _read("assigned_at", lambda text: parse_time(text, ""), given.get("assigned_at")),
+            "assigned_at": _read(
+                "assigned_at",
+                lambda text: parse_time(text, "", day_first=day_first),
+                given.get("assigned_at"),
+            ),
         }
     if "outcomes" in kinds and (success := _read("success", _outcome, given["success"])) is not None:
         yield about | {"success": success}
     if "features" in kinds:
-        features = {name: _read(name, _feature, cell) for name, cell in others.items() if cell}
-        yield about | {"features": msgspec.json.encode(features, order="sorted").decode()}
+        yield about | {"features": msgspec.json.encode(others, order="sorted").decode()}
 
 
 def _read(name: str, convert: Callable[[Any], Any], cell: Any) -> Any:
@@ -156,12 +176,3 @@ def _split(given: str | Mapping[str, float]) -> str:
     if not (total := math.fsum(shares.values())):
         raise FieldError("must give some arm a share above 0")
     return msgspec.json.encode({arm: share / total for arm, share in shares.items()}, order="sorted").decode()
-
-
-def _feature(cell: str) -> float | str | bool:
-    if cell.lower() in ("true", "false"):
-        return cell.lower() == "true"
-    # A code with leading zeros, a version and a date are labels.
-    if not _NUMERIC.fullmatch(cell) or re.match(r"0\d", cell) or cell.count(".") > 1:
-        return cell
-    return parse_number(cell)
