@@ -14,6 +14,16 @@ _HARNESS = re.compile(
 )
 # Context that the harness puts in the same block as a person's words.
 _INSERT = re.compile(r"<(system-reminder|ide_opened_file|ide_selection|ide_diagnostics)>")
+_PLAN = re.compile(r"Implement the following plan:?\s*\n")
+_COMMAND = re.compile(r"<command-name>/?([^<]+)</command-name>")
+_ARGUMENTS = re.compile(r"<command-args>(.*)</command-args>", re.DOTALL)
+# Commands that the harness carries out itself. They ask nothing of the model.
+_LOCAL_COMMAND = re.compile(
+    r"add-dir|agents|bashes|bug|chrome|clear|color|compact|config|context|copy|cost|doctor|effort|exit|export"
+    r"|fast|feedback|help|hooks|ide|login|logout|mcp|memory|model|new|output-style|permissions|plugins?|quit"
+    r"|release-notes|reload-plugins|remote-control|rename|reset|resume|rewind|sandbox|skills|stats|status"
+    r"|tasks|terminal-setup|theme|todos|upgrade|usage|vim|voice"
+)
 REFUSAL = re.compile(r"The user doesn't want to (proceed|take this action)")
 
 
@@ -32,6 +42,17 @@ def typed_text(text: str) -> str:
         position = end + len(closing)
     text = "".join([*kept, text[position:]]).strip()
     return "" if _HARNESS.match(text) else text
+
+
+def request_text(text: str) -> str:
+    """The request that a harness's text passes on: a plan, or a slash command with its arguments."""
+    if _PLAN.match(text):
+        return text
+    command = _COMMAND.search(text) if text.startswith("<command-") else None
+    if command is None or _LOCAL_COMMAND.fullmatch(command[1].strip()):
+        return ""
+    arguments = _ARGUMENTS.search(text)
+    return f"/{command[1].strip()} {arguments[1].strip() if arguments else ''}".strip()
 
 
 def refusal_text(output: str) -> str:

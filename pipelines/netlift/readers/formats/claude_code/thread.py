@@ -138,7 +138,7 @@ class Thread:
         )
 
     def _user(self, line: Line, content: str | list[Block | str] | None, *, harness: bool) -> None:
-        typed, attachments, notice, interrupted = [], 0, False, False
+        typed, request, attachments, notice, interrupted = [], "", 0, False, False
         for block in _blocks(content):
             if block.type == "tool_result":
                 if words := self._result(block, line):
@@ -151,7 +151,7 @@ class Thread:
                 elif not harness and (words := harness_text.typed_text(text)):
                     typed.append(words)
                 else:
-                    notice = True
+                    notice, request = True, request or harness_text.request_text(text)
                     self._set_result(results.notified_task(text), text)
         if self._reply:
             self._reply.answered = True
@@ -164,7 +164,7 @@ class Thread:
                 self._close_reply()
             self._message("human" if self._name == MAIN_THREAD else "parent", "\n\n".join(typed), attachments)
         elif notice:
-            self._message("harness", "", 0)
+            self._message("harness", request, attachments if request else 0)
 
     def _message(self, author: Author, text: str, attachments: int) -> None:
         self._events.append(
