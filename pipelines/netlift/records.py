@@ -37,7 +37,10 @@ class Event(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="ki
 
 
 class Message(Event, frozen=True, kw_only=True, tag="message"):
-    """A message. Only text that a person typed has the author `human`. `text` is None if not captured."""
+    """A message. Only text that a person typed has the author `human`. `text` is None if not captured.
+
+    A `harness` message has text only if it passes on a request: a slash command, a plan or a script's prompt.
+    """
 
     author: Author
     text: str | None = None

@@ -12,16 +12,15 @@ feature_weights as (
 ),
 
 -- Bytes, not characters: a Chinese character says about as much as three Latin ones.
-first_messages as (
+requests as (
     select
-        session_id,
-        log2(1 + text_bytes / 120)
-        + 0.25 * least(coalesce(text_steps, 0), 6)
-        + 0.4 * least(coalesce(attachments, 0), 3)
-        + case when text_has_code and text_lines > 1 then 0.5 else 0 end as points
+        events.session_id,
+        log2(1 + events.text_bytes / 120)
+        + 0.25 * least(coalesce(events.text_steps, 0), 6)
+        + 0.4 * least(coalesce(events.attachments, 0), 3)
+        + case when events.text_has_code and events.text_lines > 1 then 0.5 else 0 end as points
     from events
-    where is_main and is_human and turn = 1
-    qualify row_number() over (partition by session_id order by seq) = 1
+    inner join sessions on events.session_id = sessions.session_id and events.seq = sessions.request_seq
 ),
 
 features as (
@@ -47,12 +46,12 @@ scored as (
         sessions.session_id,
         sessions.declared_complexity,
         round(
-            coalesce(first_messages.points + coalesce(declared_sizes.points, 0), declared_sizes.points)
+            coalesce(requests.points + coalesce(declared_sizes.points, 0), declared_sizes.points)
             + 0.005 * least(coalesce(json_array_length(sessions.tools), 0), 20),
             6
         ) as complexity_score
     from sessions
-    left join first_messages on sessions.session_id = first_messages.session_id
+    left join requests on sessions.session_id = requests.session_id
     left join declared_sizes on sessions.session_id = declared_sizes.session_id
 )
 

@@ -52,6 +52,7 @@ select
     sessions.task_id,
     sessions.task_type,
     sessions.task_category,
+    sessions.task_kind,
     sessions.features,
     sessions.tools,
     coalesce(

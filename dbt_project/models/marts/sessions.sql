@@ -37,6 +37,7 @@ select
     cache_write_tokens,
     task_type,
     task_category,
+    task_kind,
     complexity,
     complexity_score,
     split_phase,

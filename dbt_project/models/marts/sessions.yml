@@ -53,7 +53,12 @@ models:
       - name: task_category
         data_type: varchar
         description: >-
-          coding, work or chat, from task_type or else the first message. NULL with nothing to go on.
+          coding, work or chat, from task_type or else the opening request. NULL with nothing to go on.
+      - name: task_kind
+        data_type: varchar
+        description: >-
+          bug_fix, feature, refactor, test, docs, review, question, planning, ops or other, from the opening
+          request alone. NULL if the log does not hold its text.
       - name: complexity
         data_type: varchar
         description: >-

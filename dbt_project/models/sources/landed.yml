@@ -58,11 +58,11 @@ sources:
           - {name: model, data_type: varchar, description: "The model that acted, as the log spells it."}
           - {name: author, data_type: varchar, description: "Messages: human, agent, harness or parent."}
           - {name: text, data_type: varchar, description: "Messages and marks: the words."}
-          - {name: text_length, data_type: bigint, description: "Human messages: characters before the cut."}
-          - {name: text_bytes, data_type: bigint, description: "Human messages: UTF-8 bytes before the cut."}
-          - {name: text_lines, data_type: bigint, description: "Human messages: lines that are not blank."}
-          - {name: text_steps, data_type: bigint, description: "Human messages: numbered or bulleted items."}
-          - {name: text_has_code, data_type: boolean, description: "Human messages: it holds code."}
+          - {name: text_length, data_type: bigint, description: "Human and harness messages: characters before the cut."}
+          - {name: text_bytes, data_type: bigint, description: "Human and harness messages: UTF-8 bytes before the cut."}
+          - {name: text_lines, data_type: bigint, description: "Human and harness messages: lines that are not blank."}
+          - {name: text_steps, data_type: bigint, description: "Human and harness messages: numbered or bulleted items."}
+          - {name: text_has_code, data_type: boolean, description: "Human and harness messages: it holds code."}
           - {name: attachments, data_type: bigint, description: "Messages: images and files attached."}
           - {name: input_tokens, data_type: bigint, description: "Messages: input tokens, without cached ones."}
           - {name: output_tokens, data_type: bigint, description: "Messages: output tokens."}
@@ -99,9 +99,11 @@ sources:
               Each of confirmation, praise, complaint, correction and change_of_mind that applies, with the
               rule that weighed most, if any did.
       - name: categories
-        description: One row per session, with the kind of work that its first message asks for.
+        description: One row per session, with the kind of work that its opening request asks for.
         columns:
           - {name: session_id, data_type: varchar, description: The session.}
+          - {name: request_seq, data_type: bigint, description: "The opening request, if the log holds one."}
+          - {name: task_kind, data_type: varchar, description: "Such as bug_fix; NULL without the request's text."}
           - {name: task_category, data_type: varchar, description: "coding, work or chat; NULL with nothing to go on."}
       - name: commands
         description: One row per distinct shell command, as parsed. A list holds one item on each line.

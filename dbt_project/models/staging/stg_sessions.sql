@@ -25,6 +25,8 @@ select
     spelled.* exclude (model, complexity),  -- noqa: AM04, RF02
     models.model as declared_model,
     if(spelled.complexity in ('low', 'medium', 'high'), spelled.complexity, null) as declared_complexity,
+    categories.request_seq,
+    categories.task_kind,
     coalesce(task_types.task_category, categories.task_category) as task_category
 from spelled
 left join models on spelled.model = models.spelling

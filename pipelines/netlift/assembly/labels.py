@@ -12,6 +12,7 @@ from netlift.labeling.cascade import Cascade
 from netlift.labeling.category import categorise
 from netlift.labeling.classifier import Classification, Exchange
 from netlift.labeling.feedback import languages
+from netlift.labeling.task_kind import task_kinds
 from netlift.lake import Lake
 from netlift.lake.sql import create_view
 from netlift.lake.tables import LABELS
@@ -19,6 +20,9 @@ from netlift.sql import load_sql
 
 Classify = Callable[[Sequence[Exchange]], Iterable[tuple[Exchange, Classification]]]
 
+_CATEGORIES = {
+    "session_id": pl.String, "request_seq": pl.Int64, "task_category": pl.String, "task_kind": pl.String
+}  # fmt: skip
 _BATCH_ROWS = 50_000
 # A language model's labels cost money, so they are stored often: a killed run loses at most one batch.
 _LLM_BATCH_ROWS = 2_000
@@ -49,10 +53,12 @@ def label_messages(
 
 
 def label_categories(database: duckdb.DuckDBPyConnection) -> None:
-    """Fills `landed.categories`."""
-    frames = [pl.DataFrame(schema={"session_id": pl.String, "task_category": pl.String})]
+    """Fills `landed.categories`, from each session's opening request."""
+    frames = [pl.DataFrame(schema=_CATEGORIES)]
     for openings in _batches(database, load_sql(__package__, "opening_requests")):
-        frames.append(openings.select("session_id", task_category=categorise(openings)))
+        frames.append(
+            openings.select("session_id", "request_seq", categorise(openings), task_kinds(openings["text"]))
+        )
     database.register("categories", pl.concat(frames))
     database.execute("create or replace table landed.categories as from categories")
 

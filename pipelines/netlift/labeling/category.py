@@ -1,13 +1,13 @@
 """A session's task category, from what is known before the model acts.
 
-The first message decides. The kind of log and the tools offered only break ties in a message with few
+The opening request decides. The kind of log and the tools offered only break ties in a message with few
 keywords, since they may be part of the treatment.
 """
 
 import polars as pl
 
-# Raise it with any change of the keywords, so that stored sessions are classified again.
-VERSION = 1
+# Raise it with any change of the keywords here or in task_kind, so that stored sessions are classified again.
+VERSION = 2
 
 _MAX_CHARACTERS = 1500
 _MAX_MATCHES = 4
@@ -47,7 +47,7 @@ _SHELL_TOOL = r'(?i)"[^"]*(?:bash|shell|terminal|exec_command|apply_patch)[^"]*"
 
 
 def categorise(openings: pl.DataFrame) -> pl.Series:
-    """One category per row of `text` (the first message), `source_format` and `tools` (JSON text)."""
+    """One category per row of `text` (the opening request), `source_format` and `tools` (JSON text)."""
     for_coding = pl.col("source_format").is_in(_CODING_AGENTS) | pl.col("tools").str.contains(_SHELL_TOOL)
     text = pl.col("text").str.head(_MAX_CHARACTERS)
     marks = text.str.count_matches(_CODE_MARKS).fill_null(0).clip(0, _MAX_MATCHES)

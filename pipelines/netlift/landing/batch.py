@@ -19,6 +19,8 @@ _encoder = msgspec.json.Encoder(order="deterministic")
 _TEXTS = ("text", "command", "arguments", "output", "path")
 # Text up to this length is never truncated.
 _SHORT = sum(truncation.TOOL_OUTPUT)
+# The authors of requests. A harness's message has text only if it passes one on.
+_REQUESTERS = ("human", "harness")
 _DOCUMENTS = ("components", "assignments", "features", "tools")
 _COPIED = (
     "source_format", "started_at", "updated_at", "model", "task_type", "complexity", "success", "cost_usd",
@@ -65,9 +67,9 @@ class Batch:
                 self._output_lengths.append(_clip_call(event))
             else:
                 self._output_lengths.append(None)
-                # A human's text is clipped once it has been measured.
+                # A request is clipped once it has been measured.
                 text = event.text  # type: ignore[union-attr]
-                if text and len(text) > _SHORT and getattr(event, "author", None) != "human":
+                if text and len(text) > _SHORT and getattr(event, "author", None) not in _REQUESTERS:
                     force_setattr(event, "text", truncation.clip(text, truncation.AGENT_TEXT))
         events = _encoder.encode_lines(session.events)
         user = session.user_id if session.user_id and _DISTINCTIVE.fullmatch(session.user_id) else None
@@ -190,8 +192,8 @@ def _parse(lines: bytes, schema: pl.Schema) -> pl.DataFrame:
 
 
 def _measure(events: pl.DataFrame) -> pl.DataFrame:
-    """Fills in defaults and the features that need the whole text, then truncates human text."""
-    human = pl.when(pl.col("author") == "human").then("text")
+    """Fills in defaults and the features that need the whole text, then truncates requests."""
+    request = pl.when(pl.col("author").is_in(_REQUESTERS)).then("text")
     facts = ("model", "exit_code", "status", "input_tokens", "output_tokens")
     events = events.with_columns(
         pl.col("thread").fill_null(MAIN_THREAD),
@@ -201,11 +203,11 @@ def _measure(events: pl.DataFrame) -> pl.DataFrame:
             pl.when(pl.col("kind") == "call").then(pl.col(name).fill_null(False)).alias(name)
             for name in ("is_shell", "is_poll", "malformed_arguments")
         ),
-        text_length=human.str.len_chars(),
-        text_bytes=human.str.len_bytes(),
-        text_lines=human.str.count_matches(r"\S[^\n]*"),
-        text_steps=human.str.count_matches(_STEP),
-        text_has_code=human.str.contains(_CODE),
+        text_length=request.str.len_chars(),
+        text_bytes=request.str.len_bytes(),
+        text_lines=request.str.count_matches(r"\S[^\n]*"),
+        text_steps=request.str.count_matches(_STEP),
+        text_has_code=request.str.contains(_CODE),
         fullness=pl.sum_horizontal(
             1,
             "output_length",

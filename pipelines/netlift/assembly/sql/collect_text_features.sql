@@ -19,7 +19,7 @@ with_text as (
         seq,
         kind,
         command,
-        text is not null and (author = 'human' or mark = 'signal') as is_feedback
+        text is not null and (author in ('human', 'harness') or mark = 'signal') as is_said
     from landed.events
     where residue is null
 ),
@@ -40,10 +40,10 @@ select distinct on (with_text.id)
             then to_json({
                 'rule': calls.rule, 'failed_tests': calls.failed_tests, 'command': command_facts.facts
             })
-        when with_text.is_feedback then to_json({
+        when with_text.is_said then to_json({
             'classifier': labels.classifier, 'language': labels.language, 'covered': labels.covered,
             'labels': labels.labels, 'task_category': categories.task_category,
-            'stand_in': placeholders.placeholder
+            'task_kind': categories.task_kind, 'stand_in': placeholders.placeholder
         })
     end::varchar as features
 from with_text

@@ -4,12 +4,10 @@ with parsed as (
     select
         session_id,
         seq,
-        turn,
-        thread,
-        author,
         from_json(residue, '{
             "classifier": "varchar", "language": "varchar", "covered": "boolean", "task_category": "varchar",
-            "labels": [{"label": "varchar", "confidence": "double", "rule": "varchar"}], "stand_in": "varchar"
+            "labels": [{"label": "varchar", "confidence": "double", "rule": "varchar"}], "stand_in": "varchar",
+            "task_kind": "varchar"
         }') as features
     from landed.events
     where residue is not null and kind != 'call'
@@ -18,13 +16,11 @@ with parsed as (
 select
     session_id,
     seq,
-    turn,
-    thread,
-    author,
     struct_extract(features, 'classifier') as classifier,
     struct_extract(features, 'language') as language,
     struct_extract(features, 'covered') as covered,
     struct_extract(features, 'task_category') as task_category,
+    struct_extract(features, 'task_kind') as task_kind,
     struct_extract(features, 'labels') as labels,
     struct_extract(features, 'stand_in') as placeholder
 from parsed;
@@ -40,16 +36,9 @@ select
 from stored_features
 where classifier is not null;
 
-update landed.categories set task_category = kept.task_category
-from (
-    select
-        session_id,
-        arg_min(task_category, seq) as task_category
-    from stored_features
-    where author = 'human' and thread = 'main' and turn = 1
-    group by session_id
-) as kept
-where categories.session_id = kept.session_id;
+update landed.categories set task_category = kept.task_category, task_kind = kept.task_kind
+from stored_features as kept
+where categories.session_id = kept.session_id and categories.request_seq = kept.seq;
 
 update landed.events set text = stored_features.placeholder
 from stored_features

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from netlift.readers.conversation.harness_text import typed_text
+from netlift.readers.conversation.harness_text import request_text, typed_text
 from netlift.readers.decoding.values import (
     as_count,
     as_list,
@@ -61,6 +61,8 @@ class ChatMessage(Struct, gc=False):
     requests: tuple[ToolRequest, ...] = ()
     results: tuple[ToolResult, ...] = ()
     attachments: int = 0
+    # A slash command or a plan that the harness passed on in the user's role.
+    passed_on: str | None = None
 
 
 class Usage(Struct, frozen=True, gc=False):
@@ -141,10 +143,17 @@ def _from_parts(role: str, content: Any) -> ChatMessage:
             results.append(_result(part))
         elif _MEDIA.search(kind):
             attachments += 1
+    passed_on = None
     if role == "user":
+        passed_on = next(filter(None, map(request_text, texts)), None)
         texts = [typed_text(text) for text in texts]
     return ChatMessage(
-        role, "\n\n".join(filter(None, texts)) or None, tuple(requests), tuple(results), attachments
+        role,
+        "\n\n".join(filter(None, texts)) or None,
+        tuple(requests),
+        tuple(results),
+        attachments,
+        passed_on,
     )
 
 

@@ -13,7 +13,9 @@ _HARNESS = re.compile(
     r"|Caveat: The messages below were generated|This session is being continued from a previous conversation"
 )
 # Context that the harness puts in the same block as a person's words.
-_INSERT = re.compile(r"<(system-reminder|ide_opened_file|ide_selection|ide_diagnostics)>")
+_INSERT = re.compile(
+    r"<(system-reminder|system[_-]instruction|ide_opened_file|ide_selection|ide_diagnostics)>"
+)
 _PLAN = re.compile(r"Implement the following plan:?\s*\n")
 _COMMAND = re.compile(r"<command-name>/?([^<]+)</command-name>")
 _ARGUMENTS = re.compile(r"<command-args>(.*)</command-args>", re.DOTALL)

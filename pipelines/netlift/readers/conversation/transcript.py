@@ -40,7 +40,7 @@ class Transcript:
             if result.failed and (words := harness_text.refusal_text(result.output or "")):
                 text = f"{words}\n\n{text}" if text else words
         if chat_message.role == "user" and (text or chat_message.attachments or not chat_message.results):
-            self._prompt(number, text, chat_message.attachments, ts)
+            self._prompt(number, text, chat_message, ts)
 
     def _key(self, number: int, text: str | None) -> str:
         # The text is in the key, since a record that continues another numbers its messages from 0 again.
@@ -58,7 +58,7 @@ class Transcript:
         )  # fmt: skip
         self.events.append(message)
 
-    def _prompt(self, number: int, text: str | None, attachments: int, ts: int | None) -> None:
+    def _prompt(self, number: int, text: str | None, message: ChatMessage, ts: int | None) -> None:
         self._answered = True
         key, position = self._key(number, text), len(self.events)
         if text and text.startswith(harness_text.INTERRUPTED):
@@ -74,12 +74,14 @@ class Transcript:
             )
             return
         words = (harness_text.typed_text(text) or None) if text else None
-        author = self._user if words or attachments else "harness"
+        author = self._user if words or message.attachments else "harness"
         self.prompts += bool(words)
+        if author == "harness":
+            words = words or message.passed_on or harness_text.request_text(text or "") or None
         self.events.append(
             Message(
                 key=key, rank=self.rank, position=position, ts=ts, thread=self.thread, author=author,
-                text=words, attachments=attachments,
+                text=words, attachments=message.attachments,
             )
         )  # fmt: skip
 
