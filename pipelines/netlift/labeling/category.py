@@ -6,7 +6,7 @@ keywords, since they may be part of the treatment.
 
 import polars as pl
 
-# Raise it with any change of the keywords here or in task_kind, so that stored sessions are classified again.
+# Raise it with any change of the keywords here or in task_kinds.toml, to classify stored sessions again.
 VERSION = 2
 
 _MAX_CHARACTERS = 1500
