@@ -19,7 +19,7 @@ from netlift.records import Account, Session
 __all__ = ["FORMATS", "VERSION", "Format", "Log", "read"]
 
 # Raise it when a change in `decoding` or `conversation` gives other records for the same bytes.
-_SHARED_VERSION = 4
+_SHARED_VERSION = 5
 
 
 def _built_in_formats() -> Iterator[Format]:

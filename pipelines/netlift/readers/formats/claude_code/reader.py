@@ -125,4 +125,4 @@ def _repair(fields: dict[str, Any]) -> Line | None:
     return None if lost else line
 
 
-FORMATS = (Format(NAME, _claims, _read, order=10, version=1),)
+FORMATS = (Format(NAME, _claims, _read, order=10, version=0),)
