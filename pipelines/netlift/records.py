@@ -34,6 +34,12 @@ class Event(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="ki
     model: str | None = None
     # The key is unique across sessions, so the same key in another session is copied history.
     global_key: bool = False
+    # Equal in a sub-agent's replay of the event, where the key is not. One thread's copy is kept.
+    replay_key: str | None = None
+    # In traces: the span or trace that is the event's own, and the nearest span around it that the file
+    # lacks. With these, files that are read apart give what one file would.
+    span: str | None = None
+    outer_span: str | None = None
 
 
 class Message(Event, frozen=True, kw_only=True, tag="message"):
@@ -50,6 +56,12 @@ class Message(Event, frozen=True, kw_only=True, tag="message"):
     output_tokens: int | None = None
     cache_read_tokens: int | None = None
     cache_write_tokens: int | None = None
+    # Those of `cache_write_tokens` that are kept for an hour, at a higher price.
+    cache_write_1h_tokens: int | None = None
+    # As the provider names it, such as fast, priority, flex or batch.
+    service_tier: str | None = None
+    # What the log says that this one call to the model cost.
+    cost_usd: float | None = None
 
 
 class Call(Event, frozen=True, kw_only=True, tag="call"):
@@ -70,6 +82,8 @@ class Call(Event, frozen=True, kw_only=True, tag="call"):
     # The file that the call acts on, and its content if the call writes it whole.
     path: str | None = None
     content: str | None = None
+    # The thread of the sub-agent that the call started. If it is missing, the session's cost is partial.
+    subagent: str | None = None
 
 
 class Mark(Event, frozen=True, kw_only=True, tag="mark"):
@@ -101,6 +115,13 @@ class Assignment(Struct, frozen=True, kw_only=True):
     propensity: float | None = None
 
 
+class InnerSpan(Struct, frozen=True, gc=False):
+    """A span with no event of its own, inside the span of a tool or a model."""
+
+    span: str
+    within: str
+
+
 class Session(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """One fragment of a session."""
 
@@ -112,6 +133,15 @@ class Session(Struct, frozen=True, kw_only=True, omit_defaults=True):
     # Ids under which other files may hold parts of this session, such as a trace whose spans there did
     # not name the conversation.
     absorbs: tuple[str, ...] = ()
+    # A session that goes on under a new id joins the one that has its `takes_over` among its `roots`.
+    roots: tuple[str, ...] = ()
+    takes_over: str | None = None
+    # Keys of events that an earlier copy may hold, and that the log has since taken back.
+    withdrawn: tuple[str, ...] = ()
+    inner_spans: tuple[InnerSpan, ...] = ()
+    # The version of the program that wrote the log, and how many records had a type unknown to the reader.
+    harness_version: str | None = None
+    unknown_records: int = 0
     user_id: str | None = None
     # Declared by the log. Without it, the project comes from `remote` and `folder`.
     project: str | None = None
@@ -137,6 +167,9 @@ class Session(Struct, frozen=True, kw_only=True, omit_defaults=True):
     cost_usd: float | None = None
     input_tokens: int | None = None
     output_tokens: int | None = None
+    cache_read_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    cache_write_1h_tokens: int | None = None
     turn_total: int | None = None
     tool_call_total: int | None = None
     shell_call_total: int | None = None

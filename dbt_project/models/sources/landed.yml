@@ -38,6 +38,12 @@ sources:
           - {name: cost_usd, data_type: double, description: The declared cost.}
           - {name: input_tokens, data_type: bigint, description: "A declared total, where events carry none."}
           - {name: output_tokens, data_type: bigint, description: "A declared total, where events carry none."}
+          - {name: cache_read_tokens, data_type: bigint, description: "A declared total, where events carry none."}
+          - {name: cache_write_tokens, data_type: bigint, description: "A declared total, where events carry none."}
+          - {name: cache_write_1h_tokens, data_type: bigint, description: "A declared total, where events carry none."}
+          - {name: harness_version, data_type: varchar, description: The version of the program that wrote the log.}
+          - {name: unknown_records, data_type: bigint, description: Records of a type that the reader does not know.}
+          - {name: lacks_parent, data_type: boolean, description: Only its sub-agents' logs were found.}
           - {name: turn_total, data_type: bigint, description: "A declared total, for pre-extracted signals."}
           - {name: tool_call_total, data_type: bigint, description: "A declared total, for pre-extracted signals."}
           - {name: shell_call_total, data_type: bigint, description: "A declared total, for pre-extracted signals."}
@@ -68,6 +74,10 @@ sources:
           - {name: output_tokens, data_type: bigint, description: "Messages: output tokens."}
           - {name: cache_read_tokens, data_type: bigint, description: "Messages: tokens read from the cache."}
           - {name: cache_write_tokens, data_type: bigint, description: "Messages: tokens written to the cache."}
+          - {name: cache_write_1h_tokens, data_type: bigint, description: "Messages: those of them kept for an hour."}
+          - {name: service_tier, data_type: varchar, description: "Messages: such as fast, priority, flex or batch."}
+          - {name: cost_usd, data_type: double, description: "Messages: the declared cost of the call."}
+          - {name: subagent, data_type: varchar, description: "Calls: the thread that it started."}
           - {name: tool, data_type: varchar, description: "Calls and marks: the tool."}
           - {name: is_shell, data_type: boolean, description: "Calls: it runs a shell command."}
           - {name: is_poll, data_type: boolean, description: "Calls: it only waits on an earlier command."}

@@ -23,6 +23,9 @@ _MERGE_COLUMNS = {
     "ordinal",
     "fullness",
     "global_key",
+    "replay_key",
+    "span",
+    "outer_span",
     "rank",
     "position",
     "turn",
@@ -72,6 +75,7 @@ def assemble(database: duckdb.DuckDBPyConnection, lake: Lake) -> None:
     _open_events(database, lake)
     run_script(database, "find_shared_history")
     _open_events(database, lake)
+    run_script(database, "resolve_copies")
     run_script(database, "merge_events")
     run_script(database, "merge_sessions")
 

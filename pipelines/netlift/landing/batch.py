@@ -27,6 +27,12 @@ _COPIED = (
     "input_tokens", "output_tokens", "turn_total", "tool_call_total", "shell_call_total", "shows_feedback",
     "shows_interruptions", "shows_calls", "pre_extracted", "consent", "project",
 )  # fmt: skip
+# Most sessions have none of these.
+_RARE = (
+    "withdrawn", "inner_spans", "harness_version", "unknown_records", "cache_read_tokens",
+    "cache_write_tokens", "cache_write_1h_tokens",
+)  # fmt: skip
+_EVENT_NAMES = ("key", "thread", "model", "tool", "value", "subagent", "service_tier")
 # A user id that is unlikely to be an ordinary word or number too.
 _DISTINCTIVE = re.compile(r"(?=.*[^\W\d])(?=.*[\W\d_]).{5,200}|.{8,200}")
 _STEP = r"(?m)^[ \t]*(?:[-*•][ \t]|[0-9]{1,2}(?:[.)][ \t]|[、）]))"
@@ -83,6 +89,12 @@ class Batch:
         row["source"] = source
         if session.absorbs:
             row["absorbs"] = [prefix + name for name in session.absorbs]
+        if session.roots or session.takes_over:
+            row["roots"] = [prefix + root for root in session.roots]
+            row["takes_over"] = session.takes_over and prefix + session.takes_over
+        for name in _RARE:
+            if value := getattr(session, name):
+                row[name] = value
         for name in _DOCUMENTS:
             if value := getattr(session, name):
                 if user and name == "features":
@@ -103,7 +115,7 @@ class Batch:
     def fragments(self) -> pl.DataFrame:
         """One redacted row per session added, in order. What depends on the events is still NULL."""
         frame = _parse(_encoder.encode_lines(self._fragments), FRAGMENTS)
-        names = ("session_id", "model", "task_id", "task_type", "source", "project")
+        names = ("session_id", "model", "task_id", "task_type", "source", "project", "harness_version")
         absorbed = frame["absorbs"].explode().drop_nulls().unique()
         safe = self._redactor.names(absorbed)
         if not safe.equals(absorbed):
@@ -132,7 +144,7 @@ class Batch:
         frame = _measure(frame.filter(keep.gather(places["owner"])))
         frame = frame.with_columns(
             *(self._redactor.text(frame[name]) for name in _TEXTS),
-            *(self._redactor.names(frame[name]) for name in ("key", "thread", "model", "tool", "value")),
+            *(self._redactor.names(frame[name]) for name in _EVENT_NAMES),
         )
         return frame.with_columns(truncation.trim(pl.col(name)).alias(name) for name in _TEXTS)
 

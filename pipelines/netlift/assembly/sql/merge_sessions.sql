@@ -14,7 +14,9 @@ declared as (
     select
         session_id,
         min(started_at) as started_at,
+        max(unknown_records) as unknown_records,
         arg_min(columns([
+            'harness_version', 'cache_read_tokens', 'cache_write_tokens', 'cache_write_1h_tokens',
             'source', 'source_format', 'user_key', 'project', 'model', 'components', 'assignments',
             'task_id', 'task_type', 'complexity', 'features', 'tools', 'success', 'cost_usd',
             'input_tokens', 'output_tokens', 'turn_total', 'tool_call_total', 'shell_call_total'
@@ -65,6 +67,12 @@ select
     declared.cost_usd,
     declared.input_tokens,
     declared.output_tokens,
+    declared.cache_read_tokens,
+    declared.cache_write_tokens,
+    declared.cache_write_1h_tokens,
+    declared.harness_version,
+    coalesce(declared.unknown_records, 0) as unknown_records,
+    declared.session_id in (select orphans.session_id from orphans) as lacks_parent,
     declared.turn_total,
     declared.tool_call_total,
     declared.shell_call_total,

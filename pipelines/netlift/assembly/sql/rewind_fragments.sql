@@ -24,7 +24,8 @@ where became_idle_later or session_id in (from changed);
 
 -- An outcome or a total has no time of its own, and was known no earlier than the session's end.
 {% set totals = [
-    'success', 'cost_usd', 'input_tokens', 'output_tokens', 'turn_total', 'tool_call_total', 'shell_call_total'
+    'success', 'cost_usd', 'input_tokens', 'output_tokens', 'turn_total', 'tool_call_total', 'shell_call_total',
+    'cache_read_tokens', 'cache_write_tokens', 'cache_write_1h_tokens', 'withdrawn'
 ] %}
 create or replace temp view fragments as
 select

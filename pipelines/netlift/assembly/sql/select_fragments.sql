@@ -8,11 +8,32 @@ with recursive absorptions as (
     from lake_fragments
 ),
 
+origins as (
+    select
+        session_id,
+        last_event_at,
+        unnest(roots) as root
+    from lake_fragments
+),
+
+-- Of the sessions that share the history, the one taken over is the last that ended before its successor.
+takeovers as (
+    select
+        origins.session_id,
+        successors.session_id as absorbed
+    from lake_fragments as successors
+    inner join origins on successors.takes_over = origins.root and successors.session_id != origins.session_id
+    qualify row_number() over (
+        partition by successors.session_id
+        order by origins.last_event_at > successors.last_event_at asc, origins.last_event_at desc, origins.session_id asc
+    ) = 1
+),
+
 links as (
     select
         absorbed as session_id,
         min(session_id) as owner
-    from absorptions
+    from (from absorptions union all from takeovers)
     group by absorbed
 ),
 
