@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from importlib import import_module
 from typing import BinaryIO
 
+from msgspec.structs import replace
+
 from netlift.config.sources import Source
 from netlift.readers import formats, plugins
 from netlift.readers.decoding import source_fields
@@ -50,6 +52,8 @@ def read(stream: BinaryIO, name: str, source: Source, account: Account) -> Itera
         plain = source_fields.has_no_settings(source)
         try:
             for session in chosen.read(log):
+                if log.unknown_records:
+                    session, log.unknown_records = replace(session, unknown_records=log.unknown_records), 0
                 yield session if plain else source_fields.with_constants(session, source)
         except RecursionError:
             # A record within the limit can still be too deep for a caller whose stack is nearly full.

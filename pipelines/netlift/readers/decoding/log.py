@@ -58,6 +58,8 @@ class Log:
         self._latest: bytes | dict[str, Any] = {}
         self._decode: Callable[[bytes], Any] = msgspec.json.decode
         self.bytes_read = 0
+        # Since the last session was yielded.
+        self.unknown_records = 0
         self.stream_failed = False
         self._claims: Callable[[Set[str]], bool] = lambda _: False
 
@@ -201,6 +203,11 @@ class Log:
         if kind not in ignored and (len(ignored) >= _MAX_IGNORED_TYPES or not _TYPE_NAME.fullmatch(kind)):
             kind = "other"
         ignored[kind] = ignored.get(kind, 0) + 1
+
+    def unknown(self, kind: str) -> None:
+        """Counts a record whose type the reader has never met. Many mean that the format has changed."""
+        self.unknown_records += 1
+        self.ignore(kind)
 
     def _reject_size(self, line: int) -> None:
         self._account.records += 1
