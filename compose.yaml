@@ -25,8 +25,10 @@ x-airflow: &airflow
     # These are passed on only if they are set.
     AWS_ACCESS_KEY_ID:
     AWS_DEFAULT_REGION:
+    AWS_ENDPOINT_URL:
     AWS_SECRET_ACCESS_KEY:
     AWS_SESSION_TOKEN:
+    LABEL_API_KEY:
     NETLIFT_ALERT_URLS:
     NETLIFT_MEMORY_LIMIT:
     NETLIFT_PSEUDONYM_KEY:
@@ -38,6 +40,10 @@ x-airflow: &airflow
 
 x-worker: &worker
   <<: *airflow
+  # For a labelling key under any other name that `api_key_variable` gives it.
+  env_file:
+    - path: .env
+      required: false
   volumes:
     - airflow:/airflow
     - ${NETLIFT_HOME:-./netlift-home}:/workspace

@@ -52,6 +52,16 @@ def test_only_the_api_server_is_published_and_on_loopback(services):
     assert published == [("api-server", "127.0.0.1")]
 
 
+def test_workers_take_keys_and_endpoints_from_the_env_file(tmp_path):
+    require(program := shutil.which("docker-compose"), "docker-compose")
+    given = {"AWS_ENDPOINT_URL": "http://127.0.0.1:9000", "LABEL_API_KEY": "dummy", "OWN_KEY": "dummy"}
+    (tmp_path / ".env").write_text("".join(f"{name}={value}\n" for name, value in (SECRETS | given).items()))
+    shutil.copy(ROOT / "compose.yaml", tmp_path)
+    shown = subprocess.check_output([program, "config", "--format", "json"], cwd=tmp_path, env={})
+    for worker in ("workspace-worker", "shard-worker"):
+        assert given.items() <= json.loads(shown)["services"][worker]["environment"].items()
+
+
 def test_every_queue_has_a_worker(services):
     commands = [each["command"] for each in services.values() if "--queues" in (each["command"] or ())]
     queues = {command[command.index("--queues") + 1] for command in commands}

@@ -198,3 +198,7 @@ class Account(Struct, kw_only=True):
     # Records of types that hold nothing for netlift, counted by type.
     ignored: dict[str, int] = {}
     rejects: list[Reject] = []
+    # False if the reader gave up before the end.
+    is_whole: bool = True
+    # Of a session that is named after the file. They tell its copies from other files of that name.
+    event_digests: list[int] = []

@@ -23,7 +23,13 @@ class Mock(BaseHTTPRequestHandler):
         items = json.loads(request["messages"][-1]["content"])
         texts = [item["text"] for item in items.values()]
         self.server.seen.append(
-            {"at": time.monotonic(), "texts": texts, "key": self.headers["Authorization"]}
+            {
+                "at": time.monotonic(),
+                "texts": texts,
+                "key": self.headers["Authorization"],
+                "path": self.path,
+                "temperature": request.get("temperature"),
+            }
         )
         answer = json.dumps({n: ["praise"] * ("zebra" in item["text"]) for n, item in items.items()})
         fault = self.server.faults.pop(0) if self.server.faults else None
@@ -161,3 +167,30 @@ def test_the_command_scores_the_language_model_on_redacted_rows(server, workspac
     assert ["praise", "1.00", "1.00", "1.00", "1"] in [line.split() for line in shown.splitlines()]
     assert len(sent(server)) == 2
     assert "ada@example.org" not in str(sent(server))
+
+
+def test_a_query_stays_at_the_end_of_the_url(server):
+    server.url += "?api-version=2026-01-01"
+    assert classify(server, ["zebra"]) == [["praise"]]
+    assert server.seen[0]["path"] == "/v1/chat/completions?api-version=2026-01-01"
+
+
+@pytest.mark.parametrize("wait", ["0.1", "soon"])
+def test_a_wait_that_is_no_whole_number_is_retried(server, wait):
+    server.faults = [(429, {"Retry-After": wait}, "")]
+    assert classify(server, ["zebra"]) == [["praise"]]
+
+
+def test_content_may_be_a_list_of_parts(server):
+    parts = [
+        {"type": "thinking", "text": "Hm"},
+        *({"type": "text", "text": t} for t in ('{"1":', '["praise"]}')),
+    ]
+    server.faults = [(200, {}, parts)]
+    assert classify(server, ["a"]) == [["praise"]]
+
+
+def test_a_refused_temperature_costs_one_request(server):
+    server.faults = [(400, {}, "Unsupported value: 'temperature'")]
+    assert classify(server, ["zebra", "a", "b"], batch_size=2) == [["praise"], [], []]
+    assert [request["temperature"] for request in server.seen] == [0, None, None]

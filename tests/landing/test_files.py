@@ -3,6 +3,7 @@ import json
 import os
 from pathlib import Path
 
+import polars as pl
 import pytest
 import zstandard
 from typer.testing import CliRunner
@@ -12,8 +13,9 @@ from netlift.config.sources import Source
 from netlift.landing import decompression
 from netlift.landing.discovery import discover
 from netlift.landing.file_reader import FileReader
-from netlift.landing.ledger import find_namesakes, read_files
-from tests.landing.lakes import configure, lake_of, landed_ids
+from netlift.landing.ledger import read_files
+from netlift.workspace import Workspace
+from tests.landing.lakes import configure, lake_of, landed_ids, table
 from tests.logs import perform, session, write_log
 from tests.readers.reading import inspected
 
@@ -132,13 +134,26 @@ def test_inspect_counts_the_history_that_a_resumed_session_copied_only_once(tmp_
     }
 
 
-def test_lists_of_turns_that_merge_by_their_files_name_are_reported(workspace):
-    for folder in "ab":
-        write_log(workspace.inbox / folder / "run.1.jsonl", {"user_input": f"Fix {folder}"})
-        write_log(workspace.inbox / folder / "copy.jsonl", {"user_input": "Fix it"})
-        write_log(workspace.inbox / folder / "day.jsonl", session("s", f"Fix {folder}"))
-    perform(workspace, ["land"])
-    lake = lake_of(workspace)
-    found = find_namesakes(lake, read_files(lake)["run_id"][0])
-    assert {name: len(paths) for name, paths in found.items()} == {"run.1": 2}
-    assert find_namesakes(lake, "a later run") == {}
+def test_lists_of_turns_with_one_file_name_merge_only_if_they_are_copies(workspace, tmp_path):
+    def write(folder, name, *prompts):
+        write_log(workspace.inbox / folder / name, *({"user_input": prompt} for prompt in prompts))
+
+    def turns_by_session():
+        perform(workspace, ["land"])
+        rows = table(workspace, "events").group_by("session_id").agg(pl.col("text").unique().sort()).rows()
+        return {"".join(texts): name for name, texts in rows}
+
+    write("a", "chat.jsonl", "1", "a")
+    write("a", "copy.jsonl", "1")
+    write("b", "copy.jsonl", "1", "2")
+    assert turns_by_session() == {"1a": "chat", "12": "copy"}
+    write("b", "chat.jsonl", "1", "b")
+    names = turns_by_session()
+    assert set(names) == {"1a", "1b", "12"}
+    write("a", "chat.jsonl", "1", "a", "z")
+    write("c", "chat.jsonl", "1", "b")
+    grown = {"1az": names["1a"], "1b": names["1b"], "12": "copy"}
+    assert turns_by_session() == grown
+    workspace = Workspace(workspace.root.rename(tmp_path / "moved"))
+    assert turns_by_session() == grown
+    assert len(inspected(workspace.inbox)) == 3

@@ -178,6 +178,14 @@ def test_a_failed_delivery_is_retried_never_repeated_and_never_shows_its_url(mon
     assert SECRET not in caplog.text + msgspec.json.encode(alert_state).decode()
 
 
+def test_a_webhook_keeps_its_signed_query():
+    alert_state, query = AlertState(), "?api-version=1&sp=%2Ftriggers%2Frun&sig=a%2Bb-C_d&format=x"
+    alert_state.fire("gate_failed", "tables", "The gate failed.", START, START)
+    with webhook() as hook:
+        delivery.deliver(alert_state, [hook.url + query], lambda: None)
+    assert hook.paths == [f"/{SECRET}{query}"]
+
+
 def test_urls_come_from_the_settings_and_the_environment(monkeypatch):
     monkeypatch.setenv(delivery.URLS_VARIABLE, "json://a/1, mailto://b?to=x,y json://c")
     assert delivery.destinations(Alerts(notify="json://c")) == ["json://c", "json://a/1", "mailto://b?to=x,y"]

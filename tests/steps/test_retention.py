@@ -41,8 +41,8 @@ def test_expired_sessions_go_and_old_files_do_not_bring_them_back(workspace, tmp
 
 
 def test_many_batches_leave_few_files_and_the_same_sessions(workspace, monkeypatch):
-    monkeypatch.setattr(compaction, "_MOST_SMALL_PARTS", 2)
-    monkeypatch.setattr(compaction, "_MOST_MANIFESTS", 3)
+    monkeypatch.setattr(compaction, "_MAX_SMALL_PARTS", 2)
+    monkeypatch.setattr(compaction, "_MAX_MANIFESTS", 3)
     for n in range(7):
         write_log(workspace.inbox / f"{n}.jsonl", session("long", f"Turn {n}", first_turn=n + 1))
         perform(workspace, ["land", "label"])

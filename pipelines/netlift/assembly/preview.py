@@ -14,8 +14,9 @@ import polars as pl
 from netlift.assembly import merge
 from netlift.lake import Lake
 from netlift.lake.tables import FRAGMENTS
+from netlift.landing.bare_turns import separate_turn_lists
 from netlift.landing.discovery import LogFile
-from netlift.landing.ledger import read_files, read_rejects
+from netlift.landing.ledger import read_files, read_rejects, settle
 from netlift.landing.shard import Landing, land_shard
 from netlift.privacy.consent import Refusals
 from netlift.privacy.redaction import Redactor
@@ -24,6 +25,7 @@ from netlift.warehouse import build
 from netlift.workspace import Workspace
 
 _LEDGER_COUNTS = ("records", "rejected", "pending", "ignored", "sessions", "duplicates", "without_consent")
+_MAX_LISTED = 20
 _SESSION_IDS = pl.Schema({"session_id": FRAGMENTS["session_id"]})
 
 
@@ -49,7 +51,7 @@ class Preview:
     # In the order in which they were read.
     sessions: list[Summary]
     counts: Counter[str]
-    # One line for each unclaimed file and each reject, and one for the ignored types.
+    # The first unclaimed files and rejects, and the ignored types.
     notes: list[str]
 
 
@@ -57,7 +59,10 @@ def preview(files: Sequence[LogFile], redactor: Redactor, *, require_consent: bo
     with TemporaryDirectory(prefix="netlift-inspect-") as folder:
         workspace = Workspace(Path(folder))
         lake = Lake(str(workspace.lake))
-        lake.commit(land_shard(Landing(lake, redactor, "inspect", require_consent), files))
+        landing = Landing(lake, redactor, "inspect", require_consent)
+        lake.commit(land_shard(landing, files))
+        separate_turn_lists(landing, files)
+        settle(lake, [landing.file_key(file) for file in files])
         # A refusal may have been read after its session was written.
         withdrawn = Refusals(lake, redactor.pseudonyms).enforce()
         ledger = read_files(lake)
@@ -81,9 +86,14 @@ def _summaries(workspace: Workspace, lake: Lake) -> list[Summary]:
 
 
 def _notes(ledger: pl.DataFrame, rejects: pl.DataFrame) -> list[str]:
-    notes = [f"No reader claims {file}." for file in ledger.filter(status="unclaimed")["file"]]
-    for file, line, reason in rejects.select("file", "line", "reason").rows():
+    unclaimed = ledger.filter(status="unclaimed")["file"]
+    notes = [f"No reader claims {file}." for file in unclaimed[:_MAX_LISTED]]
+    if len(unclaimed) > _MAX_LISTED:
+        notes.append(f"No reader claims {len(unclaimed) - _MAX_LISTED:,} more files.")
+    for file, line, reason in rejects.select("file", "line", "reason").head(_MAX_LISTED).rows():
         notes.append(f"{file}:{line}: {reason}" if line else f"{file}: {reason}")
+    if rejects.height > _MAX_LISTED:
+        notes.append(f"{rejects.height - _MAX_LISTED:,} more records were rejected.")
     ignored: Counter[str] = Counter()
     for types in ledger["ignored_types"]:
         ignored.update(json.loads(types))

@@ -11,7 +11,6 @@ from rich.table import Table
 from netlift.cli.console import err, out, printable
 from netlift.cli.options import Home
 from netlift.errors import UsageError
-from netlift.lake import s3
 from netlift.workspace import Workspace
 
 
@@ -23,6 +22,7 @@ def inspect(
     """Show what netlift reads in some logs, with the workspace's settings. The workspace is not changed."""
     from netlift.assembly.preview import preview
     from netlift.config import load_config
+    from netlift.lake import s3
     from netlift.landing.account import describe_account
     from netlift.landing.scope import find_scope
     from netlift.privacy.pseudonyms import peek_pseudonyms

@@ -22,7 +22,7 @@ class LanguageModel(Section, frozen=True, kw_only=True):
     concurrency: Annotated[int, Meta(ge=1, le=64)] = 4
     retries: Annotated[int, Meta(ge=0)] = 4
     timeout_seconds: Annotated[float, Meta(gt=0)] = 120
-    # None leaves it to the endpoint, for models that refuse the setting.
+    # None leaves it to the endpoint.
     temperature: Annotated[float, Meta(ge=0)] | None = 0.0
     on_failure: Literal["default", "stop"] = "default"
 

@@ -153,6 +153,11 @@ HOLDINGS = schema_of(
         "current": pl.List(pl.Int64),
         "history": pl.List(pl.Int64),
         "replaced": pl.List(pl.Int64),
+        # Where a session is named after the file: a pseudonym of that name, what is appended to it to keep
+        # it apart from other files' sessions, and a hash of each event.
+        "name_key": pl.String,
+        "name_suffix": pl.String,
+        "event_digests": pl.List(pl.Int64),
     }
 )
 

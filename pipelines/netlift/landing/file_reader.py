@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from pathlib import PurePath
 
 from netlift import readers
 from netlift.landing.decompression import StreamEnd, open_log
@@ -20,8 +21,9 @@ def full_ids(session: Session) -> list[str]:
 class FileReader:
     """Reads one log file. The attributes are complete once `sessions` is exhausted."""
 
-    def __init__(self, file: LogFile, *, require_consent: bool) -> None:
+    def __init__(self, file: LogFile, *, require_consent: bool, name_suffix: str = "") -> None:
         self._file = file
+        self._name_suffix = name_suffix
         self._require_consent = require_consent
         self.account = Account()
         # The ids of the sessions that say `consent: false`.
@@ -39,6 +41,13 @@ class FileReader:
         if self._unreadable:
             return "unreadable"
         return "unclaimed" if self._file.size and not self.account.pending else "empty"
+
+    @property
+    def name(self) -> PurePath:
+        """A reader may name a session after its file, and a compressed copy must give the same name."""
+        path = self._file.path
+        name = path.stem if path.suffix.lower() in (".gz", ".zst", ".zstd") else path.name
+        return PurePath(name.encode(errors="replace").decode())
 
     def sessions(self) -> Iterator[Session]:
         now = int((datetime.now(UTC) + _CLOCK_SKEW).timestamp() * 1e6)
@@ -58,14 +67,14 @@ class FileReader:
 
     def _read(self) -> Iterator[Session]:
         file, account, end = self._file, self.account, StreamEnd()
-        # A reader may name a session after its file, and a compressed copy must give the same name.
-        name = file.path.stem if file.path.suffix.lower() in (".gz", ".zst", ".zstd") else file.path.name
+        name = f"{self.name.stem}{self._name_suffix}{self.name.suffix}"
         try:
             with open_log(file.path, file.size, end) as stream:
-                yield from readers.read(stream, name.encode(errors="replace").decode(), file.source, account)
+                yield from readers.read(stream, name, file.source, account)
         except OSError as error:
             end.error = f"cannot read the file: {error.strerror or error}"
             self.read_again_at = 0
+        self.whole &= account.is_whole
         if end.error:
             account.rejects.append(Reject(None, end.error))
             account.pending, self.whole, self._unreadable = 0, False, True

@@ -8,6 +8,7 @@ import joblib
 import polars as pl
 
 from netlift.lake import Lake, Part
+from netlift.landing.bare_turns import separate_turn_lists
 from netlift.landing.discovery import LogFile
 from netlift.landing.ledger import read_files
 from netlift.landing.shard import Landing, land_shard
@@ -70,6 +71,7 @@ def land(landing: Landing, files: Sequence[LogFile], advance: Callable[[int, int
     for done, parts in enumerate(workers(joblib.delayed(land_shard)(*task) for task in tasks), 1):
         lake.commit(parts)
         advance(done, len(shards))
+    separate_turn_lists(landing, files)
 
 
 def _workers() -> int:

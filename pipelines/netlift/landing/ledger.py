@@ -9,7 +9,6 @@ from netlift.lake.removal import remove
 from netlift.lake.tables import FILES, FRAGMENTS, HOLDINGS, REJECTS
 
 LEDGER = pl.Schema({**FILES, **HOLDINGS})
-_STEM = r"(?i)([^/]+?)(?:\.[^./]*)??(?:\.(?:gz|zstd?))?$"
 _SPANS = pl.Schema(
     {name: FRAGMENTS[name] for name in ("session_id", "fragment_id", "first_rank", "last_rank")}
 )
@@ -24,21 +23,6 @@ def read_files(lake: Lake, schema: pl.Schema = FILES) -> pl.DataFrame:
 def read_rejects(lake: Lake) -> pl.DataFrame:
     """The records that were rejected when each file was last read."""
     return _current_rejects(lake, read_files(lake)).select("source", "file", "line", "reason").sort(pl.all())
-
-
-def find_namesakes(lake: Lake, run_id: str) -> dict[str, list[str]]:
-    """Different files that merge into one session named after them, where this run read at least one."""
-    files = read_files(lake).filter(source_format="native")
-    files = files.with_columns(stem=pl.col("file").str.extract(_STEM))
-    files = files.filter(pl.len().over("stem") > 1, pl.col("run_id").eq(run_id).any().over("stem"))
-    if files.is_empty():
-        return {}
-    schema = pl.Schema({name: FRAGMENTS[name] for name in ("session_id", "file_key")})
-    # A copy adds no fragment, so it is not among these.
-    held = lake.read(lake.parts("fragments"), schema).unique().join(files, on="file_key")
-    held = held.filter(pl.col("session_id").str.split("/").list.last() == pl.col("stem"))
-    groups = held.group_by("session_id").agg(pl.col("file").sort())
-    return dict(groups.filter(pl.col("file").list.len() > 1).sort("session_id").rows())
 
 
 def held_only_by(lake: Lake, file_keys: Collection[str]) -> list[int]:

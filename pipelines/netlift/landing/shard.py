@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -61,7 +61,10 @@ class Landing:
         return self.redactor.pseudonyms.of("content", hashlib.sha256(ends).hexdigest())
 
 
-def land_shard(landing: Landing, files: Sequence[LogFile]) -> list[Part]:
+def land_shard(
+    landing: Landing, files: Sequence[LogFile], suffixes: Mapping[str, str] | None = None
+) -> list[Part]:
+    """`suffixes` has new ones, by file key, for the ids of sessions that are named after their files."""
     keys = [landing.file_key(file) for file in files]
     known = read_files(landing.lake, HOLDINGS).filter(pl.col("file_key").is_in(keys))
     earlier = {row["file_key"]: row for row in known.iter_rows(named=True)}
@@ -69,12 +72,13 @@ def land_shard(landing: Landing, files: Sequence[LogFile]) -> list[Part]:
     rows, rejects = [], []
     for file, key in zip(files, keys, strict=True):
         fingerprint = landing.fingerprint(file, file.size)
-        reader = FileReader(file, require_consent=landing.require_consent)
+        before = earlier.get(key)
+        suffix = (suffixes or {}).get(key) or (before and before["name_suffix"]) or ""
+        reader = FileReader(file, require_consent=landing.require_consent, name_suffix=suffix)
         for session in reader.sessions():
             writer.add(session, file.source.name, key)
         writer.refused |= reader.refused
         rejects += [(key, landing.run_id, reject.line, reject.reason) for reject in reader.account.rejects]
-        before = earlier.get(key)
         continues = bool(
             before
             and reader.whole
@@ -82,7 +86,11 @@ def land_shard(landing: Landing, files: Sequence[LogFile]) -> list[Part]:
             and before["fingerprint"] == landing.fingerprint(file, before["size"])
         )
         rows.append(
-            (_describe(landing, file, reader) | {"file_key": key, "fingerprint": fingerprint}, continues)
+            (
+                _describe(landing, file, reader)
+                | {"file_key": key, "fingerprint": fingerprint, "name_suffix": suffix},
+                continues,
+            )
         )
     writer.flush()
     for row, continues in rows:
@@ -105,7 +113,10 @@ def land_shard(landing: Landing, files: Sequence[LogFile]) -> list[Part]:
 
 def _describe(landing: Landing, file: LogFile, reader: FileReader) -> dict[str, Any]:
     account = reader.account
+    name = f"{file.source.namespace}/{reader.name.stem}"
     return {
+        "name_key": landing.redactor.pseudonyms.of("name", name) if account.event_digests else None,
+        "event_digests": account.event_digests,
         "stamp": landing.stamp(file),
         "size": file.size,
         "recipe": landing.recipe(file.source),

@@ -10,7 +10,7 @@ from netlift.parsing.fields import FieldError
 DecimalMark = Literal[".", ","]
 
 _CURRENCY = re.compile(r"^([+-]?)[$€£¥]\s*|\s*[$€£¥]$")
-_SPACES = re.compile(r"[\s'’]")
+_SPACES = re.compile(r"[\s'’_]")
 _SPELLINGS: dict[DecimalMark, re.Pattern[str]] = {
     mark: re.compile(
         rf"[+-]?(?=[.,]?\d)([1-9]\d{{0,2}}([{group} ]\d{{3}})+|\d*)([{mark}]\d*)?([eE][+-]?\d+)?", re.ASCII

@@ -13,8 +13,8 @@ from msgspec.structs import replace
 from netlift.config.sources import Source
 from netlift.readers import formats, plugins
 from netlift.readers.decoding import source_fields
+from netlift.readers.decoding.limits import MAX_EVENTS, TOO_DEEP, TOO_MANY_EVENTS
 from netlift.readers.decoding.log import Format, Log
-from netlift.readers.decoding.nesting import TOO_DEEP
 from netlift.readers.formats import messages
 from netlift.records import Account, Session
 
@@ -52,6 +52,9 @@ def read(stream: BinaryIO, name: str, source: Source, account: Account) -> Itera
         plain = source_fields.has_no_settings(source)
         try:
             for session in chosen.read(log):
+                if len(session.events) > MAX_EVENTS:
+                    log.reject(session.line, TOO_MANY_EVENTS)
+                    continue
                 if log.unknown_records:
                     session, log.unknown_records = replace(session, unknown_records=log.unknown_records), 0
                 yield session if plain else source_fields.with_constants(session, source)

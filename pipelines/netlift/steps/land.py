@@ -126,12 +126,6 @@ def _count(job: Job, scope: Scope) -> None:
         _show_rejects(job, read["file"])
     if job.run.counts["without_consent"] and not job.run.counts["sessions"]:
         log.warning("Every session that was read is left out, for want of consent.")
-    for name, paths in list(ledger.find_namesakes(job.lake, job.run.run_id).items())[:_MOST_WARNINGS]:
-        log.warning(
-            "%d different files, such as %s and %s, merge into the one session %s. If they are separate "
-            "sessions, give each its own file name or `session_id`.",
-            *(len(paths), *paths[:2], name),
-        )
 
 
 def _show_rejects(job: Job, files: pl.Series) -> None:

@@ -1,12 +1,15 @@
 """Chat completions with retries and a budget."""
 
 import os
+import re
 import threading
 from typing import Any
+from urllib.parse import urlsplit
 
 import msgspec
 import requests
 from requests.adapters import HTTPAdapter
+from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
 from netlift.config.labeling import LanguageModel
@@ -23,8 +26,31 @@ class EndpointError(NetliftError):
     """The language model cannot label every message. The text quotes neither the URL nor a reply."""
 
 
+class _Retry(Retry):
+    def parse_retry_after(self, retry_after: str) -> float:
+        """HTTP allows whole seconds or a date, but servers also send fractions."""
+        if re.fullmatch(r"\d*\.\d+", retry_after.strip()):
+            return min(float(retry_after), _LONGEST_WAIT_SECONDS)
+        try:
+            return super().parse_retry_after(retry_after)
+        except InvalidHeader:
+            return 0
+
+
+class _Part(msgspec.Struct):
+    type: str = "text"
+    text: Any = None
+
+
 class _Message(msgspec.Struct):
-    content: str | None = None
+    content: str | list[_Part] | None = None
+
+    @property
+    def text(self) -> str | None:
+        if not isinstance(self.content, list):
+            return self.content
+        answer = (part.text for part in self.content if part.type in ("text", "output_text"))
+        return "".join(text for text in answer if isinstance(text, str))
 
 
 class _Choice(msgspec.Struct):
@@ -43,10 +69,15 @@ class _Completion(msgspec.Struct):
 class Endpoint:
     def __init__(self, settings: LanguageModel) -> None:
         self._settings = settings
-        self._url = settings.url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
+        url = urlsplit(settings.url)
+        path = url.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
+        self._url = url._replace(path=path).geturl()
+        # Azure's versioned API takes its key in a header of its own.
+        self._is_azure = "api-version=" in url.query
+        self._temperature = settings.temperature
         self._lock = threading.Lock()
         self.tokens_spent = 0
-        retry = Retry(
+        retry = _Retry(
             total=settings.retries,
             status_forcelist=_TRANSIENT_STATUSES,
             allowed_methods=None,
@@ -55,16 +86,21 @@ class Endpoint:
             raise_on_status=False,
         )
         self._http = requests.Session()
-        self._http.mount(self._url, HTTPAdapter(max_retries=retry, pool_maxsize=settings.concurrency))
+        self._http.mount(
+            f"{url.scheme}://", HTTPAdapter(max_retries=retry, pool_maxsize=settings.concurrency)
+        )
 
     def complete(self, request: dict[str, Any]) -> str | None:
         """The reply's text, or None if the endpoint refused this one request."""
-        if self._settings.temperature is not None:
-            request = {"temperature": self._settings.temperature, **request}
-        body = msgspec.json.encode({"model": self._settings.model, **request})
-        estimate = len(body) // _BYTES_PER_TOKEN
+        request = {"model": self._settings.model, **request}
+        estimate = len(msgspec.json.encode(request)) // _BYTES_PER_TOKEN
         self._reserve(estimate)
-        response = self._post(body)
+        temperature = self._temperature
+        response = self._post(request if temperature is None else {"temperature": temperature, **request})
+        # Reasoning models allow only their own temperature.
+        blamed = response.status_code in _REFUSALS and b"temperature" in response.content.lower()
+        if temperature is not None and blamed and (response := self._post(request)).ok:
+            self._temperature = None
         if response.status_code in _REFUSALS:
             return None
         if response.status_code != requests.codes.ok:
@@ -76,7 +112,7 @@ class Endpoint:
         if completion.usage and completion.usage.total_tokens:
             with self._lock:
                 self.tokens_spent += completion.usage.total_tokens - estimate
-        return completion.choices[0].message.content if completion.choices else None
+        return completion.choices[0].message.text if completion.choices else None
 
     def _reserve(self, tokens: int) -> None:
         with self._lock:
@@ -87,17 +123,19 @@ class Endpoint:
                 )
             self.tokens_spent += tokens
 
-    def _post(self, body: bytes) -> requests.Response:
+    def _post(self, request: dict[str, Any]) -> requests.Response:
         headers = {"Content-Type": "application/json"}
         if variable := self._settings.api_key_variable:
             if not os.environ.get(variable):
                 raise EndpointError("The variable that labeling.llm.api_key_variable names is not set.")
             headers["Authorization"] = f"Bearer {os.environ[variable].strip()}"
+            if self._is_azure:
+                headers["api-key"] = os.environ[variable].strip()
         try:
             # A redirect would send the text to a place that nobody configured.
             return self._http.post(
                 self._url,
-                body,
+                msgspec.json.encode(request),
                 headers=headers,
                 timeout=self._settings.timeout_seconds,
                 allow_redirects=False,

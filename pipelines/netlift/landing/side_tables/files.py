@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -56,29 +57,14 @@ def _cleaned(cells: Sequence[str], width: int) -> list[str]:
 def _workbook(content: bytes, is_header: IsHeader) -> Cells:
     import openpyxl
 
-    tables = {}
     try:
-        if (
-            sum(each.file_size for each in zipfile.ZipFile(io.BytesIO(content)).infolist())
-            > MAX_EXPANDED_BYTES
-        ):
+        members = zipfile.ZipFile(io.BytesIO(content)).infolist()
+        if sum(each.file_size for each in members) > MAX_EXPANDED_BYTES:
             raise UsageError(f"the workbook expands to over {MAX_EXPANDED_BYTES >> 20} MB. Save it as CSV")
         # It warns of styles and extensions, which hold no values.
         with warnings.catch_warnings(action="ignore"):
-            for sheet in openpyxl.load_workbook(
-                io.BytesIO(content), read_only=True, data_only=True
-            ).worksheets:
-                # Some programs store a wrong size.
-                sheet.reset_dimensions()
-                rows = enumerate((list(map(_cell_text, row)) for row in sheet.values), 1)
-                titles = (_cleaned(cells, len(cells)) for _, cells in islice(rows, MAX_TITLE_ROWS))
-                if headings := next(
-                    (each for each in titles if sum(map(bool, each)) > 1 and is_header(each)), None
-                ):
-                    body = ((line, _cleaned(cells, len(headings))) for line, cells in rows if any(cells))
-                    tables[sheet.title] = Cells(
-                        headings, [row for row in body if any(row[1]) and row[1] != headings]
-                    )
+            book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+            tables = {sheet.title: table for sheet in book.worksheets if (table := _sheet(sheet, is_header))}
     except UsageError:
         raise
     except Exception:
@@ -89,6 +75,21 @@ def _workbook(content: bytes, is_header: IsHeader) -> Cells:
             f"the sheets {' and '.join(map(repr, tables))} each hold a table. Keep one in a file"
         )
     return next(iter(tables.values()), Cells((), ()))
+
+
+def _sheet(sheet: Any, is_header: IsHeader) -> Cells | None:
+    # Some programs store a wrong size.
+    sheet.reset_dimensions()
+    rows = enumerate(sheet.values, 1)
+    for _, row in islice(rows, MAX_TITLE_ROWS):
+        headings = _cleaned([*map(_cell_text, row)], len(row))
+        if sum(map(bool, headings)) > 1 and is_header(headings):
+            width = len(headings)
+            body = ((line, _cleaned([*map(_cell_text, row[:width])], width)) for line, row in rows if row)
+            return Cells(
+                headings, [(line, cells) for line, cells in body if any(cells) and cells != headings]
+            )
+    return None
 
 
 def _cell_text(value: object) -> str:

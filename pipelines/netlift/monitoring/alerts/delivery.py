@@ -1,4 +1,4 @@
-"""Sending alerts through Apprise. A URL is a secret, so only its place in the list is ever shown."""
+"""Sending alerts to webhooks and Apprise. A URL is a secret, so only its place in the list is shown."""
 
 import hashlib
 import logging
@@ -14,6 +14,7 @@ log = logging.getLogger(__name__)
 
 URLS_VARIABLE = "NETLIFT_ALERT_URLS"
 _RETRY_SECONDS = 1
+_TIMEOUT_SECONDS = 10
 
 
 def destinations(settings: Alerts) -> list[str]:
@@ -59,25 +60,27 @@ def _undelivered(alert: Alert, key: str) -> list[str]:
 
 
 def _send(url: str, alert: Alert, event: str) -> bool:
+    for attempt in range(2):
+        time.sleep(attempt * _RETRY_SECONDS)
+        try:
+            if _notify(url, alert, event):
+                return True
+        except Exception as error:
+            log.debug("A notifier raised %s.", type(error).__name__)
+    return False
+
+
+def _notify(url: str, alert: Alert, event: str) -> bool:
     import apprise
+    import requests
 
     # Its messages quote URLs.
     logging.getLogger("apprise").disabled = True
-    resolved = event == "resolved"
-    try:
-        notifier = apprise.Apprise()
-        # A plain web address that is not a known service's gets JSON.
-        if not notifier.add(url) and not notifier.add(re.sub(r"(?i)^http(s?)://", r"json\1://", url)):
-            return False
-        for attempt in range(2):
-            time.sleep(attempt * _RETRY_SECONDS)
-            if notifier.notify(
-                title=f"netlift alert {alert.alert_id} {event}: {alert.kind.replace('_', ' ')}",
-                body=f"Resolved. The alert was: {alert.message}" if resolved else alert.message,
-                notify_type=apprise.NotifyType.SUCCESS if resolved else apprise.NotifyType.FAILURE,
-                body_format=apprise.NotifyFormat.TEXT,
-            ):
-                return True
-    except Exception as error:
-        log.debug("A notifier raised %s.", type(error).__name__)
-    return False
+    title = f"netlift alert {alert.alert_id} {event}: {alert.kind.replace('_', ' ')}"
+    body = f"Resolved. The alert was: {alert.message}" if event == "resolved" else alert.message
+    kind = apprise.NotifyType.SUCCESS if event == "resolved" else apprise.NotifyType.FAILURE
+    if (notifier := apprise.Apprise()).add(url):
+        return bool(notifier.notify(body, title, notify_type=kind, body_format=apprise.NotifyFormat.TEXT))
+    # A plain web address gets what Apprise's json:// sends. Apprise would drop a signed query.
+    payload = {"version": "1.0", "title": title, "message": body, "attachments": [], "type": kind.value}
+    return requests.post(url, json=payload, timeout=_TIMEOUT_SECONDS).ok

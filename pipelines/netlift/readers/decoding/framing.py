@@ -2,15 +2,17 @@
 
 import re
 from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from typing import BinaryIO
 
 import msgspec
 
+from netlift.readers.decoding.limits import MAX_OBJECTS, too_many_elements, too_many_values
+
 MAX_RECORD_BYTES = 256 * 2**20
 
-# The first line, the bytes (None if over the limit), and whether a writer may still be adding to them.
+# The first line, the bytes (None if over a limit), and whether a writer may still be adding to them.
 Chunk = tuple[int, bytes | None, bool]
 
 _whole = msgspec.json.Decoder(msgspec.Raw).decode
@@ -21,11 +23,14 @@ _OPENING = re.compile(rb"\s*[\[{]")
 _BLOCK_BYTES = 2**20
 # A title or a comment may stand above a document.
 _MAX_TITLE_LINES = 5
+# No log has a million lines in a row that are this short on average, and each line costs time.
+_CHECKED_LINES = 2**20
+_MIN_LINE_BYTES = 16
 
 
-def chunks(stream: BinaryIO) -> Iterator[Chunk]:
+def chunks(stream: BinaryIO, give_up: Callable[[int, str], None]) -> Iterator[Chunk]:
     """Yields what should each be one record. Only a document that spans lines is held in memory."""
-    lines = _lines(stream)
+    lines = _lines(stream, give_up)
     head = []
     for chunk in islice(lines, _MAX_TITLE_LINES):
         if chunk[1] is not None and _OPENING.match(chunk[1]):
@@ -39,15 +44,25 @@ def chunks(stream: BinaryIO) -> Iterator[Chunk]:
     for chunk in chain(head, lines):
         line, data, _ = chunk
         if data is not None and data[0] != ord("{") and _ARRAY.match(data):
-            yield from _array(line, data) or [chunk]
+            yield from map(_within_limits, _array(line, data) or [chunk])
         else:
-            yield chunk
+            yield chunk if data is None or len(data) <= MAX_OBJECTS else _within_limits(chunk)
 
 
-def _lines(stream: BinaryIO) -> Iterator[Chunk]:
-    number = 0
+def _within_limits(chunk: Chunk) -> Chunk:
+    line, data, _ = chunk
+    return (line, None, False) if data and too_many_values(data) else chunk
+
+
+def _lines(stream: BinaryIO, give_up: Callable[[int, str], None]) -> Iterator[Chunk]:
+    number = size = 0
     while data := stream.readline(MAX_RECORD_BYTES + 1):
-        number += 1
+        number, size = number + 1, size + len(data)
+        if not number % _CHECKED_LINES:
+            if size < _MIN_LINE_BYTES * _CHECKED_LINES:
+                give_up(number, "a million lines in a row are nearly empty")
+                return
+            size = 0
         unfinished = data[-1] != ord("\n")
         if unfinished and len(data) > MAX_RECORD_BYTES:
             while data and not data.endswith(b"\n"):
@@ -108,7 +123,9 @@ def _document(head: list[Chunk], stream: BinaryIO) -> Chunk:
 
 
 def _array(line: int, data: bytes) -> Iterator[Chunk] | None:
-    """The elements of a valid array, each with its own line, or None if the array is damaged."""
+    """The elements of a valid array, each with its own line, or None if it is damaged or too long."""
+    if too_many_elements(data):
+        return None
     try:
         elements = _elements(data)
     except (msgspec.DecodeError, RecursionError):

@@ -12,7 +12,7 @@ import msgspec
 from netlift.config.sources import Source
 from netlift.parsing.fields import FieldError
 from netlift.readers.decoding import framing
-from netlift.readers.decoding.nesting import TOO_DEEP, too_deep
+from netlift.readers.decoding.limits import MAX_OBJECTS, MAX_REJECTS, MAX_VALUES, TOO_DEEP, too_deep
 from netlift.readers.decoding.pruning import pruned
 from netlift.readers.decoding.salvage import NOT_AN_OBJECT, Damage, salvage
 from netlift.records import Account, Reject, Session
@@ -54,7 +54,7 @@ class Log:
         self.name = name
         self.source = source
         self._account = account
-        self._chunks = self._watched(framing.chunks(stream))
+        self._chunks = self._watched(framing.chunks(stream, self.give_up))
         self._latest: bytes | dict[str, Any] = {}
         self._decode: Callable[[bytes], Any] = msgspec.json.decode
         self.bytes_read = 0
@@ -64,8 +64,13 @@ class Log:
         self._claims: Callable[[Set[str]], bool] = lambda _: False
 
     def _watched(self, chunks: Iterator[framing.Chunk]) -> Iterator[framing.Chunk]:
+        account = self._account
         try:
-            yield from chunks
+            for chunk in chunks:
+                if len(account.rejects) >= MAX_REJECTS and 2 * len(account.rejects) > account.records:
+                    self.give_up(None, f"over {MAX_REJECTS:,} records were rejected")
+                    return
+                yield chunk
         except Exception:
             self.stream_failed = True
             raise
@@ -196,6 +201,15 @@ class Log:
         """Rejects a record that cannot be used. The reason must quote nothing from it."""
         self._account.rejects.append(Reject(line, reason))
 
+    def give_up(self, line: int | None, reason: str) -> None:
+        """Records that the reader stops before the end. What was landed from the file before is kept."""
+        self.reject(line, f"{reason}, so the rest of the file is unread")
+        self._account.is_whole = False
+
+    def named_after_file(self, event_digests: list[int]) -> None:
+        """Says that a session has only the file's name for an id, and gives a hash of each of its events."""
+        self._account.event_digests = event_digests
+
     def ignore(self, kind: str) -> None:
         """Counts a record, or a part of one, whose type holds nothing for netlift."""
         ignored = self._account.ignored
@@ -213,7 +227,9 @@ class Log:
         self._account.records += 1
         limit = framing.MAX_RECORD_BYTES // 2**20
         self.reject(
-            line, f"the line or JSON document is over {limit} MB; write smaller records as JSON Lines"
+            line,
+            f"the line or JSON document is over {limit} MB, {MAX_OBJECTS:,} objects or {MAX_VALUES:,} "
+            "values; write smaller records as JSON Lines",
         )
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import msgspec
 
-from netlift.readers.decoding.nesting import TOO_DEEP, too_deep
+from netlift.readers.decoding.limits import TOO_DEEP, too_deep
 
 NOT_AN_OBJECT = "the record is not a JSON object"
 

@@ -7,7 +7,7 @@ import msgspec
 
 from netlift.parsing.fields import FieldError
 from netlift.parsing.times import parse_time
-from netlift.readers.decoding.nesting import MAX_DEPTH, too_deep
+from netlift.readers.decoding.limits import MAX_DEPTH, too_deep
 
 _NOTHING: dict[str, Any] = {}
 _MISSING = frozenset(("", "null", "none", "nan", "n/a", "undefined"))

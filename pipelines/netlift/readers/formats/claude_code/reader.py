@@ -9,8 +9,8 @@ import msgspec
 
 from netlift.parsing.fields import FieldError
 from netlift.parsing.times import parse_time
+from netlift.readers.decoding.limits import TOO_DEEP
 from netlift.readers.decoding.log import Format, Log
-from netlift.readers.decoding.nesting import TOO_DEEP
 from netlift.readers.decoding.pruning import pruned
 from netlift.readers.formats.claude_code.schema import Line
 from netlift.readers.formats.claude_code.thread import Thread

@@ -1,6 +1,7 @@
 """netlift's own format: one session in each record, or a file that is a bare list of turns."""
 
 import math
+import zlib
 from collections.abc import Iterator, Set
 from operator import attrgetter
 from typing import Any
@@ -11,8 +12,8 @@ from netlift.parsing.fields import FieldError, normalize
 from netlift.parsing.times import parse_time
 from netlift.readers.decoding import source_fields
 from netlift.readers.decoding.coercion import converter
+from netlift.readers.decoding.limits import MAX_EVENTS, TOO_DEEP, TOO_MANY_EVENTS
 from netlift.readers.decoding.log import Format, Log
-from netlift.readers.decoding.nesting import TOO_DEEP
 from netlift.readers.decoding.values import as_name, as_text, digest
 from netlift.readers.formats.native.events import clean_name, signal_events, turn_events
 from netlift.readers.formats.native.extra_keys import ExtraKeys
@@ -149,6 +150,10 @@ def _read_turns(log: Log) -> Iterator[Session]:
             declared[session_id] = facts | declared.get(session_id, {}) | latest
         _, turns, events = found.setdefault(session_id, (line, [], []))
         turns.append(turn)
+        if max(len(turns), len(events) + len(turn.agent_actions or ())) > MAX_EVENTS:
+            log.give_up(line, TOO_MANY_EVENTS)
+            del found[session_id]
+            break
         try:
             if isinstance(turn, _UnreadableTurn):
                 raise FieldError(turn.problem)
@@ -165,8 +170,15 @@ def _read_turns(log: Log) -> Iterator[Session]:
             user_id=next((turn.user_id for turn in turns if turn.user_id), None),
             consent=all(consents) if consents else None,
         )
+        if session_id == default and not clean_name(turns[0].session_id):
+            log.named_after_file([_event_digest(event) for event in events])
         if events:
             yield structs.replace(_session(record, events, line), **declared.get(session_id, {}))
+
+
+def _event_digest(event: Message | Call | Mark) -> int:
+    content = event.command or event.arguments if isinstance(event, Call) else event.text
+    return zlib.crc32(f"{event.turn} {event.ts} {content}".encode())
 
 
 def _repair_turn(fields: dict[str, Any]) -> BareTurn:
@@ -185,6 +197,11 @@ def _events(record: Record, log: Log) -> list[Message | Call | Mark]:
         raise FieldError("is missing", "turns")
     events: list[Message | Call | Mark] = []
     turns: list[Turn] = record.turns if isinstance(record.turns, list) else []
+    if (
+        len(turns) + sum(len(turn.agent_actions or ()) for turn in turns) + len(record.signals or ())
+        > MAX_EVENTS
+    ):
+        raise FieldError(TOO_MANY_EVENTS)
     first = record.first_turn or 1
     for index, turn in enumerate(turns):
         try:
