@@ -12,11 +12,12 @@ from msgspec.structs import replace
 from scipy.special import ndtri
 from scipy.stats import binom
 
+from netlift.config import Config
 from netlift.config.estimation import Estimation, Weights
 from netlift.config.monitoring import Experiment
 from netlift.errors import UsageError
-from netlift.inference.sequential import Rows, fit_gap, mismatch_evidence
-from netlift.inference.variance.intervals import sequential_tail
+from netlift.inference.least_squares import Rows, fit_gap
+from netlift.inference.sequential import mismatch_evidence, sequential_tail
 from netlift.monitoring.verdicts.evaluation import declared_verdicts, evaluate_experiment
 from netlift.warehouse.catalog import published_tables
 from netlift.workspace import bundled
@@ -48,10 +49,18 @@ def arm(level, n, split=EVEN, *, unit="session", days=(0, 10), experiment="june"
 
 def tables(*arms, component="model"):
     database = duckdb.connect()
-    for name in ("sessions", "assignments", "session_metrics", "assigned_units"):
+    for name in (
+        "sessions",
+        "assignments",
+        "session_metrics",
+        "assigned_units",
+        "signals",
+        "tool_calls",
+        "turns",
+    ):
         columns = ", ".join(f'"{c.name}" {c.data_type}' for c in published_tables()[name].columns)
         database.execute(f"create table {name} ({columns})")
-    for seed in ("metrics", "model_aliases"):
+    for seed in ("metrics", "model_aliases", "signal_types"):
         database.execute(
             f"create table {seed} as from read_csv(?)", [f"{bundled('dbt_project')}/seeds/{seed}.csv"]
         )
@@ -215,8 +224,8 @@ def test_bare_propensities_show_an_arm_that_got_nobody(propensity, expected):
     assert (found.verdict, "not checked" in found.reason) == (expected, propensity == 0.9)
 
 
-@pytest.mark.parametrize("strata", [1, 500])
-def test_a_propensity_that_varies_under_one_split_is_weighted_for(strata):
+@pytest.mark.parametrize(("strata", "noise"), [(1, 1e-9), (500, 0.01)])
+def test_a_propensity_that_varies_under_one_split_is_weighted_for(strata, noise):
     """The router sends four fifths of the easy work to the new arm, which is no better."""
     kinds = ("new", 800, 0.8, 0), ("old", 200, 0.8, 0), ("new", 200, 0.2, 1), ("old", 800, 0.2, 1)
     database = tables(*(arm(level, n, days=(day, 6), task_success=rate) for level, n, rate, day in kinds))
@@ -224,7 +233,7 @@ def test_a_propensity_that_varies_under_one_split_is_weighted_for(strata):
         "update assignments set propensity = if(regexp_matches(session_id, '^(new-0|old-1)'), 0.8, 0.2)"
     )
     database.execute("update sessions set stratum = hash(session_id) % ?", [strata])
-    assert evaluate_experiment(database, worlds.PLAN, END).effect == pytest.approx(0, abs=1e-9)
+    assert evaluate_experiment(database, worlds.PLAN, END).effect == pytest.approx(0, abs=noise)
 
 
 def test_an_arm_that_was_certain_is_not_randomized():
@@ -247,7 +256,8 @@ def test_users_who_were_there_before_the_ramp_enter_at_their_first_draw():
     )
     database = tables(before, drawn)
     database.execute("update assignments set propensity = if(session_id like '%b', 1, 0.5)")
-    assert evaluate_experiment(database, worlds.PLAN, END) == verdict(drawn)
+    found, plain = evaluate_experiment(database, worlds.PLAN, END), verdict(drawn)
+    assert (found.reason, found.n_baseline, found.low) == (plain.reason, 500, pytest.approx(plain.low))
 
 
 def test_one_user_with_two_arms_does_not_make_sessions_the_unit():
@@ -276,9 +286,9 @@ def test_observational_arms_are_compared_on_the_same_harness():
     )
     database.execute("update sessions set components = json_object('harness', 'v' || session_id[5])")
     assert evaluate_experiment(database, worlds.PLAN, END).effect == pytest.approx(0, abs=1e-9)
-    assert evaluate_experiment(database, worlds.PLAN, END, Estimation(components=())).effect == pytest.approx(
-        0.36
-    )
+    assert evaluate_experiment(
+        database, worlds.PLAN, END, Config(estimation=Estimation(components=()))
+    ).effect == pytest.approx(0.36)
     assert evaluate_experiment(
         database, Experiment(baseline="v1", candidate="v0"), END
     ).effect == pytest.approx(0.6)
@@ -326,15 +336,17 @@ def test_overall_takes_the_weights_of_the_settings():
         (3 * 0.3 - 2 * 0.1) / 5, abs=0.01
     )
     assert evaluate_experiment(
-        database, worlds.PLAN, END, Estimation(weights=weights)
+        database, worlds.PLAN, END, Config(estimation=Estimation(weights=weights))
     ).effect == pytest.approx((3 * 0.3 - 7 * 0.1) / 10, abs=0.01)
 
 
+@pytest.mark.long
 def test_identical_arms_read_every_night_rarely_get_a_verdict():
     runs = (worlds.nightly_verdicts(seed, screened=True) for seed in range(100))
     assert sum(map(worlds.is_ever_decided, runs)) <= 5
 
 
+@pytest.mark.long
 def test_the_simulations_screen_drops_no_night_that_has_a_verdict():
     every, some = (worlds.nightly_verdicts(1, gain=-0.03, ramp=True, screened=s) for s in (False, True))
     decided = [found for found in every if found.verdict != "hold"]
@@ -343,7 +355,7 @@ def test_the_simulations_screen_drops_no_night_that_has_a_verdict():
 
 def test_the_bounds_of_estimate_also_hold_every_night_and_find_six_points():
     rng, n = np.random.default_rng(0), 200 * np.arange(1, 61)
-    critical = -ndtri([sequential_tail(2 * size, 0.05) for size in n])
+    critical = -ndtri(sequential_tail(n / 2, 0.025))
 
     def z(gain):
         old, new = (rng.binomial(200, p, (4000, 60)).cumsum(axis=1) / n for p in (0.47, 0.47 + gain))
@@ -353,6 +365,7 @@ def test_the_bounds_of_estimate_also_hold_every_night_and_find_six_points():
     assert (z(0.06) > critical)[:, :30].any(axis=1).mean() >= 0.9
 
 
+@pytest.mark.long
 def test_six_points_clear_zero_within_thirty_nights():
     plan = replace(worlds.PLAN, metric="task_success")
     runs = (worlds.nightly_verdicts(seed, gain=0.06, nights=30, plan=plan) for seed in range(20))

@@ -4,12 +4,13 @@ from dataclasses import replace
 from datetime import date
 
 import numpy as np
+import polars as pl
 
 from netlift.config.monitoring import Alerts, Experiment
-from netlift.inference.sequential import Rows
+from netlift.inference import Question, compare
 from netlift.monitoring.alerts.change_detection import PAST_DAYS, RECENT_DAYS, Monitor, Stream, find_fall
 from netlift.monitoring.verdicts.decision import decide
-from netlift.monitoring.verdicts.population import Trial
+from netlift.monitoring.verdicts.trial import Trial
 from netlift.warehouse.analysis import Metric
 
 METRICS = [
@@ -25,7 +26,7 @@ A_DAY = 400
 def nightly_verdicts(seed, *, gain=0.0, nights=60, plan=PLAN, ramp=False, users=None, screened=False):
     """400 sessions a day, assigned by session. A ramp starts at 5%, and goes to 50% on day 21.
 
-    `screened` skips the nights on which no plain z reaches 2.3. No bound is nearer than 2.9 errors.
+    `screened` skips the nights on which no plain z reaches 2.6. No bound is nearer than 2.9 errors.
     """
     rng, n = np.random.default_rng(seed), nights * A_DAY
     phase = (np.arange(n) >= 20 * A_DAY) * ramp
@@ -41,10 +42,23 @@ def nightly_verdicts(seed, *, gain=0.0, nights=60, plan=PLAN, ramp=False, users=
         "abandonment": -1.0 * (rng.random(n) < 0.02),
     }
     looks = np.arange(A_DAY, n + 1, A_DAY)
-    for seen in looks[_largest_z(outcomes, treated - chance) > 2.3] if screened else looks:
-        rows = Rows(treated[:seen], phase[:seen].astype(int), user[:seen], np.ones(seen))
-        trial = Trial(rows=rows, outcomes={k: v[:seen] for k, v in outcomes.items()}, units_a_day=A_DAY)
-        yield decide(trial, plan, METRICS, date(2026, 6, 1))
+    columns = {m.column: m.direction * outcomes[m.name] for m in METRICS}
+    design = {"level": np.where(treated, "new", "old"), "phase": phase, "user": user}
+    frame = pl.DataFrame(design | columns | {"weight": chance * (1 - chance)}, nan_to_null=True)
+    question = Question(
+        outcomes=tuple(columns),
+        overall={m.column: m.direction * sum(m.weights) for m in METRICS},
+        treatment="level",
+        strata=("phase",),
+        cluster="user" if users else None,
+        weight="weight",
+        permutations=0,
+    )
+    for seen in looks[_largest_z(outcomes, treated - chance) > 2.6] if screened else looks:
+        sizes = {"n_baseline": int((~treated[:seen]).sum()), "n_candidate": int(treated[:seen].sum())}
+        comparison = compare(frame.head(seen), question)
+        trial = Trial(plan=plan, metrics=tuple(METRICS), comparison=comparison, units_a_day=A_DAY, **sizes)
+        yield decide(trial, plan, date(2026, 6, 1))
 
 
 def _largest_z(outcomes, centred):

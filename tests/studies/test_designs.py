@@ -65,13 +65,15 @@ def test_a_constant_nested_or_unrecorded_component_leaves_the_models_comparable(
     assert (b["note"] is None) == (harnesses[0] == "v")
 
 
-def test_sessions_with_and_without_an_assignment_are_not_called_randomised():
-    frame = counts(a=(0.6, 0.1), b=(0.5, 0.1))
-    assigned = frame.with_columns(unit=pl.lit("session"), propensity=0.5)
-    assert row(results(assigned), "a", "overall")["design"] == "randomized"
-    mixed = row(results(pl.concat([assigned, frame], how="diagonal")), "a", "overall")
+def test_an_experiment_is_analysed_alone_unless_a_level_ran_only_outside_it():
+    assigned = counts(a=(0.6, 0.1), b=(0.5, 0.1)).with_columns(unit=pl.lit("session"), propensity=0.5)
+    chosen = counts(a=(0.2, 0.1), b=(0.9, 0.1), c=(0.5, 0.1))
+    alone = row(results(pl.concat([assigned, chosen.head(400)], how="diagonal")), "a", "task_success")
+    assert (alone["design"], alone["net_improvement"]) == ("randomized", pytest.approx(0.05))
+    assert (alone["n"], alone["n_units"], alone["rate"]) == (400, 200, 0.4)
+    mixed = row(results(pl.concat([assigned, chosen], how="diagonal")), "a", "overall")
     assert mixed["design"] == "observational"
-    assert "400 of the 800 sessions" in mixed["note"]
+    assert "600 of the 1,000 sessions" in mixed["note"]
     assert row(results(assigned.with_columns(propensity=1.0)), "a", "overall")["design"] == "observational"
 
 
@@ -102,7 +104,8 @@ def test_switchers_are_analysed_as_assigned_and_reported_with_conflicts():
     )
     tables = results(frame)
     b = row(tables, "b", "task_success")
-    assert (b["n"], b["net_improvement"]) == (200, pytest.approx(-0.05))
+    # The user with two arms counts once, in a, with one success in two sessions.
+    assert (b["n"], b["net_improvement"]) == (200, pytest.approx((100 / 199 - 119.5 / 200) / 2))
     assert "40 of 400" in b["note"]
     kept = tables["adherence"].select("level", "switched", "switched_share", "conflicting_users")
     assert kept.rows() == [("a", 0, 0, 1), ("b", 40, 0.2, 1)]

@@ -80,7 +80,7 @@ def compare(
             raise UsageError(f"An option is out of range: {error}.") from error
         newest = last_published_date(database) or datetime.now(UTC).date()
         last_day = min(as_of, datetime.now(UTC).date()) if as_of else newest
-        verdict = evaluate_experiment(database, plan, last_day, config.estimation)
+        verdict = evaluate_experiment(database, plan, last_day, config)
         if not as_of and database.execute("from freshness where provisional").fetchall():
             err.print("Provisional: an intraday batch published last, so some sessions may still be running.")
     if as_json:

@@ -23,14 +23,15 @@ from netlift.inference.permutation.plan import (
 )
 from netlift.inference.question import OVERALL, Question
 from netlift.inference.sample import Sample, cells_are_too_small, read_sample
+from netlift.inference.sequential import Gap
 from netlift.inference.tables import EFFECTS, NULLS, add_p_values, describe, null_histograms
 
 _BLAS = ThreadpoolController()
 # Each holds several arrays of clusters × levels.
 _METRICS_AT_ONCE = 4
 _SMALL_CELLS = (
-    "The strata are too small for the propensities to undo the router's choices, so the effect may be biased "
-    "beyond its interval. Wider strata or more sessions would mend that."
+    "The logged propensities do not match the levels' shares, and the strata are too small to make up for "
+    "that, so the effect may be biased beyond its interval. Check that they are the router's probabilities."
 )
 
 
@@ -45,6 +46,19 @@ class Comparison:
     # `level` minus `other`, for both orders of every two levels that can be compared.
     pairs: pl.DataFrame = field(default_factory=PAIRS.to_frame)
     notes: tuple[str, ...] = ()
+    levels: tuple[str, ...] = ()
+    # What each metric that could be fitted is a weighted sum of.
+    terms: Mapping[str, Sequence[Term]] = field(default_factory=dict)
+
+    def gap(self, level: str, other: str, weights: Mapping[str, float]) -> Gap | None:
+        """`level` minus `other` on a weighted sum of metrics. None if one of them cannot compare the two."""
+        if not weights or not {level, other} <= set(self.levels) or not set(weights) <= set(self.terms):
+            return None
+        pair = np.array([self.levels.index(level), self.levels.index(other)])
+        terms = [Term(t.fit, t.weight * weight) for name, weight in weights.items() for t in self.terms[name]]
+        if not all(np.isin(pair, term.fit.levels).all() for term in terms):
+            return None
+        return Gap(contrast_levels(terms, pair, np.array([[1.0], [-1.0]]))[0])
 
 
 @dataclass(frozen=True)
@@ -53,6 +67,7 @@ class _Metric:
     effects: Effects | None = None
     parts: Singles | None = None
     pairs: pl.DataFrame = field(default_factory=PAIRS.to_frame)
+    terms: Sequence[Term] = ()
 
 
 def compare(frame: pl.DataFrame, question: Question) -> Comparison:
@@ -92,7 +107,8 @@ def compare(frame: pl.DataFrame, question: Question) -> Comparison:
         counts = tally(plan.null, plan.observed, question.seed, range(question.permutations))
         table = add_p_values(table, sample.levels, tuple(tested), plan, counts)
         nulls = null_histograms(table, sample.levels, tuple(tested), plan, counts)
-    return Comparison(table, nulls, weights, sample.clusters_dropped, pairs, notes)
+    terms = {name: metric.terms for name, metric in metrics.items() if metric.terms}
+    return Comparison(table, nulls, weights, sample.clusters_dropped, pairs, notes, sample.levels, terms)
 
 
 def _outcome(sample: Sample, question: Question, name: str, flip: bool, fit_metric: FitMetric) -> _Metric:
@@ -123,13 +139,12 @@ def _measure(
     contrast = np.eye(len(levels)) - baseline_weights(question.baseline, in_baseline, traffic)
     effects, parts = contrast_levels(terms, levels, contrast)
     pairs = pair_levels(effects, parts)
-    table = describe(sample, question, name, support, rate, (effects, parts, pairs))
+    table = describe(sample, question, name, support, rate, (effects, pairs))
     if table["se"].is_null().all():
-        return _Metric(
-            describe(sample, question, name, _mark_not_compared(support, "no_variance"), rate, None)
-        )
+        support = _mark_not_compared(support, "no_variance")
+        return _Metric(describe(sample, question, name, support, rate, None), terms=terms)
     flipped = parts_under_null(effects, parts) if flip else None
-    return _Metric(table, effects, flipped, describe_pairs(pairs, sample.levels, name, question.alpha))
+    return _Metric(table, effects, flipped, describe_pairs(pairs, sample.levels, name, question.alpha), terms)
 
 
 def _overall(

@@ -53,7 +53,7 @@ class Effects:
         # The corrections treat levels as independent, so in a paired design they could take away too much.
         return np.sqrt(np.maximum(below, self.variance / 4)), np.sqrt(np.maximum(above, self.variance / 4))
 
-    def interval(self, tail: float) -> tuple[Floats, Floats]:
+    def interval(self, tail: float | Floats) -> tuple[Floats, Floats]:
         """Limits that each miss with probability `tail`."""
         critical = t_critical(tail, self.df)
         below, above = self.errors(critical)

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from netlift.errors import UsageError
-from netlift.inference.arrays import Floats, Ints, mean_by, nested, number, sum_by
+from netlift.inference.arrays import Floats, Ints, nested, number
 from netlift.inference.columns import (
     as_covariate,
     as_numbers,
@@ -16,6 +16,7 @@ from netlift.inference.columns import (
     covariate_matrix,
     read_weights,
 )
+from netlift.inference.pooling import pool_strata, ratio_bias
 from netlift.inference.question import POOLED_BASELINES, Question
 
 # With fewer clusters than this, clustered errors say almost nothing.
@@ -33,6 +34,7 @@ class Sample:
     level: Ints
     stratum: Ints
     strata: Ints  # rows × the columns whose combinations are the strata
+    thin_stratum: Ints | None  # those combinations, if `stratum` pools them
     cluster: Ints
     unit: Ints
     weight: Floats
@@ -65,17 +67,26 @@ def read_sample(frame: pl.DataFrame, question: Question) -> Sample:
     stratum = np.zeros(len(rows), np.int64)
     for key in strata:
         stratum = number(stratum, rows[key].to_numpy())[0]
+    columns = rows.select(*strata).to_numpy() if strata else np.empty((len(rows), 0), np.int64)
+    weights, propensities = rows["weight"].to_numpy(), rows["propensity"].to_numpy()
+    pool = None
+    if question.propensity and strata and levels:
+        pool = pool_strata(
+            level, stratum, columns, _own_group_if_null(rows["cluster"]), weights, propensities
+        )
+    stratum, thin_stratum = (stratum, None) if pool is None else (pool, stratum)
     cluster, unit, dropped = _clusters_and_units(rows, question, level, stratum)
     return Sample(
         levels=levels,
         baseline_levels=np.flatnonzero(np.isin(levels, question.baseline_levels)),
         level=level,
         stratum=stratum,
-        strata=rows.select(*strata).to_numpy() if strata else np.empty((len(rows), 0), np.int64),
+        strata=columns,
+        thin_stratum=thin_stratum,
         cluster=cluster,
         unit=unit,
-        weight=rows["weight"].to_numpy(),
-        propensity=rows["propensity"].to_numpy(),
+        weight=weights,
+        propensity=propensities,
         covariates=covariate_matrix([rows[key] for key in covariates], len(rows)),
         outcomes={name: rows[key].to_numpy() for name, key in zip(question.outcomes, outcomes, strict=True)},
         clusters_dropped=dropped,
@@ -83,19 +94,10 @@ def read_sample(frame: pl.DataFrame, question: Question) -> Sample:
 
 
 def cells_are_too_small(sample: Sample) -> bool:
-    """Whether the cells' ratio bias could be large beside the standard error.
-
-    A self-normalised mean is biased by about the spread of its weights, divided by its rows. Across cells
-    the biases add up, while the sampling errors average out.
-    """
+    """Whether strata that could not be pooled leave a bias that is large beside the standard error."""
     if not np.ptp(sample.propensity):
         return False
-    cell, first = number(sample.stratum, sample.level)
-    logs = np.log(sample.propensity)
-    inside = logs - mean_by(cell, logs, np.ones(len(logs)))[cell]
-    rows, cells = np.bincount(sample.level), np.bincount(sample.level[first])
-    spread = np.sqrt(sum_by(sample.level, inside**2) / np.maximum(rows - cells, 1))
-    return bool((spread * (cells - 1) / np.sqrt(rows) > _MOST_RATIO_BIAS).any())
+    return ratio_bias(sample.level, sample.stratum, sample.propensity) > _MOST_RATIO_BIAS
 
 
 def few_crossed_clusters(cluster: Ints, level: Ints) -> bool:

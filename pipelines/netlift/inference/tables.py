@@ -6,14 +6,14 @@ import numpy as np
 import polars as pl
 
 from netlift.inference.arrays import Floats
-from netlift.inference.contrasts import Contributions, Effects, level_means
+from netlift.inference.contrasts import Effects, level_means
 from netlift.inference.overlap import Support
 from netlift.inference.pairs import count_clear_gaps
 from netlift.inference.permutation.distributions import BIN_EDGES, Tally
 from netlift.inference.permutation.plan import NullPlan
 from netlift.inference.question import Question
 from netlift.inference.sample import Sample
-from netlift.inference.variance.intervals import sequential_tail
+from netlift.inference.sequential import information, sequential_tail
 
 EFFECTS = pl.Schema(
     {"level": pl.String(), "metric": pl.String(), "n": pl.Int64()}
@@ -35,7 +35,7 @@ def describe(
     metric: str,
     support: Support,
     rate: Floats,
-    result: tuple[Effects, Contributions, Effects] | None,
+    result: tuple[Effects, Effects] | None,
 ) -> pl.DataFrame:
     """One metric's rows, with p-values from the t distribution."""
     size = len(sample.levels)
@@ -44,8 +44,8 @@ def describe(
     numbers["n"][:], numbers["n_units"][:], numbers["rate"][:] = support.n, support.units, rate
     numbers["null_share"][:] = 1 - support.n / np.bincount(sample.level)
     if result:
-        effects, parts, pairs = result
-        errors = _errors(effects, parts, question.alpha)
+        effects, pairs = result
+        errors = _errors(effects, question.alpha)
         is_baseline = ~effects.contrast.any(axis=0)
         known = ~np.isnan(errors["se"])
         status[effects.levels[~known & ~is_baseline]] = "no_variance"
@@ -57,10 +57,9 @@ def describe(
     return pl.DataFrame(numbers | labels, nan_to_null=True).select(EFFECTS.names()).cast(EFFECTS)
 
 
-def _errors(effects: Effects, parts: Contributions, alpha: float) -> dict[str, Floats]:
+def _errors(effects: Effects, alpha: float) -> dict[str, Floats]:
     low, high = effects.interval(alpha / 2)
-    clusters = int(np.count_nonzero(parts.inflation))
-    seq_low, seq_high = effects.interval(sequential_tail(clusters, alpha))
+    seq_low, seq_high = effects.interval(sequential_tail(information(effects), alpha / 2))
     se = effects.standard_error(alpha)
     p_value = effects.p_value(alpha)
     tests = 1 if len(se) == 2 else np.count_nonzero(~np.isnan(se))

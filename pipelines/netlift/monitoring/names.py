@@ -1,9 +1,11 @@
 """Matching the names that a user typed to those in the tables."""
 
 import difflib
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 
 import duckdb
+import polars as pl
 from msgspec.structs import replace
 
 from netlift.config.monitoring import Experiment
@@ -42,6 +44,25 @@ def resolve_levels(database: duckdb.DuckDBPyConnection, plan: Experiment) -> Exp
     if baseline == candidate:
         raise UsageError(f"The baseline and the candidate are both '{baseline}'. Name two different levels.")
     return replace(plan, component=component, baseline=baseline, candidate=candidate)
+
+
+def resolve_experiment(plan: Experiment, assignments: pl.DataFrame) -> Experiment:
+    """The plan with its name as the assignments spell it."""
+    if not plan.name:
+        return plan
+    logged = set(assignments.filter(component=plan.component)["experiment"].drop_nulls())
+    return replace(plan, name=resolve_name(plan.name, logged, "experiment"))
+
+
+def resolve_declared(
+    database: duckdb.DuckDBPyConnection, declared: Sequence[Experiment], assignments: pl.DataFrame
+) -> tuple[Experiment, ...]:
+    """Those of the declared experiments that the tables know."""
+    resolved = []
+    for plan in declared:
+        with suppress(UsageError):
+            resolved.append(resolve_experiment(resolve_levels(database, plan), assignments))
+    return tuple(resolved)
 
 
 def normalize_name(name: str) -> str:

@@ -19,9 +19,7 @@ def run(job: Job) -> None:
             rewind(database, job)
         ready = partial(read_gathered, job)
         results = compute_results(database, job.as_of, job.run.window_days, job.config, ready)
-        results["verdicts"] = declared_verdicts(
-            database, job.config.experiments, job.as_of, job.config.estimation
-        )
+        results["verdicts"] = declared_verdicts(database, job.config.experiments, job.as_of, job.config)
     folder = job.folder / "results"
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()

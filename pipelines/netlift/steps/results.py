@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_limits
 from netlift.config import Config
 from netlift.config.estimation import Estimation
 from netlift.inference.question import MIN_UNITS
+from netlift.monitoring.names import resolve_declared
 from netlift.studies import diagnostics
 from netlift.studies.agreement import population_agreement
 from netlift.studies.balance import balance, overlap
@@ -78,11 +79,19 @@ def compute_results(
     ready: Callable[[Window], Mapping[Piece, Tables]] = lambda _: {},
 ) -> Tables:
     """Every table of TABLES. Any may be empty. `ready` gives the pieces that workers have computed."""
-    window = read_window(database, as_of, window_days, config.idle_minutes)
+    window = read_input(database, as_of, window_days, config)
     computed = dict(ready(window))
     pieces = [piece for piece in plan(window, config.estimation) if piece not in computed]
     computed |= {piece: compute_piece(window, piece, config.estimation) for piece in pieces}
     return merge(computed, config.estimation)
+
+
+def read_input(
+    database: duckdb.DuckDBPyConnection, as_of: date, window_days: int | None, config: Config
+) -> Window:
+    """The window, with the declared experiments, whose start and follow-up the leaderboard shares."""
+    window = read_window(database, as_of, window_days, config.idle_minutes)
+    return replace(window, experiments=resolve_declared(database, config.experiments, window.assignments))
 
 
 def plan(window: Window, settings: Estimation) -> list[Piece]:

@@ -1,4 +1,4 @@
-"""Which sessions were randomized, and in what unit. Leaderboards and verdicts both follow these rules."""
+"""Which sessions were randomized, and in what unit."""
 
 import json
 

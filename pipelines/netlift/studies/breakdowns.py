@@ -17,8 +17,8 @@ _DESCRIPTIVE = (
 
 
 def stratum_effects(study: Study) -> pl.DataFrame:
-    shares = study.frame.group_by("stratum").agg(stratum_share=pl.len() / len(study.frame))
-    cells = _rates(study.frame, "stratum", study.metrics).join(shares, on="stratum", maintain_order="left")
+    shares = study.sessions.group_by("stratum").agg(stratum_share=pl.len() / len(study.sessions))
+    cells = _rates(study.sessions, "stratum", study.metrics).join(shares, on="stratum", maintain_order="left")
     # Rounding hides the order in which threads added the values up.
     rate, baseline = pl.col("rate"), pl.col("rate").mean().over("stratum", "metric").round(12)
     return cells.with_columns(
@@ -33,7 +33,7 @@ def length_breakdown(study: Study) -> pl.DataFrame:
     length = pl.coalesce(
         pl.when(pl.col("human_turns") >= least).then(pl.lit(name)) for name, least in _LENGTHS.items()
     )
-    frame = study.frame.with_columns(session_length=length).drop_nulls("session_length")
+    frame = study.sessions.with_columns(session_length=length).drop_nulls("session_length")
     return _rates(frame, "session_length", study.metrics).with_columns(note=pl.lit(_DESCRIPTIVE))
 
 

@@ -1,17 +1,18 @@
-"""A leaderboard's design (randomized, observational or paired), and the strata that it compares within."""
+"""The design (randomized, observational or paired) that leaderboards and verdicts share, and its strata."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
-from netlift.studies.assignment import mark_randomized, mark_unit
+from netlift.inference.question import MIN_UNITS
 from netlift.studies.components import adjust_for_component, column_of
+from netlift.studies.randomized import keep_followed, prefer_assigned
 
 
 @dataclass(frozen=True)
 class Design:
-    """Sessions with `block` (the final stratum), `cluster`, `assignee` (if a user) and `propensity`."""
+    """The sessions that enter, with `block` (the final stratum), `cluster`, `assignee` and `propensity`."""
 
     frame: pl.DataFrame
     name: str
@@ -34,25 +35,34 @@ def paired_design(sessions: pl.DataFrame, component: str, others: Sequence[str])
 
 
 def live_design(
-    sessions: pl.DataFrame, assignments: pl.DataFrame, component: str, others: Sequence[str]
+    sessions: pl.DataFrame, enrolment: pl.DataFrame, component: str, others: Sequence[str]
 ) -> Design:
+    """`enrolment` comes from `randomized.enrol`."""
+    own = sessions.select("position", pl.exclude(enrolment.columns))
+    frame, followed = keep_followed(own.join(enrolment, on="position", maintain_order="left"))
+    frame, preferred = prefer_assigned(frame)
     by_user, logged = pl.col("by_user"), pl.col("logged_propensity")
-    frame = with_assignments(sessions, assignments, component).with_columns(
+    frame = frame.with_columns(
         cluster="user",
         assignee=pl.when(by_user).then("user"),
         propensity=logged.fill_null(1.0),
         is_logged=logged.is_not_null(),
         # What an assigned user asks for later, and when, is post-treatment, so it must not be adjusted for.
-        comparable=pl.when(by_user).then("entry").otherwise("stratum"),
+        comparable=pl.when(by_user)
+        .then(pl.when(pl.col("split").is_null()).then(pl.col("week").cast(pl.String)))
+        .otherwise("stratum"),
+        split_phase=pl.when(~by_user).then("split_phase"),
     )
     held: tuple[str, ...] = () if frame["by_user"].all() else ("task category", "complexity", "week")
     held += ("traffic split",) if frame["is_assigned"].any() else ()
     clustered_by = "session" if frame["user"].is_null().all() else "user"
-    keys = ["comparable", "split_phase", "is_assigned", "by_user", "is_logged", "experiment"]
-    design = _blocked(Design(frame, "randomized", clustered_by, held, (), ()), keys, component, others)
+    keys = ["comparable", "split", "split_phase", "is_assigned", "by_user", "is_logged", "experiment"]
+    design = Design(frame, "randomized", clustered_by, held, (), (*preferred, *followed))
+    design = _blocked(design, keys, component, others)
 
-    # A stratum with a single level compares nothing, so it does not matter whether it was randomized.
-    compared = design.frame.filter(pl.col("level").n_unique().over("block") > 1)
+    # Sessions that are compared with nothing do not matter, whether or not they were randomized.
+    large = design.frame.filter(pl.len().over("level") >= MIN_UNITS)
+    compared = large.filter(pl.col("level").n_unique().over("block") > 1)
     assigned = (design.frame if compared.is_empty() else compared)["is_assigned"]
     if assigned.all():
         return design
@@ -62,17 +72,7 @@ def live_design(
             f"{(~assigned).sum():,} of the {len(assigned):,} sessions compared have no logged random "
             "assignment, so the result is observational.",
         )
-    return Design(design.frame, "observational", clustered_by, design.held_equal, design.covariates, notes)
-
-
-def with_assignments(sessions: pl.DataFrame, assignments: pl.DataFrame, component: str) -> pl.DataFrame:
-    """Adds the component's assignment, `is_assigned`, `by_user` and `logged_propensity`."""
-    own = assignments.filter(component=component).drop("component")
-    frame = mark_unit(mark_randomized(sessions.join(own, on="position", how="left", maintain_order="left")))
-    propensity = pl.col("propensity")
-    return frame.with_columns(
-        logged_propensity=pl.when(propensity.is_between(0, 1, "right")).then(propensity)
-    )
+    return replace(design, name="observational", notes=notes)
 
 
 def _blocked(design: Design, keys: Sequence[str], component: str, others: Sequence[str]) -> Design:
@@ -82,11 +82,7 @@ def _blocked(design: Design, keys: Sequence[str], component: str, others: Sequen
         values = pl.col(column_of(other))
         if frame["assignee"].is_not_null().any():
             # A user's later choice of another component may follow from their level.
-            first = (
-                values.sort_by("session_date", "position")
-                .first()
-                .over("assignee", "experiment", "split_phase")
-            )
+            first = values.sort_by("started_at", "position").first().over("unit_id")
             values = pl.when(pl.col("assignee").is_not_null()).then(first).otherwise(values)
         fixed = frame.select(values.alias(f"fixed:{other}")).to_series()
         found = adjust_for_component(frame, fixed, component, other)

@@ -3,7 +3,7 @@
 import polars as pl
 
 from netlift.studies.components import MODEL
-from netlift.studies.design import with_assignments
+from netlift.studies.randomized import with_assignments
 from netlift.studies.study import Study
 from netlift.warehouse.analysis import Window
 
@@ -11,7 +11,7 @@ _UNEQUAL_COVERAGE, _Z_LIMIT = 0.1, 3
 
 
 def signal_coverage(study: Study) -> pl.DataFrame:
-    by_level = study.frame.group_by("level")
+    by_level = study.sessions.group_by("level")
     nulls = by_level.agg(
         pl.len(), *(pl.col(m.column).null_count().alias(f"={m.name}") for m in study.metrics)
     )

@@ -4,11 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
-from netlift.inference import OVERALL, Comparison, compare
+from netlift.inference import OVERALL, Comparison
+from netlift.inference.arrays import number, sum_by
 from netlift.studies.metric_weights import NET_EFFECT
-from netlift.studies.study import Study
+from netlift.studies.study import Study, estimate_study
 from netlift.warehouse.analysis import Metric
 
 _FEW_USERS_NOTE = (
@@ -76,9 +78,14 @@ def _compare(study: Study, permute_all_up_to: int) -> Comparison:
     headline = {column: weight for column, weight in question.overall.items() if weight}
     rest = tuple(column for column in question.outcomes if column not in headline)
     if len(study.frame) <= permute_all_up_to or not (question.permutations and headline and rest):
-        return compare(study.frame, question)
-    first = compare(study.frame, replace(question, outcomes=tuple(headline), overall=headline))
-    second = compare(study.frame, replace(question, outcomes=rest, overall={}, permutations=0))
+        return estimate_study(study)
+    first, second = (
+        estimate_study(replace(study, question=part))
+        for part in (
+            replace(question, outcomes=tuple(headline), overall=headline),
+            replace(question, outcomes=rest, overall={}, permutations=0),
+        )
+    )
     return replace(
         first,
         effects=pl.concat([first.effects, second.effects]),
@@ -96,12 +103,14 @@ def _leaderboard(study: Study, comparison: Comparison, names: pl.DataFrame) -> p
         pl.String,
     )
     permuted = pl.col("metric").is_in(comparison.nulls["metric"].unique().to_list())
-    effects = comparison.effects.join(
-        _users(study, comparison), on=["level", "metric"], how="left"
-    ).with_columns(
+    counts = _raw_counts(study, comparison).join(comparison.effects.select("metric"), on="metric", how="semi")
+    estimates = comparison.effects.drop("n", "rate", "null_share")
+    effects = counts.join(estimates, on=["level", "metric"], how="left").with_columns(
+        status=pl.col("status").fill_null("insufficient_data"),
+        n_units=pl.col("n_units").fill_null(0),
         p_method=pl.when(pl.col("p_value").is_not_null()).then(
             pl.when(permuted).then(pl.lit("permutation")).otherwise(pl.lit("t"))
-        )
+        ),
     )
     table = oriented_effects(effects, names).with_columns(
         pl.col("rate", "adjusted_rate", "baseline_rate") + pl.col("offset")
@@ -122,17 +131,35 @@ def _leaderboard(study: Study, comparison: Comparison, names: pl.DataFrame) -> p
     ).sort(pl.col("metric") != OVERALL, "metric", "rank", "level", nulls_last=True)
 
 
-def _users(study: Study, comparison: Comparison) -> pl.DataFrame:
-    outcomes = study.question.outcomes
-    scored = list(comparison.overall_weights) or [
-        name for name, weight in study.question.overall.items() if weight
-    ]
-    seen = study.frame.group_by("level", "user").agg(pl.col(name).count() > 0 for name in outcomes)
-    seen = seen.with_columns(pl.any_horizontal(False, *(pl.col(name) for name in scored)).alias(OVERALL))
-    counts = seen.group_by("level").agg(
-        (pl.col(name) & pl.col("user").is_not_null()).sum() for name in (*outcomes, OVERALL)
-    )
-    return counts.unpivot(index="level", variable_name="metric", value_name="n_users")
+def _raw_counts(study: Study, comparison: Comparison) -> pl.DataFrame:
+    """n, n_users, null_share and rate. They describe all sessions, whichever the design leaves out."""
+    weights = comparison.overall_weights
+    scored = list(weights) or [name for name, weight in study.question.overall.items() if weight]
+    sessions = study.sessions
+    level = sessions["level"].rank("dense").cast(pl.Int64).to_numpy() - 1
+    user = sessions["user"].cast(pl.Int64).fill_null(-1).to_numpy()
+    level_user, first = number(level, user + 1)
+    known, rates = {}, {}
+    for name in study.question.outcomes:
+        values = sessions[name].cast(pl.Float64).to_numpy()
+        known[name] = ~np.isnan(values)
+        n = sum_by(level, 1.0 * known[name])
+        rates[name] = sum_by(level, np.nan_to_num(values)) / np.where(n > 0, n, np.nan)
+    known[OVERALL] = np.any([np.zeros(len(level), bool), *(known[name] for name in scored)], axis=0)
+    rates[OVERALL] = sum(weight * rates[name] for name, weight in weights.items()) if weights else np.nan
+    tables = []
+    for name, measured in known.items():
+        n = sum_by(level, 1.0 * measured)
+        columns = {
+            "level": sessions["level"].unique().sort(),
+            "metric": name,
+            "n": n,
+            "n_users": sum_by(level[first], 1.0 * (sum_by(level_user, 1.0 * (measured & (user >= 0))) > 0)),
+            "null_share": 1 - n / np.bincount(level),
+            "rate": np.round(rates[name] + 0 * n, 12),
+        }
+        tables.append(pl.DataFrame(columns, nan_to_null=True))
+    return pl.concat(tables)
 
 
 def _with_versions(pairs: pl.DataFrame, sessions: pl.DataFrame) -> pl.DataFrame:

@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -69,23 +69,6 @@ def choose_weights(window: Window, sessions: pl.DataFrame, settings: Weights) ->
             weights |= {name: Weight(value, "config") for name, value in chosen.items()}
         overall[category], net_effect[category] = scored, signals
     return Scoring(overall, net_effect)
-
-
-def with_configured_weights(metrics: Sequence[Metric], settings: Weights) -> list[Metric]:
-    """For verdicts, whose rules are fixed in advance, and so cannot be learned from the outcomes."""
-    chosen: dict[str, dict[str, float]] = {str(key): values for key, values in settings.overall.items()}
-    for category, values in chosen.items():
-        _check(f"overall.{category}", list(values), [metric.name for metric in metrics])
-    return [
-        replace(
-            metric,
-            weights=tuple(
-                chosen.get(category, {}).get(metric.name, default)
-                for category, default in zip(CATEGORIES, metric.weights, strict=True)
-            ),
-        )
-        for metric in metrics
-    ]
 
 
 def category_mix(sessions: pl.DataFrame) -> tuple[float, ...]:

@@ -1,4 +1,4 @@
-"""One comparison: its sessions, design, weights and covariates."""
+"""One comparison, for a leaderboard or a verdict: its sessions, design, weights and covariates."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from netlift.config.estimation import Estimation
-from netlift.inference import Question, compare
+from netlift.inference import Comparison, Question, compare
 from netlift.inference.arrays import mean_by
 from netlift.inference.estimators import find_estimator
 from netlift.studies.components import column_of, component_names
@@ -20,6 +20,7 @@ from netlift.studies.metric_weights import (
     reweigh_net_effect,
     signal_weights,
 )
+from netlift.studies.randomized import enrol, phase_weights, unit_share
 from netlift.studies.session_weights import decay, user_cap_weights
 from netlift.warehouse.analysis import FEATURE, Metric, Window
 from netlift.warehouse.scopes import ALL, Scope
@@ -31,7 +32,8 @@ _SCORE = "complexity_score"
 class Study:
     """The sessions, the specification of their comparison, and the notes that go with its result."""
 
-    frame: pl.DataFrame
+    frame: pl.DataFrame  # the sessions that enter the estimate
+    sessions: pl.DataFrame  # those too that the design leaves out, for raw counts and rates
     question: Question
     metrics: tuple[Metric, ...]
     design: str
@@ -51,21 +53,24 @@ def in_scope(population: str, component: str, scope: Scope) -> pl.Expr:
 def plan_study(
     window: Window, population: str, component: str, scope: Scope, scoring: Scoring, settings: Estimation
 ) -> Study:
-    sessions = window.sessions.filter(in_scope(population, component, scope))
-    sessions = sessions.with_columns(level=column_of(component))
-    signals = signal_weights(sessions, window, scoring)
-    sessions = reweigh_net_effect(sessions, window, signals)
-    overall = overall_weights(sessions, scoring)
+    chosen = in_scope(population, component, scope)
+    sessions, earlier = (
+        each.filter(chosen).with_columns(level=column_of(component))
+        for each in (window.sessions, window.earlier)
+    )
     others = [name for name in component_names(sessions, settings.components) if name != component]
     if population == "benchmark":
         design = paired_design(sessions, component, others)
         frame = design.frame.with_columns(cap=1.0, decay=1.0)
     else:
-        design = live_design(sessions, window.assignments, component, others)
-        frame = design.frame.with_columns(
-            cap=user_cap_weights(sessions["user"], settings.user_cap),
-            decay=decay(window.as_of, settings.half_life_days),
-        )
+        enrolment = enrol(window, component)
+        followed = earlier.join(enrolment.filter("is_user", "is_followed"), on="position", how="semi")
+        sessions = pl.concat([sessions, followed]).sort("position")
+        design = live_design(sessions, enrolment, component, others)
+        frame = _with_weights(design.frame, window, settings)
+    signals = signal_weights(frame, window, scoring)
+    frame, sessions = (reweigh_net_effect(each, window, signals) for each in (frame, sessions))
+    overall = overall_weights(frame, scoring)
 
     history = []
     if settings.cuped:
@@ -84,7 +89,7 @@ def plan_study(
     question = Question(
         outcomes=tuple(metric.column for metric in window.metrics),
         treatment="level",
-        strata=("block",),
+        strata=("block", *_periods(frame, design.name)),
         cluster="cluster",
         propensity="propensity" if frame["logged_propensity"].is_not_null().any() else None,
         unit="assignee" if design.name == "randomized" or frame["by_user"].any() else None,
@@ -111,6 +116,7 @@ def plan_study(
     filled = tuple(f"filled:{name}" for name in features)
     return Study(
         frame,
+        sessions,
         question,
         window.metrics,
         design.name,
@@ -121,6 +127,27 @@ def plan_study(
         overall,
         signals,
     )
+
+
+def estimate_study(study: Study) -> Comparison:
+    """The one estimate behind leaderboards and verdicts."""
+    return compare(study.frame, study.question)
+
+
+def _with_weights(frame: pl.DataFrame, window: Window, settings: Estimation) -> pl.DataFrame:
+    """Adds `cap`, which limits a user's weight, and `decay`, which follows from the session's time."""
+    unassigned = frame.select(pl.when(~pl.col("is_user")).then("user")).to_series()
+    return frame.with_columns(
+        cap=unit_share() * user_cap_weights(unassigned, settings.user_cap),
+        decay=decay(window.as_of, settings.half_life_days) * phase_weights(frame),
+    )
+
+
+def _periods(frame: pl.DataFrame, design: str) -> tuple[str, ...]:
+    """Columns that split no stratum. They show when a level was on offer, if thin strata must be pooled."""
+    if design != "randomized" or frame["logged_propensity"].n_unique() < 2:
+        return ()
+    return ("experiment", "split", *(() if frame["by_user"].any() else ("week",)))
 
 
 def _pre_treatment_covariates(frame: pl.DataFrame) -> list[pl.Series]:

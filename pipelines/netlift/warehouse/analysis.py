@@ -7,6 +7,7 @@ from datetime import date, datetime, time, timedelta
 import duckdb
 import polars as pl
 
+from netlift.config.monitoring import Experiment
 from netlift.lake.sql import quote
 from netlift.sql import load_sql
 from netlift.warehouse.scopes import CATEGORIES, SCOPES, Scope
@@ -51,7 +52,9 @@ class Window:
 
     They have a column for each metric, signal type, scope, component and numeric feature. `position` numbers
     the sessions, and `user` the users.
-    `history` has each user's count and total of each metric before their first assignment.
+    `history` has each user's count and total of each metric before their first assignment. `earlier` has the
+    sessions, from before the window, of experiments that ran in it and may have assigned users: those who
+    left early still count. `experiments` are the declared ones.
     """
 
     as_of: date
@@ -63,6 +66,8 @@ class Window:
     assignments: pl.DataFrame
     history: pl.DataFrame
     turns: pl.DataFrame
+    earlier: pl.DataFrame
+    experiments: tuple[Experiment, ...] = ()
 
 
 def read_window(
@@ -113,7 +118,8 @@ def read_window(
         for name, order in (("window_assignments", ["component"]), ("window_turns", ["turn", "model"]))
     )
     sessions = _not_yet_abandoned(sessions.drop("user_key", "session_id"), metrics, signal_types)
-    return Window(as_of, days, metrics, signal_types, scopes, sessions.rechunk(), assignments, history, turns)
+    inside, earlier = (sessions.filter(in_window=side).drop("in_window").rechunk() for side in (True, False))
+    return Window(as_of, days, metrics, signal_types, scopes, inside, assignments, history, turns, earlier)
 
 
 def read_metrics(database: duckdb.DuckDBPyConnection) -> tuple[Metric, ...]:

@@ -11,13 +11,6 @@ from netlift.sql import load_sql
 from netlift.warehouse.analysis import Metric, metric_columns
 
 
-def read_experiment_sessions(
-    database: duckdb.DuckDBPyConnection, component: str, metrics: Sequence[Metric], as_of: date
-) -> pl.DataFrame:
-    """Every session up to the date that has a level of the component, oldest first."""
-    return _with_metrics(database, "experiment_sessions", metrics, {"component": component, "as_of": as_of})
-
-
 def read_units_without_sessions(
     database: duckdb.DuckDBPyConnection, component: str, as_of: date
 ) -> pl.DataFrame:
@@ -35,7 +28,10 @@ def read_units_without_sessions(
 
 def read_recent(database: duckdb.DuckDBPyConnection, metrics: Sequence[Metric], days: int) -> pl.DataFrame:
     """The live sessions of the days before the newest one, oldest first."""
-    return _with_metrics(database, "recent_sessions", metrics, {"days": days})
+    columns, names = metric_columns(metrics)
+    query = load_sql(__package__, "recent_sessions", columns=columns)
+    frame: pl.DataFrame = database.sql(query, params={"days": days}).pl()
+    return frame.rename(names)
 
 
 def read_levels(database: duckdb.DuckDBPyConnection) -> dict[str, set[str]]:
@@ -60,12 +56,3 @@ def mark_freshness(database: duckdb.DuckDBPyConnection, as_of: date | None, *, p
     database.execute("insert into freshness select ?, ?, max(ended_at) from sessions", [provisional, as_of])
     if provisional:
         database.execute(load_sql(__package__, "insert_intraday_metrics"))
-
-
-def _with_metrics(
-    database: duckdb.DuckDBPyConnection, name: str, metrics: Sequence[Metric], parameters: dict[str, object]
-) -> pl.DataFrame:
-    columns, names = metric_columns(metrics)
-    query = load_sql(__package__, "with_metrics", query=load_sql(__package__, name), columns=columns)
-    frame: pl.DataFrame = database.sql(query, params=parameters).pl()
-    return frame.rename(names)

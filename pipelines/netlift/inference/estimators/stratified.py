@@ -2,9 +2,11 @@
 
 Estimates each level's mean outcome, had it served every row: the strata's means, weighted by their shares
 of all rows (post-stratification). Assumes no confounding given the strata, covariates and propensities.
-Inside a cell, rows are weighted by inverse propensity and normalised (Hájek, 1971).
+Inside a cell, rows are weighted by inverse propensity and normalised (Hájek, 1971). Strata too thin for
+that are pooled: see `pooling`.
 """
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -14,6 +16,7 @@ from netlift.inference.arrays import Floats, Ints, mean_by, number, sum_by
 from netlift.inference.cells import link_cells
 from netlift.inference.estimators.ancova import adjust
 from netlift.inference.fit import Estimator, Fit
+from netlift.inference.pooling import stratum_means
 from netlift.inference.sample import Sample
 from netlift.inference.variance.cluster_robust import fit_working_model
 from netlift.inference.variance.intervals import Margins
@@ -78,7 +81,17 @@ def fit_stratified(
     )
 
 
+def _fit_metric(sample: Sample, outcome: Floats, levels: Ints) -> Fit | None:
+    if sample.thin_stratum is None:
+        return fit_stratified(sample, outcome, levels)
+    rows = ~np.isnan(outcome) & np.isin(sample.level, levels)
+    groups = (each[rows] for each in (sample.level, sample.thin_stratum, sample.cluster))
+    explained = stratum_means(outcome[rows], *groups, (sample.weight / sample.propensity)[rows])
+    fit = fit_stratified(sample, outcome, levels, explained)
+    return fit and replace(fit, means=fit.means + np.average(explained, weights=sample.weight[rows]))
+
+
 ESTIMATOR = Estimator(
     "Means inside strata, weighted by logged propensities and adjusted linearly for covariates.",
-    lambda sample, _: partial(fit_stratified, sample),
+    lambda sample, _: partial(_fit_metric, sample),
 )

@@ -1,7 +1,6 @@
-"""Interval limits: score corrections for rare outcomes, and anytime-valid bounds.
+"""Interval limits: score corrections for rare outcomes.
 
-The corrections follow Wilson (1927) and Newcombe (1998), and treat the levels as independent. The bounds use
-the normal mixture of Robbins (1970).
+The corrections follow Wilson (1927) and Newcombe (1998), and treat the levels as independent.
 """
 
 from dataclasses import dataclass
@@ -13,8 +12,6 @@ from netlift.inference.arrays import Flags, Floats
 
 RARE_EVENTS = 20
 _COMMON = 0.2
-# The mixture makes the anytime-valid bounds tightest at about eight times this many clusters.
-MIXTURE_CLUSTERS = 600
 
 
 @dataclass(frozen=True)
@@ -64,13 +61,6 @@ class Margins:
         return p, n, flat | ((n * least < RARE_EVENTS) & ~common)
 
 
-def t_critical(tail: float, df: Floats) -> Floats:
+def t_critical(tail: float | Floats, df: Floats) -> Floats:
     """The value that Student's t exceeds with this probability."""
     return np.asarray(-special.stdtrit(df, tail))
-
-
-def sequential_tail(clusters: int, alpha: float) -> float:
-    """The normal tail beyond the two-sided normal-mixture boundary, which holds at every look at once."""
-    information = clusters / MIXTURE_CLUSTERS
-    boundary = np.sqrt((1 + 1 / information) * np.log((1 + information) / alpha**2))
-    return float(special.ndtr(-min(boundary, 8)))

@@ -13,7 +13,7 @@ import numpy as np
 from scipy import special
 
 from netlift.inference.arrays import Floats, Ints
-from netlift.inference.sequential import Gap, Rows, cluster_cap_weights, fit_gap
+from netlift.inference.least_squares import Gap, Rows, cluster_cap_weights, fit_gap
 
 Against = Literal["baseline", "pool", "past"]
 

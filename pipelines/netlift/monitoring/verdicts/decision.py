@@ -7,20 +7,17 @@ from datetime import date
 from typing import Literal
 
 import msgspec
-import numpy as np
 from msgspec.structs import replace
 
 from netlift.config.monitoring import Experiment
-from netlift.inference.question import OVERALL
-from netlift.inference.sequential import Gap, GapFit, combine, fit_gap
+from netlift.inference.overlap import MIN_CLUSTERS
+from netlift.inference.question import MIN_UNITS, OVERALL
+from netlift.inference.sequential import Gap
 from netlift.monitoring.number_format import amount, count
-from netlift.monitoring.verdicts.population import OUTCOME, Trial
-from netlift.warehouse.analysis import Metric
+from netlift.monitoring.verdicts.trial import OUTCOME, Trial
 
 Decision = Literal["ship", "hold", "stop", "invalid"]
 
-_LEAST_UNITS = 30
-_LEAST_CLUSTERS = 10
 # Alpha is split among the bounds that can give identical arms a verdict: both of the primary metric, and the
 # guardrails' upper ones. Further conditions for shipping only lower the error rate, so they take no share.
 _PRIMARY_SHARE = 0.35
@@ -86,7 +83,7 @@ class _Condition:
 
     @property
     def is_met(self) -> bool:
-        return self.gap is not None and self.gap.effect - self.gap.radius(self.alpha) > self.threshold
+        return self.gap is not None and self.gap.low(self.alpha) > self.threshold
 
     def growth(self) -> float:
         """By what factor the data must grow to settle it, if the estimate stays where it is."""
@@ -94,7 +91,9 @@ class _Condition:
             return math.inf
         distance = max(abs(self.gap.effect - self.threshold), _SMALLEST_RATE_GAP if self.is_rate else 0)
         factors = (1.05**step for step in range(1, 240))
-        return next((f for f in factors if self.gap.radius(self.alpha, f) < distance), math.inf)
+        return next(
+            (f for f in factors if self.gap.effect - self.gap.low(self.alpha, f) < distance), math.inf
+        )
 
 
 def margins(plan: Experiment) -> dict[str, float]:
@@ -116,67 +115,44 @@ def undecided(plan: Experiment, as_of: date, verdict: Decision, reason: str) -> 
     )
 
 
-def decide(trial: Trial, plan: Experiment, metrics: Sequence[Metric], as_of: date) -> Verdict:
-    treated = int(trial.rows.treated.sum())
+def decide(trial: Trial, plan: Experiment, as_of: date) -> Verdict:
     verdict = replace(
         undecided(plan, as_of, "invalid", trial.invalid_reason or ""),
         experiment=trial.experiment,
         design=trial.design,
         unit=trial.unit,
-        n_baseline=len(trial.rows.treated) - treated,
-        n_candidate=treated,
+        n_baseline=trial.n_baseline,
+        n_candidate=trial.n_candidate,
     )
     if not trial.invalid_reason:
-        verdict = _Analysis(trial, plan, metrics).conclude(verdict)
+        verdict = _Analysis(trial, plan).conclude(verdict)
     return replace(verdict, reason=" ".join((verdict.reason, *trial.notes)))
 
 
 class _Analysis:
-    def __init__(self, trial: Trial, plan: Experiment, metrics: Sequence[Metric]) -> None:
+    def __init__(self, trial: Trial, plan: Experiment) -> None:
         self._trial, self._plan = trial, plan
-        self._is_rate = {OVERALL: True} | {metric.name: metric.is_rate for metric in metrics}
-        # The measured units of the smaller arm.
-        self._measured: dict[str, int] = {}
-        self._fits: dict[str, GapFit] = {}
-        for name, outcome in trial.outcomes.items():
-            known = ~np.isnan(outcome)
-            self._measured[name] = int(np.bincount(trial.rows.treated[known], minlength=2).min())
-            fit = fit_gap(trial.rows, outcome) if self._measured[name] >= _LEAST_UNITS else None
-            if fit and fit.clusters >= _LEAST_CLUSTERS:
-                self._fits[name] = fit
-        weights = {metric.name: float(np.dot(trial.mix, metric.weights)) for metric in metrics}
-        self._measured[OVERALL] = max((self._measured[name] for name in weights if weights[name]), default=0)
-        # Praise is the half of praise_vs_complaint that silence cannot raise.
-        positive_evidence = weights | {
-            "praise": weights.get("praise", 0) + weights.get("praise_vs_complaint", 0) / 2
-        }
-        self._positive_evidence = self._score(
-            {name: w for name, w in positive_evidence.items() if name in _POSITIVE_EVIDENCE}
-        )
-        if overall := self._score(weights):
-            self._fits[OVERALL] = overall
+        self._is_rate = {OVERALL: True} | {metric.name: metric.is_rate for metric in trial.metrics}
 
     def conclude(self, verdict: Verdict) -> Verdict:
         plan, alpha = self._plan, self._plan.alpha * _PRIMARY_SHARE
-        if plan.metric not in self._fits:
+        if (gap := self._trial.gap(plan.metric)) is None:
             return self._too_early(verdict)
-        gap, guardrails = self._fits[plan.metric].gap, self._guardrails()
-        effect, radius = gap.effect, gap.radius(alpha)
-        detectable = radius + _Z_POWER * gap.se
+        guardrails = self._guardrails()
+        effect, low, high = gap.effect, gap.low(alpha), gap.high(alpha)
+        detectable = effect - low + _Z_POWER * gap.se
         verdict = replace(
             verdict,
             effect=effect,
-            low=effect - radius,
-            high=effect + radius,
+            low=low,
+            high=high,
             detectable_effect=detectable,
             guardrails=guardrails,
         )
-        found = (
-            f"{plan.metric} is {self._interval_text(plan.metric, effect, effect - radius, effect + radius)}"
-        )
+        found = f"{plan.metric} is {self._interval_text(plan.metric, effect, low, high)}"
         failed = [g for g in guardrails if g.status == "failed"]
         unmet = [each for each in self._conditions(gap, alpha, guardrails) if not each.is_met]
-        if effect + radius < min(plan.margin, 0):
+        if high < min(plan.margin, 0):
             decision, reason = "stop", f"{plan.candidate} is clearly worse than {plan.baseline}: {found}."
         elif failed:
             worse = " and ".join(
@@ -201,13 +177,11 @@ class _Analysis:
             reason += f" Skipped, as the logs do not show them in both arms: {', '.join(skipped)}."
         return replace(verdict, verdict=decision, reason=reason)
 
-    def _score(self, weights: dict[str, float]) -> GapFit | None:
-        """The weighted mean of metrics. As on the leaderboard, one that never varies is left out."""
-        usable = [name for name, weight in weights.items() if weight and name in self._fits]
-        outcomes = self._trial.outcomes
-        names = [name for name in usable if np.nanmax(outcomes[name]) > np.nanmin(outcomes[name])] or usable
-        total = sum(weights[name] for name in names)
-        return combine([(weights[name] / total, self._fits[name]) for name in names]) if names else None
+    def _positive_evidence(self) -> Gap | None:
+        weights = self._trial.overall_weights
+        # Praise is the half of praise_vs_complaint that silence cannot raise.
+        weights |= {"praise": weights.get("praise", 0) + weights.get("praise_vs_complaint", 0) / 2}
+        return self._trial.blend({name: w for name, w in weights.items() if name in _POSITIVE_EVIDENCE})
 
     def _guardrails(self) -> tuple[Guardrail, ...]:
         plan, required = self._plan, margins(self._plan)
@@ -216,13 +190,11 @@ class _Analysis:
         guardrails = []
         for name, margin in watched.items():
             guardrail = Guardrail(name, margin, name in required, "undecided")
-            if name in self._fits:
-                gap = self._fits[name].gap
-                low = gap.effect - gap.radius(plan.alpha)
-                high = gap.effect + gap.radius(plan.alpha * _GUARDRAIL_SHARE / len(watched))
+            if gap := self._trial.gap(name):
+                low, high = gap.low(plan.alpha), gap.high(plan.alpha * _GUARDRAIL_SHARE / len(watched))
                 status = "passed" if low > -margin else "failed" if high < 0 else "undecided"
                 guardrail = replace(guardrail, status=status, effect=gap.effect, low=low, high=high)
-            elif not self._measured.get(name):
+            elif not self._trial.measured(name):
                 guardrail = replace(guardrail, status="skipped")
             guardrails.append(guardrail)
         return tuple(sorted(guardrails, key=lambda guardrail: not guardrail.required))
@@ -238,8 +210,7 @@ class _Analysis:
                 "Fewer complaints alone never ship a model, as users may be leaving in silence: success, "
                 "confirmation, praise and commands do not bear the result out."
             )
-            positive_evidence = self._positive_evidence.gap if self._positive_evidence else None
-            conditions.append(_Condition(positive_evidence, plan.alpha, min(plan.margin, 0), unmet))
+            conditions.append(_Condition(self._positive_evidence(), plan.alpha, min(plan.margin, 0), unmet))
         if lost := self._missing_outcomes():
             unmet = (
                 f"{plan.candidate}'s share of sessions with a recorded outcome is "
@@ -249,36 +220,35 @@ class _Analysis:
             conditions.append(_Condition(None, _MISSING_OUTCOMES_ALPHA, 0, unmet))
         for g in guardrails:
             if g.required and g.status == "undecided":
-                fit, is_rate = self._fits.get(g.metric), self._is_rate[g.metric]
+                fit, is_rate = self._trial.gap(g.metric), self._is_rate[g.metric]
                 seen = (
                     self._interval_text(g.metric, g.effect, g.low, g.high) if fit else "too rarely measured"
                 )
                 loss = amount(g.margin, is_rate, signed=False)
                 unmet = f"The guardrail {g.metric} is {seen}, so a loss of {loss} is not ruled out."
-                conditions.append(_Condition(fit.gap if fit else None, plan.alpha, -g.margin, unmet, is_rate))
+                conditions.append(_Condition(fit, plan.alpha, -g.margin, unmet, is_rate))
         return conditions
 
     def _missing_outcomes(self) -> float:
         """How much less often the candidate has an outcome, if clearly so and the verdict rests on them."""
-        plan, recorded = self._plan, self._trial.recorded
+        plan, recorded = self._plan, self._trial.recorded_gap()
         matters = plan.metric in (OVERALL, OUTCOME) or OUTCOME in margins(plan)
-        if recorded is None or not matters or OUTCOME not in self._fits:
+        if recorded is None or not matters or self._trial.gap(OUTCOME) is None:
             return 0
-        fit = fit_gap(self._trial.rows, recorded)
-        return -fit.effect if fit and fit.effect + fit.gap.radius(_MISSING_OUTCOMES_ALPHA) < 0 else 0
+        return -recorded.effect if recorded.high(_MISSING_OUTCOMES_ALPHA) < 0 else 0
 
     def _too_early(self, verdict: Verdict) -> Verdict:
-        trial, plan, measured = self._trial, self._plan, self._measured[self._plan.metric]
+        trial, plan, measured = self._trial, self._plan, self._trial.measured(self._plan.metric)
         smaller = min(verdict.n_baseline, verdict.n_candidate)
-        if smaller >= _LEAST_UNITS and not measured:
+        if smaller >= MIN_UNITS and not measured:
             reason = f"The logs do not show {plan.metric} in both arms. Record it, or choose another metric."
             return replace(verdict, verdict="hold", reason=reason)
         reason = (
             f"Too little data: {plan.baseline} has {count(verdict.n_baseline, trial.unit)} and "
-            f"{plan.candidate} has {verdict.n_candidate:,}. A bound needs {_LEAST_UNITS} in each with "
-            f"{plan.metric} measured, from at least {_LEAST_CLUSTERS} users, on comparable work."
+            f"{plan.candidate} has {verdict.n_candidate:,}. A bound needs {MIN_UNITS} in each with "
+            f"{plan.metric} measured, from at least {MIN_CLUSTERS} users, on comparable work."
         )
-        days = self._days(_LEAST_UNITS / measured) if 0 < measured < _LEAST_UNITS else None
+        days = self._days(MIN_UNITS / measured) if 0 < measured < MIN_UNITS else None
         if trial.waiting:
             reason += (
                 f" Another {trial.waiting:,} are in their follow-up of {24 * trial.follow_up_days:g} hours."
@@ -291,7 +261,8 @@ class _Analysis:
     def _days(self, growth: float) -> int | None:
         if not self._trial.units_a_day or math.isinf(growth):
             return None
-        return math.ceil((growth - 1) * len(self._trial.rows.treated) / self._trial.units_a_day)
+        units = self._trial.n_baseline + self._trial.n_candidate
+        return math.ceil((growth - 1) * units / self._trial.units_a_day)
 
     def _wait_text(self, days: int | None) -> str:
         if days is not None:

@@ -1,7 +1,7 @@
 """Verdicts from the tables: one on request, or one for each declared experiment."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
 
@@ -10,39 +10,25 @@ import msgspec
 import polars as pl
 from msgspec.structs import replace
 
-from netlift.config.estimation import Estimation
+from netlift.config import Config
 from netlift.config.monitoring import Experiment
 from netlift.errors import UsageError
 from netlift.inference import OVERALL
-from netlift.monitoring.names import normalize_name, resolve_levels, resolve_name
+from netlift.monitoring.names import normalize_name, resolve_experiment, resolve_levels, resolve_name
 from netlift.monitoring.verdicts.decision import Verdict, decide, margins, undecided
-from netlift.monitoring.verdicts.population import enrol
-from netlift.studies.metric_weights import with_configured_weights
+from netlift.monitoring.verdicts.trial import run_trial
 from netlift.warehouse import experiments as tables
-from netlift.warehouse.analysis import read_metrics
+from netlift.warehouse.analysis import Window, read_window
 
 log = logging.getLogger(__name__)
 
-_DEFAULTS = Estimation()
+_DEFAULTS = Config()
 
 
 def evaluate_experiment(
-    database: duckdb.DuckDBPyConnection, asked: Experiment, as_of: date, settings: Estimation = _DEFAULTS
+    database: duckdb.DuckDBPyConnection, asked: Experiment, as_of: date, config: Config = _DEFAULTS
 ) -> Verdict:
-    metrics = {
-        metric.name: metric for metric in with_configured_weights(read_metrics(database), settings.weights)
-    }
-    plan = _resolve_metrics(resolve_levels(database, asked), metrics)
-    wanted = {plan.metric, "praise", *margins(plan), *plan.tripwires}
-    used = [metric for metric in metrics.values() if metric.name in wanted or any(metric.weights)]
-    component = plan.component or "model"
-    sessions = tables.read_experiment_sessions(database, component, used, as_of)
-    if plan.name:
-        plan = replace(
-            plan, name=resolve_name(plan.name, set(sessions["experiment"].drop_nulls()), "experiment")
-        )
-    absent = tables.read_units_without_sessions(database, component, as_of)
-    return decide(enrol(sessions, plan, used, as_of, absent, settings.components), plan, used, as_of)
+    return _evaluate(database, read_window(database, as_of, None, config.idle_minutes), asked, config)
 
 
 def declared_plan(
@@ -67,22 +53,33 @@ def declared_verdicts(
     database: duckdb.DuckDBPyConnection,
     declared: Sequence[Experiment],
     as_of: date,
-    settings: Estimation = _DEFAULTS,
+    config: Config = _DEFAULTS,
 ) -> pl.DataFrame:
-    rows = []
+    if not declared:
+        return pl.DataFrame({"as_of": []})
+    window, rows = read_window(database, as_of, None, config.idle_minutes), []
     for plan in declared:
         try:
-            verdict = evaluate_experiment(database, plan, as_of, settings)
+            verdict = _evaluate(database, window, plan, config)
         except UsageError as error:
             # An experiment may be declared before it starts, and that must not stop the night's run.
             log.warning("No verdict on %s against %s: %s", plan.candidate, plan.baseline, error)
             verdict = undecided(plan, as_of, "invalid", str(error))
         guardrails = msgspec.json.encode(verdict.guardrails).decode()
         rows.append({**msgspec.structs.asdict(verdict), "guardrails": guardrails})
-    return pl.DataFrame(rows or {"as_of": []}, infer_schema_length=None)
+    return pl.DataFrame(rows, infer_schema_length=None)
 
 
-def _resolve_metrics(plan: Experiment, metrics: Mapping[str, object]) -> Experiment:
+def _evaluate(
+    database: duckdb.DuckDBPyConnection, window: Window, asked: Experiment, config: Config
+) -> Verdict:
+    plan = _resolve_metrics(resolve_levels(database, asked), [metric.name for metric in window.metrics])
+    plan = resolve_experiment(plan, window.assignments)
+    absent = tables.read_units_without_sessions(database, plan.component or "model", window.as_of)
+    return decide(run_trial(window, plan, config.estimation, absent), plan, window.as_of)
+
+
+def _resolve_metrics(plan: Experiment, metrics: Sequence[str]) -> Experiment:
     return replace(
         plan,
         metric=resolve_name(plan.metric, {OVERALL, *metrics}, "metric"),

@@ -13,7 +13,7 @@ from netlift.steps.rewind import rewind
 from netlift.steps.runs.job import Job
 from netlift.steps.shards.coordination import Output, Sharding, Worker, count_fragments, gathered, shard_count
 from netlift.steps.shards.mailbox import Mailbox, decode, encode
-from netlift.warehouse.analysis import Window, read_window
+from netlift.warehouse.analysis import Window
 from netlift.warehouse.snapshot import open_snapshot
 
 _LEAST_SESSIONS = 100_000
@@ -38,7 +38,7 @@ def _plan(job: Job, mailbox: Mailbox) -> list[EstimateTask]:
     with open_snapshot(job.workspace, {}) as database:
         if job.run.request.dated:
             rewind(database, job)
-        window = read_window(database, job.as_of, job.run.window_days, job.config.idle_minutes)
+        window = results.read_input(database, job.as_of, job.run.window_days, job.config)
     settings = job.config.estimation
     pieces = results.plan(window, settings)
     count = min(shard_count(job, window.sessions.height, _LEAST_SESSIONS), len(pieces))

@@ -18,6 +18,8 @@ select
     sessions.week,
     sessions.split_phase,
     sessions.session_date,
+    sessions.started_at,
+    sessions.in_window,
     sessions.source_format,
     sessions.first_model,
     sessions.last_model,

@@ -1,0 +1,116 @@
+"""The least-squares gap between two groups, quick enough for the many windows that alerts scan."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from netlift.inference.arrays import Flags, Floats, Ints
+
+_PSEUDO_EVENTS = 2
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Two arms' rows. Strata and clusters are numbered from 0."""
+
+    treated: Flags
+    stratum: Ints
+    cluster: Ints
+    weight: Floats
+    covariate: Floats | None = None
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Treated minus control."""
+
+    effect: float
+    se: float
+    df: float
+    # In units of one row's precision: n/4 for n independent rows, split evenly.
+    information: float
+    # The clusters of the smaller arm, in strata that hold both arms.
+    clusters: int
+
+    @property
+    def p_value(self) -> float:
+        """The one-sided p-value for a negative effect, at a single look."""
+        return float(special.stdtr(self.df, self.effect / self.se))
+
+
+@dataclass(frozen=True)
+class GapFit:
+    """A gap with each cluster's influence value, so that several can be added up with their covariance."""
+
+    effect: float
+    influence: Floats
+    # The variance for independent rows of equal variance. It is a floor, as a small arm may vary little.
+    pooled: float
+    # Added for extreme outcomes that neither arm has had yet, so that no events do not give zero width.
+    rare_event_variance: float
+    df: float
+    information: float
+    clusters: int
+
+    @property
+    def gap(self) -> Gap:
+        seen = max(float(self.influence @ self.influence), self.pooled)
+        design_effect = seen / self.pooled if self.pooled > 1e-18 else 1
+        se = math.sqrt(max(seen + self.rare_event_variance, 1e-24))
+        return Gap(self.effect, se, self.df, self.information / design_effect, self.clusters)
+
+
+def fit_gap(rows: Rows, outcome: Floats) -> GapFit | None:
+    """The least-squares gap inside strata, with cluster-robust errors. None if no stratum has both arms.
+
+    Each stratum counts by its precision, so the estimate's error grows like a random walk whatever the
+    traffic split, as the mixture assumes. It is causal if, inside a stratum, the arm is as good as random.
+    """
+    size, known = int(rows.cluster.max(initial=0)) + 1, ~np.isnan(outcome)
+    cells = np.bincount(2 * rows.stratum + rows.treated, known, 2 * int(rows.stratum.max(initial=0)) + 2)
+    shared = cells.reshape(-1, 2).min(axis=1) > 0
+    keep = known & shared[rows.stratum]
+    if not keep.any():
+        return None
+    treated, stratum, cluster, w = (
+        rows.treated[keep],
+        rows.stratum[keep],
+        rows.cluster[keep],
+        rows.weight[keep],
+    )
+    totals = np.maximum(np.bincount(stratum, w), 1e-300)
+
+    def centred(values: Floats) -> Floats:
+        return np.asarray(values - (np.bincount(stratum, w * values) / totals)[stratum])
+
+    t, y = centred(treated.astype(float)), centred(outcome[keep])
+    if rows.covariate is not None and (spread := (w * (x := centred(rows.covariate[keep]))) @ x) > 1e-9:
+        t, y = t - x * ((w * x) @ t) / spread, y - x * ((w * x) @ y) / spread
+    if (precision := (w * t) @ t) < 1e-9:
+        return None
+    k = w * t / precision
+    effect = float(k @ y)
+    residual = y - effect * t
+    residual_variance = (w * residual) @ residual / w.sum() * len(y) / max(len(y) - int(shared.sum()) - 1, 1)
+    own = np.bincount(cluster, k * k, size)
+    leverage = np.bincount(cluster, k * t, size).clip(0, 0.9)
+    share = np.bincount(cluster, k, size) ** 2 + own
+    arms = [int(np.count_nonzero(np.bincount(cluster[side]))) for side in (treated, ~treated)]
+    span = max(float(np.ptp(outcome[keep])), 1)
+    return GapFit(
+        effect=effect,
+        influence=np.bincount(cluster, k * residual, size) / np.sqrt(1 - leverage),
+        pooled=float(own.sum() * residual_variance),
+        rare_event_variance=_PSEUDO_EVENTS * span**2 * sum(1 / count**2 for count in arms),
+        df=max(float(share.sum() ** 2 / (share @ share)) - 1, 1),
+        information=float(1 / own.sum()),
+        clusters=min(arms),
+    )
+
+
+def cluster_cap_weights(cluster: Ints, treated: Flags, most: int) -> Floats:
+    """Weights under which no cluster counts for more than `most` rows of an arm."""
+    cell = 2 * cluster + treated
+    return np.minimum(1, most / np.bincount(cell)[cell])

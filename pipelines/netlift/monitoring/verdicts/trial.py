@@ -1,0 +1,225 @@
+"""The leaderboard's study, narrowed to one experiment and to the units that have finished."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime, time, timedelta
+
+import msgspec
+import polars as pl
+
+from netlift.config.estimation import Estimation
+from netlift.config.monitoring import Experiment
+from netlift.inference import OVERALL, Comparison
+from netlift.inference.sequential import Gap
+from netlift.monitoring.number_format import count
+from netlift.monitoring.verdicts.sample_ratio import check_ratio
+from netlift.studies.components import MODEL, column_of
+from netlift.studies.metric_weights import choose_weights
+from netlift.studies.randomized import enrol
+from netlift.studies.study import Study, estimate_study, plan_study
+from netlift.warehouse.analysis import Metric, Window
+from netlift.warehouse.scopes import ALL
+
+OUTCOME = "task_success"
+_RECORDED = "recorded"
+_ENROLMENT_DAYS = 7
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trial:
+    """An experiment's estimates. Gaps are candidate minus baseline, signed so that positive is good."""
+
+    plan: Experiment
+    metrics: tuple[Metric, ...]
+    comparison: Comparison | None = None
+    experiment: str | None = None
+    design: str = "randomized"
+    unit: str = "session"
+    n_baseline: int = 0
+    n_candidate: int = 0
+    units_a_day: float = 0
+    follow_up_days: float = 0
+    # Units of the two arms that are still being followed.
+    waiting: int = 0
+    # Why no effect can be trusted.
+    invalid_reason: str | None = None
+    notes: tuple[str, ...] = ()
+
+    def gap(self, metric: str) -> Gap | None:
+        """None if the two arms cannot be compared on it."""
+        return self.blend({metric: 1})
+
+    def blend(self, weights: Mapping[str, float]) -> Gap | None:
+        """The weighted mean of those of the metrics that the arms can be compared on."""
+        columns = self._columns()
+        usable = {n: w for n, w in weights.items() if w and n in columns and self._gap({columns[n][0]: 1})}
+        total = sum(usable.values())
+        return self._gap({columns[name][0]: columns[name][1] * w / total for name, w in usable.items()})
+
+    def recorded_gap(self) -> Gap | None:
+        """In the share of randomized sessions that have a recorded outcome."""
+        return self._gap({_RECORDED: 1}) if self.design == "randomized" else None
+
+    def measured(self, metric: str) -> int:
+        """The units of the smaller arm in which the metric was measured."""
+        if self.comparison is None:
+            return 0
+        rows = self.comparison.effects.filter(metric=self._columns()[metric][0])
+        units = dict(rows.select("level", "n_units").rows())
+        return int(min(units.get(self.plan.baseline, 0), units.get(self.plan.candidate, 0)))
+
+    @property
+    def overall_weights(self) -> dict[str, float]:
+        used = self.comparison.overall_weights if self.comparison else {}
+        return {metric.name: abs(used[metric.column]) for metric in self.metrics if metric.column in used}
+
+    def _columns(self) -> dict[str, tuple[str, int]]:
+        return {OVERALL: (OVERALL, 1)} | {m.name: (m.column, m.direction) for m in self.metrics}
+
+    def _gap(self, weights: Mapping[str, float]) -> Gap | None:
+        return (
+            self.comparison.gap(self.plan.candidate, self.plan.baseline, weights) if self.comparison else None
+        )
+
+
+def run_trial(window: Window, plan: Experiment, settings: Estimation, absent: pl.DataFrame) -> Trial:
+    """`window` holds all history. `absent` are the assigned units that never had a session."""
+    component, arms = plan.component or MODEL, [plan.baseline, plan.candidate]
+    notes: list[str] = []
+    whole = window = replace(window, experiments=(plan,))
+    if plan.start:
+        window = replace(
+            window, sessions=window.sessions.filter(pl.col("started_at").dt.date() >= plan.start)
+        )
+    population, invalid_reason, is_planned = "live", None, False
+    name, assigned = _find_experiment(enrol(window, component), plan, notes)
+    if assigned is not None:
+        window = replace(window, sessions=window.sessions.join(assigned, on="position", how="semi"))
+        invalid_reason, checked = _check_ratio(assigned, _absent_from(absent, name, plan), notes)
+        is_planned = checked and set(arms) <= _arms(assigned)
+    elif not _has_both(window, "live", plan) and _has_both(window, "benchmark", plan):
+        population = "benchmark"
+        notes.append("These are benchmark tasks, paired, and not live traffic.")
+    else:
+        notes.append(
+            "The data are only observational: no experiment assigned these two, so hidden differences in "
+            "their users or work could explain the result."
+        )
+    no_overlap = (
+        f"No overlap: {plan.baseline} and {plan.candidate} never served the same kind of work in the same "
+        "week or phase, so nothing can be compared. Run them side by side."
+    )
+    if window.sessions.filter(population=population).drop_nulls(column_of(component)).is_empty():
+        return Trial(plan=plan, metrics=window.metrics, experiment=name, invalid_reason=no_overlap)
+
+    scoring = choose_weights(whole, whole.sessions.filter(population=population), settings.weights)
+    # Bounds that hold at every look need evidence that only accumulates, so nothing decays.
+    rules = msgspec.structs.replace(settings, baseline="uniform", permutations=0, half_life_days=None)
+    study = plan_study(window, population, component, ALL, scoring, rules)
+    horizon = datetime.combine(window.as_of + timedelta(1), time())
+    frame = study.frame
+    if population == "benchmark":
+        frame = frame.with_columns(unit_id="position", is_user=False, hours=0, followed_until=None)
+    frame = frame.with_columns(is_done=(pl.col("followed_until") <= horizon).fill_null(True))
+    own = frame.filter(pl.col("level").is_in(arms))
+    units = own.sort("started_at").unique("unit_id", keep="first", maintain_order=True)
+    done = units.filter("is_done")
+    comparison = None if invalid_reason else _estimate(study, frame.filter("is_done"), plan)
+    if comparison and comparison.clusters_dropped:
+        users = count(frame["user"].n_unique(), "user")
+        notes.append(f"With only {users}, sessions count as independent: it holds for them only.")
+    trial = Trial(
+        plan=plan,
+        metrics=window.metrics,
+        comparison=comparison,
+        experiment=name,
+        design=study.design,
+        unit="user" if own["is_user"].any() else "session",
+        n_baseline=done.filter(level=plan.baseline).height,
+        n_candidate=done.filter(level=plan.candidate).height,
+        units_a_day=_units_per_day(units["started_at"].drop_nulls(), horizon),
+        follow_up_days=frame.select(pl.max("hours")).item() / 24,
+        waiting=units.height - done.height,
+        invalid_reason=invalid_reason,
+        notes=(*notes, *study.notes, *(comparison.notes if comparison else ())),
+    )
+    overlaps = is_planned or (own.group_by("block").agg(pl.n_unique("level"))["level"] > 1).any()
+    if invalid_reason or overlaps or trial.gap(plan.metric):
+        return trial
+    return replace(trial, invalid_reason=no_overlap)
+
+
+def _estimate(study: Study, finished: pl.DataFrame, plan: Experiment) -> Comparison | None:
+    if not {plan.baseline, plan.candidate} <= set(finished["level"].unique()):
+        return None
+    wanted = {plan.metric, OUTCOME, "praise", *plan.guardrails, *plan.tripwires}
+    scored = {column: weight for column, weight in study.question.overall.items() if weight}
+    outcomes = [m.column for m in study.metrics if m.name in wanted or m.column in scored]
+    has_outcome = (pl.col(m.column).is_not_null() for m in study.metrics if m.name == OUTCOME)
+    frame = finished.with_columns(pl.any_horizontal(False, *has_outcome).alias(_RECORDED))
+    question = replace(
+        study.question, outcomes=(*outcomes, _RECORDED), overall=scored, baseline=(plan.baseline,)
+    )
+    return estimate_study(replace(study, frame=frame, question=question))
+
+
+def _find_experiment(
+    enrolment: pl.DataFrame, plan: Experiment, notes: list[str]
+) -> tuple[str | None, pl.DataFrame | None]:
+    """The named experiment, or else the newest with both arms, and its assigned sessions."""
+    # Forced sessions still show which experiment is meant.
+    logged = enrolment.filter(
+        pl.col("is_assigned") | (pl.col("is_forced") & pl.col("propensity").ne_missing(1))
+    )
+    name, groups = plan.name, logged.partition_by("experiment", maintain_order=True)
+    if not name:
+        fitting = [group for group in groups if {plan.baseline, plan.candidate} <= _arms(group)]
+        if not fitting:
+            return None, None
+        name = fitting[-1]["experiment"][0]
+        if len(fitting) > 1:
+            notes.append(f"Of {len(fitting)} experiments with both arms, this is the newest, {name}.")
+    own = logged.filter(pl.col("experiment").eq_missing(pl.lit(name, pl.String)))
+    if forced := own.filter(~pl.col("is_assigned")).height:
+        notes.append(f"Left out: {count(forced, 'session')} in an arm that had no share of the split.")
+    return name, own.filter("is_assigned")
+
+
+def _arms(sessions: pl.DataFrame) -> set[str]:
+    return set(sessions["level"].unique()).union(*map(json.loads, sessions["split"].drop_nulls().unique()))
+
+
+def _has_both(window: Window, population: str, plan: Experiment) -> bool:
+    levels = window.sessions.filter(population=population)[column_of(plan.component or MODEL)]
+    return {plan.baseline, plan.candidate} <= set(levels.unique())
+
+
+def _check_ratio(assigned: pl.DataFrame, absent: pl.DataFrame, notes: list[str]) -> tuple[str | None, bool]:
+    """The sample-ratio mismatch, if there is one, and whether the logs allowed the check."""
+    # Sessions of users who have no id are not independent draws, so their counts prove nothing.
+    counted = assigned.filter("is_entry", pl.col("is_user") | ~pl.col("by_user")).select(absent.columns)
+    ratio = check_ratio(counted)
+    if absent.height:
+        mismatch_among_active = ratio.mismatch
+        ratio = check_ratio(pl.concat([counted, absent]))
+        notes.append(f"Counted in the sample ratio only: {absent.height:,} assigned with no session.")
+        if mismatch_among_active and not ratio.mismatch:
+            notes.append("The arms differ in how many never had one, which may bias the effect.")
+    if not ratio.checked:
+        notes.append("The logs hold no split of identified units, so the sample ratio was not checked.")
+    return ratio.mismatch, ratio.checked
+
+
+def _absent_from(absent: pl.DataFrame, experiment: str | None, plan: Experiment) -> pl.DataFrame:
+    own = absent.filter(pl.col("experiment").eq_missing(pl.lit(experiment, pl.String)))
+    if plan.start:
+        own = own.filter(pl.col("assigned_at").dt.date() >= plan.start)
+    return own.select("level", "split", "propensity")
+
+
+def _units_per_day(starts: pl.Series, horizon: datetime) -> float:
+    if starts.is_empty():
+        return 0
+    days: int = min(_ENROLMENT_DAYS, (horizon.date() - starts[0].date()).days)
+    return int((starts >= horizon - timedelta(days)).sum()) / max(days, 1)
