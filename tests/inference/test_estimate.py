@@ -223,19 +223,14 @@ def test_one_persons_sessions_count_as_independent_and_the_table_says_so(mixed):
     assert "independent" in row["note"]
 
 
-@pytest.mark.parametrize(("strata", "warned"), [(9, False), (150, True)])
-def test_strata_too_small_for_their_propensities_get_a_note(rng, strata, warned):
-    chance = rng.choice([0.2, 0.8], 3000)
-    treated = rng.random(3000) < chance
-    frame = pl.DataFrame(
-        {
-            "model": treated,
-            "stratum": rng.integers(0, strata, 3000),
-            "p": np.where(treated, chance, 1 - chance),
-            "y": rng.random(3000) < chance,
-        }
-    )
-    table = estimate(frame, outcomes=["y"], strata=["stratum"], propensity="p", permutations=0)
+@pytest.mark.parametrize(("halved", "warned"), [(False, False), (True, True)])
+def test_thin_strata_get_a_note_only_if_the_propensities_cannot_be_the_routers(halved, warned):
+    rng = np.random.default_rng(0)
+    chance = rng.uniform(0.1, 0.9, 3000)
+    model = rng.random(3000) < chance
+    logged = np.where(model, chance / (1 + halved), 1 - chance)
+    frame = pl.DataFrame({"model": model, "p": logged, "s": rng.integers(0, 150, 3000), "y": chance})
+    table = estimate(frame, outcomes=["y"], strata=["s"], propensity="p", permutations=0)
     assert ("too small" in (table["note"][0] or "")) == warned
 
 

@@ -152,7 +152,7 @@ def _overall(
 ) -> tuple[_Metric, dict[str, float]]:
     """Scores every level on the same metrics: those that cover as many levels as any does."""
     wanted = {name: weight for name, weight in question.overall.items() if weight}
-    fits: dict[str, Fit] = {name: e.terms[0].fit for name in wanted if (e := metrics[name].effects)}
+    fits: dict[str, Fit] = {name: terms[0].fit for name in wanted if (terms := metrics[name].terms)}
     if fits:
         levels = fits[max(fits, key=lambda name: (len(fits[name].levels), abs(wanted[name])))].levels
         fits = {name: fit for name, fit in fits.items() if np.array_equal(fit.levels, levels)}

@@ -118,11 +118,10 @@ def phase_weights(frame: pl.DataFrame) -> pl.Series:
     own = pl.when("is_assigned").then(
         pl.col("split").replace_strict(precision, default=None, return_dtype=pl.Float64)
     )
-    day = pl.col("followed_until").dt.date()
-    daily = frame.select(_EXPERIMENT, own=own, day=day).select(
-        pl.when(pl.col("own").is_not_null()).then(pl.col("own").mean().over(_EXPERIMENT, "day"))
-    )
-    return daily.select((pl.all() / pl.all().max()).round(9).fill_nan(1.0).fill_null(1.0)).to_series()
+    rows = frame.select(_EXPERIMENT, "split", own=own, day=pl.col("followed_until").dt.date())
+    rows = rows.with_columns(daily=pl.col("own").mean().over(_EXPERIMENT, "day"))
+    weight = pl.when(pl.col("own").is_not_null()).then(pl.col("daily").mean().over(_EXPERIMENT, "split"))
+    return rows.select((weight / weight.max()).round(9).fill_nan(1.0).fill_null(1.0)).to_series()
 
 
 def _with_declared_rules(frame: pl.DataFrame, declared: Sequence[Experiment], component: str) -> pl.DataFrame:
