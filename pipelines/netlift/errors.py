@@ -25,3 +25,7 @@ class FullDiskError(NetliftError):
 
 class EmptyWindowError(UsageError):
     """There are sessions, but none on the dates that were asked for."""
+
+
+class DamageError(NetliftError):
+    """A stored file is missing, or is not as it was written."""

@@ -10,6 +10,8 @@ from netlift.errors import NetliftError, UsageError
 
 # Of the lake. It rises when an older netlift would misread or damage what a newer one writes.
 FORMAT_VERSION = 2
+# The mode of each new folder at the top of a workspace.
+OWNER_ONLY = 0o700
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,10 @@ class Workspace:
     def locate(cls, home: Path | str | None = None) -> Self:
         """The named folder, else NETLIFT_HOME, else ./netlift-home. Nothing is created."""
         workspace = cls(Path(home or os.environ.get("NETLIFT_HOME") or "netlift-home").expanduser().resolve())
-        if (stamp := workspace.lake / "format.json").is_file():
+        if os.path.exists(workspace.root) and not os.access(workspace.root, os.X_OK):  # noqa: PTH110
+            raise NetliftError(f"{workspace.root} is closed to this account. Ask its owner to share it.")
+        # An analyst may read the warehouse, and not the lake.
+        if os.access(stamp := workspace.lake / "format.json", os.R_OK):
             refuse_newer_format(stamp.read_bytes(), str(workspace.lake))
         return workspace
 
@@ -34,9 +39,10 @@ class Workspace:
         return replace(self, subfolder="aside")
 
     def create(self) -> None:
+        """What exists keeps its permissions, since its owner may have shared it."""
         try:
-            self.inbox.mkdir(parents=True, exist_ok=True)
-            self.build.mkdir(exist_ok=True, mode=0o700)
+            for folder in (self.root, self.inbox, self.build):
+                folder.mkdir(OWNER_ONLY, parents=True, exist_ok=True)
         except OSError as error:
             raise UsageError(f"Cannot use {self.root} as the workspace: {error.strerror}.") from error
 
@@ -78,10 +84,15 @@ class Workspace:
         return self.root / "reports"
 
     @property
+    def private(self) -> Path:
+        """For pages and exports that quote sessions. Each erasure and expiry deletes it."""
+        return self.root / "private"
+
+    @property
     def own_files(self) -> tuple[Path, ...]:
         """What netlift keeps here, and so never reads as a log."""
         kept = self.settings, self.key, self.seeds, self.lake, self.build, self.warehouse, self.reports
-        return (*kept, self.root / "airflow", self.root / "expectations")
+        return (*kept, self.private, self.root / "airflow", self.root / "expectations")
 
 
 def refuse_newer_format(stamp: bytes, lake: str) -> None:

@@ -1,5 +1,6 @@
 from datetime import date, timedelta
 
+import duckdb
 import polars as pl
 
 from netlift.lake import Lake
@@ -24,7 +25,8 @@ def test_a_workspace_that_never_ran_fails_the_check_and_is_not_created(workspace
 
 def test_neither_a_backfill_nor_an_intraday_batch_hides_a_dead_nightly(workspace, tmp_path):
     perform(workspace, ["land"], write_log(tmp_path / "a.jsonl", session("s1"), '{"session_id": oops}'))
-    workspace.warehouse.touch()
+    with duckdb.connect(workspace.warehouse) as database:
+        database.execute("create table sessions as select 1 as n; create table leaderboard as select 1 as n")
     record(workspace, 30, 9, "published")
     record(workspace, 6, 10, "gate_failed", failed_step="gate_tables", error="no sessions")
     record(workspace, 2, 1, "published")

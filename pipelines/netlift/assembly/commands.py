@@ -6,6 +6,7 @@ import msgspec
 import polars as pl
 
 from netlift.labeling.shell.facts import Facts, describe
+from netlift.workers import parallel
 
 # Raise it whenever `labeling.shell` would describe a command differently, so that the tables are rebuilt.
 VERSION = "5"
@@ -25,7 +26,7 @@ def describe_commands(database: duckdb.DuckDBPyConnection) -> None:
     database.execute("create or replace table landed.commands as from described")
     # Below a few batches, starting a worker costs more than it saves.
     jobs = joblib.cpu_count() if commands.height > 4 * _BATCH_ROWS else 1
-    workers = joblib.Parallel(jobs, return_as="generator_unordered")
+    workers = parallel(jobs)
     for frame in workers(joblib.delayed(_described)(batch) for batch in commands.iter_slices(_BATCH_ROWS)):
         database.register("described", frame)
         database.execute("insert into landed.commands from described")

@@ -21,6 +21,7 @@ from netlift.cli import (
     report,
     run,
     status,
+    verify,
     watch,
 )
 from netlift.cli.console import WarningPrinter, err, printable
@@ -42,6 +43,7 @@ app.command(context_settings=query.PARSING)(query.query)
 app.command()(explain.explain)
 app.command()(compare.compare)
 app.command()(status.status)
+app.command()(verify.verify)
 app.command()(watch.watch)
 app.command()(backfill.backfill)
 app.command()(forget.forget)

@@ -8,7 +8,7 @@ import typer
 
 from netlift.cli.console import out, printable
 from netlift.cli.options import Home
-from netlift.errors import NetliftError, UsageError
+from netlift.errors import DamageError, NetliftError, UsageError
 from netlift.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -20,19 +20,23 @@ _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 
 
 def status(
-    check: Annotated[bool, typer.Option("--check", help="Exit 1 if the last good run is too old.")] = False,
+    check: Annotated[
+        bool, typer.Option("--check", help="Exit 1 if the last good run is too old, or a file is damaged.")
+    ] = False,
     max_age: Annotated[str, typer.Option(metavar="AGE", help="Such as 90m, 26h or 2d.")] = "26h",
     home: Home = None,
 ) -> None:
-    """Show freshness, the last runs, rejects and open alerts."""
+    """Show freshness, damaged files, the last runs, rejects and open alerts."""
     limit = _parse_age(max_age)
 
     from netlift.lake import open_lake
-    from netlift.steps.runs.health import read_health
+    from netlift.steps.runs.health import find_faults, read_health
     from netlift.steps.runs.job import utc_now
 
     workspace = Workspace.locate(home)
-    health = read_health(open_lake(workspace))
+    faults = find_faults(workspace, open_lake(workspace))
+    _print(*faults)
+    health = read_health(workspace, open_lake(workspace))
     age = utc_now() - health.published_at if health.published_at else None
     if age is None:
         _print(f"No run has published in {workspace.root} yet.")
@@ -41,6 +45,8 @@ def status(
     _print_details(health)
     if not check:
         return
+    if faults:
+        raise DamageError(faults[0])
     if age is None or not workspace.warehouse.exists():
         raise NetliftError("There is no published warehouse. Run `netlift run`.")
     if age.total_seconds() > limit:

@@ -12,6 +12,7 @@ from netlift.landing.bare_turns import separate_turn_lists
 from netlift.landing.discovery import LogFile
 from netlift.landing.ledger import read_files
 from netlift.landing.shard import Landing, land_shard
+from netlift.workers import parallel
 
 # Below the minimum, a worker process costs more than it saves. The maximum limits the work lost to a kill.
 _MIN_SHARD_BYTES = 48 << 20
@@ -63,7 +64,7 @@ def _pack(files: Sequence[LogFile], limit: int) -> list[list[LogFile]]:
 def land(landing: Landing, files: Sequence[LogFile], advance: Callable[[int, int], None]) -> None:
     """Each shard is committed as it ends, so that a killed landing resumes where it stopped."""
     shards = plan(landing, files)
-    workers = joblib.Parallel(max(1, min(len(shards), _workers())), return_as="generator_unordered")
+    workers = parallel(max(1, min(len(shards), _workers())))
     lake = landing.lake
     # Each task gets its own `Lake` object, since a thread pickles the tasks while this one commits.
     tasks = [(replace(landing, lake=Lake(lake.url, lake.endpoint)), shard) for shard in shards]

@@ -6,6 +6,8 @@ import shutil
 import sys
 from pathlib import Path
 
+from netlift.workspace import OWNER_ONLY
+
 _CURRENT_FOLDER, _EXCHANGE = -100, 2
 
 
@@ -16,7 +18,8 @@ def replace_folder(source: Path, target: Path) -> None:
         shutil.rmtree(folder, ignore_errors=True)
     try:
         # File by file, since copytree would hide a full disk's error in a list.
-        incoming.mkdir(parents=True)
+        target.parent.mkdir(OWNER_ONLY, parents=True, exist_ok=True)
+        incoming.mkdir()
         for path in sorted(source.rglob("*")):
             copy = incoming / path.relative_to(source)
             if path.is_dir():

@@ -8,6 +8,7 @@ import polars as pl
 
 from netlift.assembly.merge import count_selected, session_dates
 from netlift.errors import EmptyWindowError, UsageError
+from netlift.lake.integrity import require_whole
 from netlift.lake.selection import Selection, store_selection
 from netlift.landing import ledger
 from netlift.landing.land import land as land_files
@@ -28,6 +29,7 @@ _MOST_WARNINGS = 20
 
 
 def run(job: Job) -> None:
+    require_whole(job.lake)
     recovery.recover(job)
     try:
         _land(job)

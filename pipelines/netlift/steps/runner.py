@@ -8,9 +8,12 @@ from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 
+import duckdb
+
 from netlift.config import load_config
 from netlift.errors import NetliftError, UsageError
-from netlift.steps.runs.history import record_run
+from netlift.lake.integrity import find_damage, refuse
+from netlift.steps.runs.history import noting_full_disk, record_run
 from netlift.steps.runs.job import (
     Job,
     Progress,
@@ -93,7 +96,7 @@ def perform_shard(ticket: Ticket, workspace: Workspace) -> None:
 @contextmanager
 def locked(job: Job) -> Iterator[None]:
     """Holds the lock for a run that one process does. A folder that outlives it is a killed run's."""
-    with writer_lock(job.workspace, f"run {job.run.run_id}"):
+    with noting_full_disk(job.workspace, job.run), writer_lock(job.workspace, f"run {job.run.run_id}"):
         try:
             save_run(job.workspace, job.run)
             yield
@@ -120,7 +123,19 @@ def _run_all(job: Job, steps: Sequence[Step]) -> Run:
 @contextmanager
 def _resumed(workspace: Workspace, run_id: str, task: str) -> Iterator[Job]:
     with writer_lock(workspace, f"step {task} of run {run_id}"):
-        yield Job(workspace, load_config(workspace), load_run(workspace, run_id))
+        job = Job(workspace, load_config(workspace), load_run(workspace, run_id))
+        with noting_full_disk(workspace, job.run):
+            yield job
+
+
+@contextmanager
+def _naming_damage(job: Job) -> Iterator[None]:
+    """DuckDB reads the lake's files itself, and its errors do not say which one is at fault."""
+    try:
+        yield
+    except duckdb.Error:
+        refuse(job.lake, find_damage(job.lake, contents=True))
+        raise
 
 
 @contextmanager
@@ -129,7 +144,7 @@ def _recorded(job: Job, name: str) -> Iterator[None]:
     job.progress(name, 0, None)
     started = time.perf_counter()
     try:
-        with one_line_if_full(job.workspace):
+        with _naming_damage(job), one_line_if_full(job.workspace):
             job.run.step = name
             save_run(job.workspace, job.run)
             yield

@@ -20,8 +20,7 @@ from netlift.warehouse.snapshot import open_snapshot
 
 
 def run(job: Job) -> None:
-    with build.connect(job.workspace) as database:
-        state = build.read_state(database)
+    state = build.sound_state(job.workspace)
     if state is None:
         label.run(job)
         run(job)

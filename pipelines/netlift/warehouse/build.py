@@ -1,5 +1,6 @@
 """The private database that dbt builds in. All of it can be derived again from the lake."""
 
+import logging
 import os
 import shutil
 import uuid
@@ -10,7 +11,12 @@ from datetime import datetime
 import duckdb
 import msgspec
 
+from netlift.errors import NetliftError
+from netlift.sql import load_sql
+from netlift.warehouse.catalog import published_tables
 from netlift.workspace import Workspace
+
+log = logging.getLogger(__name__)
 
 MEMORY_VARIABLE = "NETLIFT_MEMORY_LIMIT"
 MEMORY_BYTES = 2 * 10**9
@@ -25,6 +31,8 @@ class BuildState(msgspec.Struct, frozen=True):
     idle_before: datetime | None = None
     # Whether `landed` holds sessions that the marts do not have yet.
     has_work: bool = False
+    # By mart: a digest of its rows, apart from those that dbt is about to replace. Format 1 had none.
+    marts: dict[str, str] | None = None
 
 
 @contextmanager
@@ -52,7 +60,7 @@ def read_state(database: duckdb.DuckDBPyConnection, *, attached_as: str | None =
 
 
 def write_state(database: duckdb.DuckDBPyConnection, state: BuildState) -> None:
-    state = msgspec.structs.replace(state, version=uuid.uuid4().hex)
+    state = msgspec.structs.replace(state, version=uuid.uuid4().hex, marts=_digest_marts(database))
     database.execute("create schema if not exists state")
     database.execute(
         "create or replace table state.build as select ? as state", [msgspec.json.encode(state).decode()]
@@ -83,13 +91,53 @@ def clear_scratch(workspace: Workspace) -> None:
 
 
 def discard_if_stale(workspace: Workspace, rules: str) -> None:
-    """Deletes the build database if it is damaged, or was built under other rules."""
+    """Deletes the build database if it is unsound, or was built under other rules."""
+    if (state := sound_state(workspace)) and state.rules != rules:
+        discard(workspace)
+
+
+def sound_state(workspace: Workspace) -> BuildState | None:
+    """The build database's state. If it is damaged, or its marts have lost or gained rows, it is deleted.
+
+    Only changed sessions are derived, so a row that another program removed would otherwise stay missing.
+    """
     try:
         with connect(workspace) as database:
             state = read_state(database)
-    except duckdb.IOException as error:
-        if "lock" in str(error).lower():
-            raise
-        state = None
-    if state is None or state.rules != rules:
-        discard(workspace)
+            if (
+                state
+                and state.marts == _digest_marts(database)
+                and (state.has_work or _is_complete(database))
+            ):
+                return state
+        if state and state.marts is not None:
+            log.warning("%s was changed outside netlift, and is built again.", workspace.build_database)
+    except (duckdb.IOException, duckdb.SerializationException) as error:
+        if "set lock" in str(error).lower():
+            raise NetliftError(
+                f"Another program has {workspace.build_database} open. Close it, and run again."
+            ) from error
+    discard(workspace)
+    return None
+
+
+def _tables(database: duckdb.DuckDBPyConnection, schema: str) -> set[str]:
+    query = "select table_name from duckdb_tables() where schema_name = ? and not temporary"
+    return {name for (name,) in database.execute(query, [schema]).fetchall()}
+
+
+def _is_complete(database: duckdb.DuckDBPyConnection) -> bool:
+    return {table.name for table in published_tables().values() if table.derived} <= _tables(database, "main")
+
+
+def _digest_marts(database: duckdb.DuckDBPyConnection) -> dict[str, str]:
+    """An empty mart is left out, like one that dbt has yet to create."""
+    present = _tables(database, "main") if "changed_sessions" in _tables(database, "landed") else set()
+    digests = {}
+    for table in published_tables().values():
+        if table.name in present and any(column.name == "session_id" for column in table.columns):
+            query = load_sql(__package__, "digest_mart", table=table.name)
+            rows, digest = database.execute(query).fetchall()[0]
+            if rows:
+                digests[table.name] = f"{rows}:{digest}"
+    return digests

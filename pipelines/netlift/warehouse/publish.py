@@ -1,14 +1,20 @@
 """Publishing is atomic: warehouse.duckdb is written under another name, then renamed."""
 
+import logging
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import duckdb
 
 from netlift.errors import NetliftError
 from netlift.lake.sql import quote
 from netlift.warehouse.catalog import published_tables
+from netlift.warehouse.opening import connect_warehouse
 from netlift.workspace import Workspace
+
+log = logging.getLogger(__name__)
 
 
 def publish(snapshot: duckdb.DuckDBPyConnection, workspace: Workspace) -> None:
@@ -37,15 +43,29 @@ def staged_warehouse(snapshot: duckdb.DuckDBPyConnection, workspace: Workspace) 
     snapshot.execute("checkpoint staged; detach staged")
     # A write-ahead log that an analyst's client left behind would make the new file unopenable.
     workspace.warehouse.with_suffix(".duckdb.wal").unlink(missing_ok=True)
+    _inherit_access(staged, workspace.warehouse)
     staged.replace(workspace.warehouse)
+
+
+def _inherit_access(new: Path, old: Path) -> None:
+    """The first warehouse is its owner's alone. Each later one is shared as the one before it was."""
+    new.chmod(0o600)
+    if not old.exists():
+        return
+    status = old.stat()
+    mode = status.st_mode & 0o777
+    try:
+        os.chown(new, -1, status.st_gid)
+    except PermissionError:
+        log.warning("%s is no longer shared with its group, since this account is not a member.", old)
+        mode &= ~0o070
+    new.chmod(mode)
 
 
 def open_warehouse(workspace: Workspace) -> duckdb.DuckDBPyConnection:
     """The published tables, read-only."""
     if not workspace.warehouse.exists():
         raise NetliftError(f"There is no warehouse in {workspace.root} yet. Run `netlift run` first.")
-    database = duckdb.connect(
-        workspace.warehouse, read_only=True, config={"autoinstall_known_extensions": False}
-    )
+    database = connect_warehouse(workspace)
     database.execute("set timezone = 'UTC'")
     return database

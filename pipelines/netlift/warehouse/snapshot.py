@@ -9,6 +9,7 @@ import polars as pl
 from netlift.lake.sql import quote
 from netlift.warehouse.build import connect
 from netlift.warehouse.catalog import published_tables
+from netlift.warehouse.opening import attach_warehouse
 from netlift.workspace import Workspace
 
 
@@ -17,9 +18,11 @@ def open_snapshot(
     workspace: Workspace, frames: Mapping[str, pl.DataFrame], *, published: bool = False
 ) -> Iterator[duckdb.DuckDBPyConnection]:
     """Views of what dbt built, or of its published copy. The other tables hold `frames`, or are empty."""
-    derived = workspace.warehouse if published else workspace.build_database
     with connect(workspace, ":memory:") as database:
-        database.execute(f"attach {quote(str(derived))} as build (read_only)")
+        if published:
+            attach_warehouse(database, workspace, "build")
+        else:
+            database.execute(f"attach {quote(str(workspace.build_database))} as build (read_only)")
         for table in published_tables().values():
             if table.derived:
                 database.execute(f'create view "{table.name}" as from build.main."{table.name}"')

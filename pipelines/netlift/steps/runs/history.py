@@ -1,19 +1,25 @@
 """The lake's record of runs, the failed ones included."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
 from importlib.metadata import version
+from pathlib import Path
 
 import msgspec
 import polars as pl
 
-from netlift.errors import GateError, NetliftError
+from netlift.errors import FullDiskError, GateError, NetliftError
 from netlift.lake import Lake
 from netlift.lake.tables import schema_of
 from netlift.privacy.pseudonyms import peek_pseudonyms
 from netlift.privacy.redaction import Redactor
 from netlift.steps.runs.job import Job, Run, utc_now
+from netlift.workspace import Workspace
 
 _VERSIONED = ("netlift", "dbt-core", "duckdb", "polars", "great-expectations")
+_NOTE = "full-disk"
 
 RUNS = schema_of(
     {
@@ -71,3 +77,37 @@ def record_run(
 
 def read_runs(lake: Lake) -> pl.DataFrame:
     return lake.read(lake.parts("runs"), RUNS).unique("run_id", keep="last").sort("started_at")
+
+
+@contextmanager
+def noting_full_disk(workspace: Workspace, run: Run) -> Iterator[None]:
+    """A full disk has no room for the run's record, so it is put in the name of an empty file."""
+    try:
+        yield
+    except FullDiskError:
+        with suppress(OSError):
+            (workspace.build / f"{_NOTE}.{run.run_id}.{run.step}").touch()
+        raise
+
+
+def read_unrecorded_runs(workspace: Workspace, lake: Lake) -> pl.DataFrame:
+    """The runs that failed on a full disk, and that the lake does not have."""
+    rows = []
+    for path in _notes(workspace):
+        _, run_id, step = path.name.split(".")
+        started_at = datetime.fromisoformat(run_id.partition("-")[0])
+        failure = {"status": "failed", "failed_step": step, "error": "The disk was full."}
+        rows.append({"run_id": run_id, "started_at": started_at, "finished_at": started_at, **failure})
+    noted = pl.DataFrame(rows, RUNS)
+    return noted.join(read_runs(lake), on="run_id", how="anti") if rows else noted
+
+
+def record_unrecorded_runs(workspace: Workspace, lake: Lake) -> None:
+    if (runs := read_unrecorded_runs(workspace, lake)).height:
+        lake.commit([lake.write("runs", runs)])
+    for path in _notes(workspace):
+        path.unlink()
+
+
+def _notes(workspace: Workspace) -> list[Path]:
+    return sorted(workspace.build.glob(f"{_NOTE}.*.*"))

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from netlift.errors import NetliftError
 from netlift.lake import Lake
-from netlift.steps.runs.history import record_run
+from netlift.steps.runs.history import record_run, record_unrecorded_runs
 from netlift.steps.runs.job import Job, load_run, run_folder, utc_now
 from netlift.steps.runs.lock import interruption
 from netlift.warehouse import build
@@ -18,6 +18,7 @@ _RETRIED = timedelta(days=14)
 
 
 def recover(job: Job) -> None:
+    record_unrecorded_runs(job.workspace, job.lake)
     others = []
     for path in sorted(job.folder.parent.glob("*/run.json")):
         try:

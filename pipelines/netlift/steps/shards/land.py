@@ -7,6 +7,7 @@ from typing import Self
 import msgspec
 
 from netlift.config.sources import Source
+from netlift.lake.integrity import require_whole
 from netlift.landing.discovery import LogFile
 from netlift.landing.land import changed_files, divide
 from netlift.landing.s3_objects import StoredObject
@@ -47,6 +48,7 @@ class LandTask(msgspec.Struct, frozen=True):
 
 
 def _plan(job: Job, _: Mailbox) -> list[LandTask]:
+    require_whole(job.lake)
     landing = open_landing(job)
     files = changed_files(landing, find_scope(job.workspace, job.config, job.run.request.paths).files)
     if job.lake.is_remote:
