@@ -13,6 +13,7 @@ import pytest
 
 from netlift import steps
 from netlift.errors import DamageError, FullDiskError
+from netlift.landing.ledger import read_rejects
 from netlift.steps.runs.history import read_runs
 from netlift.warehouse import dbt
 from netlift.workspace import Workspace
@@ -67,7 +68,7 @@ def test_a_run_names_a_lost_part_and_lands_it_again_after_a_repair(landed, name,
     assert landed_ids(landed) == ["first", "second"]
     said = table(landed, "events").filter(author="human")["text"]
     assert sorted(said) == ["Mend the first test", "Mend the second test"]
-    assert table(landed, "rejects").height == 2
+    assert read_rejects(lake_of(landed)).height == 2
     assert netlift("verify", "--home", landed.root).returncode == 0
 
 
