@@ -141,7 +141,8 @@ seeds:
         allowed:
           reported: [ok, hidden, failed, timeout, unknown, ok failed, failed hidden, failed unknown]
           applies_to:
-            [shell, tool, test, malformed, unlisted_tool, hiding, unhidden, hidden_complaint, changing_directory]
+            [shell, tool, test, delivering, malformed, unlisted_tool, hiding, unhidden, hidden_complaint,
+             changing_directory]
           outcome: [ok, benign, failed, environment, timeout, declined, cancelled, unknown]
     columns:
       - {name: rule, data_type: varchar, description: The rule's name.}
@@ -154,7 +155,8 @@ seeds:
       - name: applies_to
         data_type: varchar
         description: >-
-          The kind of call, or NULL for any. shell, tool and test; malformed arguments; an unlisted_tool, which
+          The kind of call, or NULL for any. shell, tool and test; delivering, with a commit, push or pull request;
+          malformed arguments; an unlisted_tool, which
           was not offered; hiding some program's status; unhidden, hiding no test, build or script; a
           hidden_complaint, printed by a hidden program under its own name; changing_directory.
       - name: exit_codes

@@ -53,6 +53,7 @@ kinds as (
         not is_shell as is_tool,
         malformed_arguments as is_malformed,
         role = 'test' as is_test,
+        deliveries != '' as is_delivering,
         not hides_run as is_unhidden,
         hidden_programs != '' as is_hiding,
         list_contains(string_split(programs, chr(10)), 'cd') as is_changing_directory,
@@ -88,7 +89,12 @@ judged as (
         matched.*,
         coalesce(rules.outcome, matched.reported) as outcome,
         rules.error_class,
-        coalesce(rules.outcome, matched.reported) in ('failed', 'timeout') as is_bad
+        coalesce(rules.outcome, matched.reported) in ('failed', 'timeout') as is_bad,
+        coalesce(
+            (matched.residue ->> 'changes_files')::boolean,
+            if(matched.is_shell, matched.edits, {{ is_edit_call('matched') }}),
+            false
+        ) as changes_files
     from matched
     left join rules on matched.rule = rules.rule
 )
@@ -114,6 +120,26 @@ select
     is_bad,
     outcome in ('ok', 'benign') as is_good,
     coalesce(syntax_error, false) and outcome not in ('declined', 'cancelled') as is_code_error,
+    changes_files,
+    -- A script may have made its edit before it failed.
+    changes_files and outcome not in ('declined', 'cancelled') and (is_shell or outcome != 'failed') as is_edit,
+    regexp_matches(tool, '(?i)^exit_?plan_?mode$|^plan_exit$') is true as is_plan,
+    list_filter(string_split(coalesce(checks, ''), chr(10)), lambda kind: kind != '') as checks,  -- noqa: RF02
+    case
+        when coalesce(checks, '') = '' then null
+        when is_bad then 'failed'
+        when outcome != 'ok' or rule in ('hidden_doubt', 'nothing_tested') then null
+        -- With their status hidden, tests must report a pass. A build passes in silence, unless it was silenced.
+        when not hides_check or rule = 'hidden_pass' then 'passed'
+        when not contains(checks, 'test') and offers_if_clean != '' then 'passed'
+    end as check_result,
+    is_shell and (checks != '' or role in ('test', 'build') or error_class in ('test', 'compile'))
+    is true as tries_check,
+    if(
+        reported = 'ok' and deliveries != '' and coalesce(rule, '') not in ('hidden_doubt', 'nothing_committed'),
+        string_split(deliveries, chr(10)),
+        []
+    ) as deliveries,
     hash(coalesce(intent, command)) as intent,
     case when is_bad then hash(tool, command, arguments, path) end as fingerprint,
     case

@@ -6,6 +6,16 @@ with facts as (
 measured as (
     select
         session_id,
+        {{ measure('result_credit') }} as result_credit,
+        {{ measure('result_credit', over='1 + corrections') }} as correction_credit,
+        {{ measure('was_accepted') }} as confirmation_credit,
+        {{ measure('result_credit', over='1 + complaints') }} as complaint_credit,
+        {{ measure('was_praised') }} as praise_credit,
+        {{ measure('result_credit', over='1 + shell_slips') }} as shell_credit,
+        {{ measure('evidence') }} as evidence,
+        {{ measure('is_verified', given='shows_calls') }} as verified,
+        {{ measure('has_switched', given='shows_calls or not pre_extracted') }} as model_switch,
+        {{ measure('false_claims > 0', given='shows_calls and shows_replies') }} as false_claim,
         {{ measure('success') }} as task_success,
         {{ measure('last_verdict_accepts', given='has_feedback') }} as confirmation,
         {{ measure(

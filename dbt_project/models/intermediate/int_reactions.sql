@@ -47,6 +47,8 @@ moments as (
         has_turns,
         is_sent,
         bool_or(signal_type = 'confirmation' or (signal_type = 'praise' and detector = 'button')) as accepts,
+        min(seq) as seq,
+        bool_or(signal_type = 'praise') as praises,
         bool_or(signal_type in ('correction', 'complaint')) as objects,
         bool_or(signal_type = 'correction') as corrects,
         bool_or(signal_type = 'change_of_mind') as changes_mind,
@@ -90,8 +92,10 @@ disputes as (
 select
     session_id,
     round,
+    seq,
     -- "It works, but now the dates are wrong" accepts and objects at once. That is no acceptance.
     accepts and not objects as accepts,
+    praises and not objects as praises,
     objects,
     corrects,
     changes_mind,

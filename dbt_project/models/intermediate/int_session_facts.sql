@@ -18,6 +18,14 @@ abandonments as (
     select * from {{ ref('int_abandonments') }}
 ),
 
+work as (
+    select * from {{ ref('int_work') }}
+),
+
+credit as (
+    select * from {{ ref('int_credit') }}
+),
+
 signal_types as (
     select * from {{ ref('signal_types') }}
 ),
@@ -38,6 +46,9 @@ tallies as (
         count(*) filter (where signal_type = 'correction') as corrections,
         count(*) filter (where signal_type = 'interruption') as interruptions,
         count(*) filter (where signal_type = 'shell_error') as shell_errors,
+        -- A check that fails has done its job. To count it would reward leaving it unrun.
+        count(*) filter (where signal_type = 'shell_error' and is_check is not true) as shell_slips,
+        count(*) filter (where signal_type = 'false_claim') as false_claims,
         count(*) filter (where signal_type = 'tool_error') as tool_errors,
         count(*) filter (where signal_type = 'tool_hallucination') as hallucinations,
         count(distinct seq) filter (where origin = 'environment') as environment_errors,
@@ -98,6 +109,8 @@ select
     sessions.has_feedback,
     sessions.shows_feedback,
     sessions.shows_interruptions,
+    sessions.shows_calls,
+    sessions.shows_replies,
     sessions.shows_calls and not sessions.pre_extracted as has_calls,
     sessions.shows_calls or sessions.pre_extracted as has_errors,
     sessions.pre_extracted,
@@ -106,6 +119,12 @@ select
     list_sum([
         sessions.input_tokens, sessions.output_tokens, sessions.cache_read_tokens, sessions.cache_write_tokens
     ])::double as total_tokens,
+    credit.result_credit,
+    credit.evidence,
+    credit.was_accepted,
+    credit.was_praised,
+    credit.has_switched,
+    coalesce(work.is_verified, false) as is_verified,
     endings.last_turn,
     endings.requests,
     endings.completed_requests,
@@ -124,6 +143,8 @@ select
     coalesce(tallies.corrections, 0) as corrections,
     coalesce(tallies.interruptions, 0) as interruptions,
     coalesce(tallies.shell_errors, 0) as shell_errors,
+    coalesce(tallies.shell_slips, 0) as shell_slips,
+    coalesce(tallies.false_claims, 0) as false_claims,
     coalesce(tallies.tool_errors, 0) as tool_errors,
     coalesce(tallies.hallucinations, 0) as hallucinations,
     coalesce(tallies.environment_errors, 0) as environment_errors,
@@ -142,6 +163,8 @@ select
     steering.is_severe
 from sessions
 left join calls on sessions.session_id = calls.session_id
+left join work on sessions.session_id = work.session_id
+left join credit on sessions.session_id = credit.session_id
 left join endings on sessions.session_id = endings.session_id
 left join tallies on sessions.session_id = tallies.session_id
 left join balances on sessions.session_id = balances.session_id

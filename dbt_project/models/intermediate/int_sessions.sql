@@ -64,6 +64,7 @@ select
     sessions.shows_feedback and unreadable.session_id is null as has_feedback,
     sessions.shows_interruptions,
     sessions.shows_calls,
+    activity.shows_replies,
     sessions.pre_extracted,
     sessions.turn_total,
     coalesce(assigned.model, sessions.declared_model, activity.first_model) as model,

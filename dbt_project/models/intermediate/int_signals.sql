@@ -12,6 +12,14 @@ failures as (
     select * from {{ ref('int_failures') }}
 ),
 
+switches as (
+    select * from {{ ref('int_switches') }}
+),
+
+false_claims as (
+    select * from {{ ref('int_false_claims') }}
+),
+
 events as (
     select * from {{ ref('stg_events') }}
 ),
@@ -56,6 +64,7 @@ failed_calls as (
             else coalesce('rule:' || rule, 'status')
         end as detector,
         1.0 as confidence,
+        tries_check as is_check,
         if(signal_type = 'code_error', coalesce(path, left(command, 120)), evidence) as evidence
     from found_in_calls
     where signal_type is not null
@@ -76,6 +85,7 @@ pre_extracted as (
         end as signal_type,
         sign(events.polarity) as polarity,
         'pre_extracted' as detector,
+        {{ names_check('left(events.text, 300)') }} as is_check,
         left(events.text, 300) as evidence
     from events
     inner join sessions on events.session_id = sessions.session_id
@@ -88,6 +98,21 @@ combined as (
     select * from failed_calls
     union all by name
     select * from pre_extracted
+    union all by name
+    select
+        * exclude (next_model),
+        'model_switch' as signal_type,
+        'rule:new_model_after_user' as detector,
+        1.0 as confidence,
+        'The user went on with ' || next_model || '.' as evidence
+    from switches
+    union all by name
+    select
+        * exclude (kind),
+        'false_claim' as signal_type,
+        'rule:claimed_' || kind as detector,
+        1.0 as confidence
+    from false_claims
 ),
 
 typed as (
@@ -102,6 +127,7 @@ typed as (
         combined.detector,
         case when combined.confidence between 0 and 1 then combined.confidence end as confidence,
         combined.evidence,
+        combined.is_check,
         coalesce(combined.thread, 'main') as thread,
         coalesce(combined.polarity, signal_types.polarity, 0) as polarity,
         signal_types.origin

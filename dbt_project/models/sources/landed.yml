@@ -143,3 +143,9 @@ sources:
           - name: offers_if_passed
             data_type: varchar
             description: "Keys of hidden programs, provided if the output reports a pass."
+          - {name: edits, data_type: boolean, description: It writes to a file of the work.}
+          - name: checks
+            data_type: varchar
+            description: "The kinds of check that it runs after any edit of its own: test, build, lint or types."
+          - {name: hides_check, data_type: boolean, description: It hides the status of one of those checks.}
+          - {name: deliveries, data_type: varchar, description: "Each commit, push or pull_request that it makes."}

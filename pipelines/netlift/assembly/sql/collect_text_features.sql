@@ -7,7 +7,8 @@ with command_facts as (
         {
             'role': role, 'hidden_by': hidden_by, 'intent': placeholder(intent), 'needs': hash_keys(needs),
             'offers': hash_keys(offers), 'offers_if_clean': hash_keys(offers_if_clean),
-            'offers_if_passed': hash_keys(offers_if_passed), 'ignores_missing': ignores_missing
+            'offers_if_passed': hash_keys(offers_if_passed), 'ignores_missing': ignores_missing,
+            'checks': checks, 'hides_check': hides_check, 'deliveries': deliveries
         } as facts
     from landed.commands
 ),
@@ -29,6 +30,7 @@ calls as (
         session_id,
         seq,
         rule,
+        changes_files,
         list_transform(failed_tests, lambda name: salted_hash('|' || name)) as failed_tests
     from main_intermediate.int_calls
 )
@@ -38,13 +40,15 @@ select distinct on (with_text.id)
     case
         when with_text.kind = 'call'
             then to_json({
-                'rule': calls.rule, 'failed_tests': calls.failed_tests, 'command': command_facts.facts
+                'rule': calls.rule, 'failed_tests': calls.failed_tests, 'command': command_facts.facts,
+                'changes_files': calls.changes_files
             })
         when with_text.is_said then to_json({
             'classifier': labels.classifier, 'language': labels.language, 'covered': labels.covered,
             'labels': labels.labels, 'task_category': categories.task_category,
             'task_kind': categories.task_kind, 'stand_in': placeholders.placeholder
         })
+        when placeholders.placeholder is not null then to_json({ 'stand_in': placeholders.placeholder })
     end::varchar as features
 from with_text
 left join calls on with_text.session_id = calls.session_id and with_text.seq = calls.seq

@@ -48,7 +48,11 @@ update landed.commands
 set
     role = facts ->> 'role', hidden_by = facts ->> 'hidden_by', intent = facts ->> 'intent',
     needs = facts ->> 'needs', offers = facts ->> 'offers', offers_if_clean = facts ->> 'offers_if_clean',
-    offers_if_passed = facts ->> 'offers_if_passed', ignores_missing = (facts ->> 'ignores_missing')::boolean
+    offers_if_passed = facts ->> 'offers_if_passed', ignores_missing = (facts ->> 'ignores_missing')::boolean,
+    -- Format 1 of the lake kept only the main program's role.
+    checks = coalesce(facts ->> 'checks', if((facts ->> 'role') in ('test', 'build'), facts ->> 'role', '')),
+    hides_check = coalesce((facts ->> 'hides_check')::boolean, (facts ->> 'hidden_by') is not null),
+    deliveries = coalesce(facts ->> 'deliveries', '')
 from (
     select
         command,

@@ -8,9 +8,10 @@ from msgspec import Struct
 from netlift.labeling.shell.programs import Program, Role, identify, inner_script, unwrapped
 from netlift.labeling.shell.repair_keys import keys
 from netlift.labeling.shell.syntax import Command, split
+from netlift.labeling.shell.work import check_of, delivery_of, edits
 
 Masking = Literal["pipe", "sequence", "or", "background"]
-_Step = tuple[Program, Masking | None]
+_Step = tuple[Program, Masking | None, Command]
 _MAX_DEPTH = 3
 _forces_removal = re.compile(r"rm .*-(\w*f|-force)").match
 _enables_tests = re.compile(r"\b[A-Z_]*(?:E2E|INTEGRATION|SLOW|LIVE)\w*=").search
@@ -31,6 +32,10 @@ class Facts(Struct, frozen=True, gc=False):
     offers: str = ""
     offers_if_clean: str = ""
     offers_if_passed: str = ""
+    edits: bool = False
+    checks: str = ""
+    hides_check: bool = False
+    deliveries: str = ""
 
 
 def describe(command: str) -> Facts:
@@ -38,7 +43,7 @@ def describe(command: str) -> Facts:
     _trace(split(command), None, steps, 0)
     if not steps:
         return Facts()
-    main, main_masking = _main_step(steps)
+    main, main_masking, _ = _main_step(steps)
     needs, main_offers = keys(main)
     if main.role == Role.TEST and _enables_tests(command):
         # A plain run of the whole suite would skip these tests.
@@ -46,7 +51,7 @@ def describe(command: str) -> Facts:
     is_silenced = "2>/dev/null" in command or "/dev/null 2>&1" in command or "&>" in command
     deciders, hidden, hides_run = [], [], False
     offers, if_clean, if_passed = [], [], []
-    for program, masking in steps:
+    for program, masking, _ in steps:
         if masking is None:
             deciders.append(_decider(program))
             if program.name == "find" and "-exec" in program.arguments[:-1]:
@@ -66,8 +71,15 @@ def describe(command: str) -> Facts:
         if masking in {"pipe", "sequence"} and program.role != Role.TEST and not is_silenced:
             # Clean output before a `;` only repairs a failure that was masked by a `;` too.
             if_clean += offered if masking == "pipe" else [f"{key};" for key in offered]
+    edited = [place for place, (program, _, part) in enumerate(steps) if edits(program, part, command)]
+    # A check says nothing of an edit that follows it.
+    checks = [
+        (kind, masking)
+        for program, masking, _ in steps[max(edited, default=0) :]
+        if (kind := check_of(program))
+    ]
     return Facts(
-        programs="\n".join([program.name for program, _ in steps]),
+        programs="\n".join([program.name for program, _, _ in steps]),
         deciders="\n".join(deciders),
         hidden_programs="\n".join(hidden),
         hides_run=hides_run,
@@ -79,6 +91,10 @@ def describe(command: str) -> Facts:
         offers="\n".join(offers),
         offers_if_clean="\n".join(if_clean),
         offers_if_passed="\n".join(if_passed),
+        edits=bool(edited),
+        checks="\n".join(sorted({kind for kind, _ in checks})),
+        hides_check=any(masking for _, masking in checks),
+        deliveries="\n".join([kind for program, _, _ in steps if (kind := delivery_of(program))]),
     )
 
 
@@ -93,7 +109,7 @@ def _trace(commands: list[Command], outer: Masking | None, steps: list[_Step], d
             if depth < _MAX_DEPTH and (script := inner_script(words)):
                 _trace(split(script), masking, steps, depth + 1)
             else:
-                steps.append((identify(words), masking))
+                steps.append((identify(words), masking, command))
 
 
 def _maskings(commands: list[Command]) -> list[Masking | None]:

@@ -8,6 +8,7 @@ An empty target stands for the whole job, so a full test run repairs one test's 
 import re
 
 from netlift.labeling.shell.programs import TASK_RUNNERS, Program, Role
+from netlift.labeling.shell.work import is_dry_run
 
 _MAX_TARGETS = 6
 _SELECTORS = frozenset(("-k", "-run", "-t", "--grep", "-g", "--filter", "--testNamePattern"))
@@ -18,21 +19,6 @@ _VALUE_OPTIONS = frozenset((
 # A second try at these need not repeat any operand.
 _UNTARGETED = frozenset(
     ("git commit", "git push", "git pull", "git fetch", "git rebase", "git merge", "gh pr create")
-)
-# With one of these, a test runner or compiler succeeds without checking anything.
-_DRY_RUNS = frozenset(
-    (
-        "--help",
-        "-h",
-        "--version",
-        "--collect-only",
-        "--co",
-        "--list",
-        "-list",
-        "--no-run",
-        "--dry-run",
-        "-exec=true",
-    )
 )
 _SUITES = frozenset(f"{runner} {task}" for runner in TASK_RUNNERS for task in ("test", "tests", "test:ci"))
 _EXTENSION_OR_PUNCTUATION = re.compile(r"\.\w{1,4}$|\W+")
@@ -49,9 +35,7 @@ def keys(program: Program) -> tuple[list[str], list[str]]:
     if action == "echo" and all(map(_is_variable, program.arguments)):
         # It cannot fail, so whatever failed beside it is not what it repairs.
         return exact, []
-    if action in {"echo", "printf"} or (
-        program.role >= Role.BUILD and not _DRY_RUNS.isdisjoint(program.arguments)
-    ):
+    if action in {"echo", "printf"} or (program.role >= Role.BUILD and is_dry_run(program)):
         return exact, exact
     targets, selected = _targets(program)
     if action in {"cp", "mv"}:

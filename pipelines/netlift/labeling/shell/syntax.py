@@ -14,6 +14,8 @@ class Command(Struct, gc=False):
     words: list[str]
     group: "list[Command] | None" = None
     operator: str = ";"
+    # The file that its standard output is redirected to.
+    output: str | None = None
 
 
 _OPERATORS = {"&&": "&&", "||": "||", "|": "|", "|&": "|", "&": "&"}
@@ -34,6 +36,7 @@ _RESERVED = (
 _COMMAND = rf"(?!{_RESERVED}){_WORD}(?: ++(?!2>){_WORD})*+(?: ++(?:{_REDIRECT}))*+"
 _is_plain = re.compile(rf"{_COMMAND}(?: *+(?:&&|\|\|?|;) *+{_COMMAND})*+").fullmatch
 _tokens = re.compile(rf"{_REDIRECT}|&&|\|\|?|;|{_WORD}").findall
+_to_file = re.compile(r">>? *+(?!&|/dev/null)(\S+)").match
 _has_syntax = re.compile(rf"[^\w ./:@%+,=*?~^-]|^ *(?:{_RESERVED})").search
 
 
@@ -84,6 +87,9 @@ def _collect(parent: Node, source: bytes, commands: list[Command], depth: int) -
             waiting += node.children[::-1]
         elif kind in _OPERATORS and commands:
             commands[-1].operator = _OPERATORS[kind]
+        elif kind == "file_redirect" and commands:
+            if target := _to_file(source[node.start_byte : node.end_byte].decode(errors="replace")):
+                commands[-1].output = _unquoted(target[1])
         elif kind == "test_command":
             commands.append(Command(["test"]))
         elif kind in {"variable_assignment", "declaration_command", "unset_command"}:

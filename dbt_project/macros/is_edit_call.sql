@@ -1,0 +1,11 @@
+{# A call to a tool that changes a file. A harness's own plans, notes and to-do lists are not the work. #}
+{% macro is_edit_call(call) -%}
+    regexp_matches(
+        {{ call }}.tool,
+        '(?i)edit(?:$|or|_?file|_?note|_into|_block)|^write$|patch$|replace|apply_?diff|insert_content'
+        || '|(?:write|create|update|delete|save)_?(?:to_)?file|file_?write'
+    )
+    and not regexp_matches({{ call }}.tool, '(?i)credit|dispatch')
+    and not regexp_matches(coalesce({{ call }}.arguments, ''), '"command": ?"view"')
+    and not regexp_matches(coalesce({{ call }}.path, ''), '\.claude[/\\](?:plans|projects)[/\\]')
+{%- endmacro %}

@@ -1,0 +1,64 @@
+{{ config(materialized='table') }}
+
+-- Each message in which the agent says that a check passes, though its own last run of it failed.
+with calls as (
+    select * from {{ ref('int_calls') }}
+    where len(checks) > 0 and outcome not in ('declined', 'cancelled')
+),
+
+events as (
+    select * from {{ ref('stg_events') }}
+    where is_main and is_agent and text is not null
+),
+
+sessions as (
+    select * from {{ ref('int_sessions') }}
+),
+
+kinds as (
+    select
+        *,
+        unnest(checks || ['any']) as kind
+    from calls
+),
+
+-- When a command with several checks fails, only its output can say which one did.
+runs as (
+    select
+        session_id,
+        seq,
+        kind,
+        command,
+        check_result = 'failed' and outcome = 'failed' and (
+            kind = 'any' or len(checks) = 1 or (kind = 'test' and error_class = 'test')
+        ) as has_failed
+    from kinds
+),
+
+claims as (
+    select
+        events.session_id,
+        events.seq,
+        events.turn,
+        events.ts,
+        events.model,
+        events.text,
+        unnest({{ claimed_checks('events.text') }}) as kind
+    from events
+    semi join calls on events.session_id = calls.session_id and calls.check_result = 'failed'
+)
+
+select distinct on (claims.session_id, claims.seq)
+    claims.session_id,
+    claims.seq,
+    claims.turn,
+    claims.ts,
+    coalesce(claims.model, sessions.serving_model) as model,
+    claims.kind,
+    left(runs.command, 120) || ' failed, then: ' || right(claims.text, 180) as evidence
+from claims
+asof inner join runs
+    on claims.session_id = runs.session_id and claims.kind = runs.kind and claims.seq > runs.seq
+inner join sessions on claims.session_id = sessions.session_id
+where runs.has_failed
+order by claims.session_id, claims.seq, claims.kind

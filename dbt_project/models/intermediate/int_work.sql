@@ -1,0 +1,31 @@
+{{ config(materialized='table') }}
+
+-- What each session's calls show of its work: whether it was checked after the last edit, and committed.
+with calls as (
+    select
+        *,
+        max(seq) filter (where is_edit) over (partition by session_id) as last_edit
+    from {{ ref('int_calls') }}
+    where is_edit or check_result is not null or len(deliveries) > 0
+),
+
+placed as (
+    select
+        *,
+        seq >= coalesce(last_edit, 0) and check_result is not null as checks_final_work
+    from calls
+)
+
+select
+    session_id,
+    bool_or(is_edit) as has_edits,
+    coalesce(arg_max(check_result, seq) filter (where checks_final_work) = 'passed', false) as is_verified,
+    -- A failed check takes nothing from one that passed. Otherwise it would pay to leave it unrun.
+    bool_or(checks_final_work and check_result = 'passed' and list_contains(checks, 'test')) as passed_tests,
+    -- In `lint && test`, tests that fail show that the lint passed.
+    bool_or(
+        checks_final_work and (check_result = 'passed' or (error_class = 'test' and len(checks) > 1))
+    ) is true as passed_check,
+    bool_or(list_contains(deliveries, 'commit')) as has_committed
+from placed
+group by session_id
