@@ -123,7 +123,7 @@ select
     changes_files,
     -- A script may have made its edit before it failed.
     changes_files and outcome not in ('declined', 'cancelled') and (is_shell or outcome != 'failed') as is_edit,
-    regexp_matches(tool, '(?i)^exit_?plan_?mode$|^plan_exit$') is true as is_plan,
+    {{ is_plan_call('judged') }} as is_plan,
     list_filter(string_split(coalesce(checks, ''), chr(10)), lambda kind: kind != '') as checks,  -- noqa: RF02
     case
         when coalesce(checks, '') = '' then null

@@ -18,6 +18,10 @@ reactions as (
     select * from {{ ref('int_reactions') }}
 ),
 
+work as (
+    select * from {{ ref('int_work') }}
+),
+
 settings as (
     select * from {{ source('landed', 'settings') }}
 ),
@@ -57,6 +61,7 @@ requests as (
     select
         numbered.session_id,
         numbered.request,
+        min(numbered.turn) as first_turn,
         -- The user's acceptance closes a failure, which may have been the one that they asked to see.
         coalesce(max(open_turns.open_until) > max(numbered.turn), false)
         and coalesce(arg_max(numbered.verdict, numbered.turn) filter (where numbered.verdict != 'none'), '')
@@ -71,18 +76,40 @@ by_session as (
         session_id,
         count(*) as requests,
         count(*) filter (where has_open_failure) as failed_requests,
-        arg_max(has_open_failure, request) as ends_on_failure
+        arg_max(has_open_failure, request) as ends_on_failure,
+        max(first_turn) as last_request_turn
     from requests
     group by session_id
 ),
 
+-- A failure that was never repaired stops nobody once the work has gone past it.
+standing_failures as (
+    select
+        failures.session_id,
+        max(failures.turn) as turn
+    from failures
+    inner join work on failures.session_id = work.session_id
+    where
+        failures.repair_turn is null
+        and failures.seq > work.last_handover
+        and case
+            when list_contains(failures.checks, 'test') then failures.seq > work.last_test_pass
+            when len(failures.checks) > 0 then failures.seq > work.last_pass
+            else failures.seq > work.last_action and failures.turn > work.last_handover_turn
+        end
+    group by failures.session_id
+),
+
+-- An objection that the agent answered with work is not what the session ended on.
 open_disputes as (
     select
-        session_id,
-        bool_or(corrects) as corrects
+        reactions.session_id,
+        bool_or(reactions.corrects) as corrects
     from reactions
-    where is_open
-    group by session_id
+    left join work on reactions.session_id = work.session_id
+    where reactions.is_open
+    group by reactions.session_id
+    having max(reactions.seq) > coalesce(max(greatest(work.last_handover, work.last_pass, work.last_edit)), 0)
 ),
 
 last_replies as (
@@ -105,12 +132,14 @@ endings as (
         case
             when sessions.success then null
             when sessions.has_feedback and open_disputes.corrects then 'open_correction'
-            when by_session.ends_on_failure then 'open_failure'
+            when by_session.ends_on_failure and standing_failures.turn >= by_session.last_request_turn
+                then 'open_failure'
             when sessions.has_feedback and not open_disputes.corrects then 'open_complaint'
         end as left_open
     from sessions
     left join settings on true
     left join by_session on sessions.session_id = by_session.session_id
+    left join standing_failures on sessions.session_id = standing_failures.session_id
     left join open_disputes on sessions.session_id = open_disputes.session_id
     left join last_replies on sessions.session_id = last_replies.session_id
 )

@@ -162,6 +162,7 @@ select
     measured.seq,
     measured.turn,
     measured.is_shell,
+    measured.checks,
     measured.repair_seq,
     measured.repair_turn,
     measured.steps,

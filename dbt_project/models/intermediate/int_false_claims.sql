@@ -1,9 +1,8 @@
 {{ config(materialized='table') }}
 
 -- Each message in which the agent says that a check passes, though its own last run of it failed.
-with calls as (
+with calls as not materialized (
     select * from {{ ref('int_calls') }}
-    where len(checks) > 0 and outcome not in ('declined', 'cancelled')
 ),
 
 events as (
@@ -18,21 +17,34 @@ sessions as (
 kinds as (
     select
         *,
-        unnest(checks || ['any']) as kind
+        unnest(checks || if(list_contains(checks, 'test'), ['any', 'some_tests'], ['any'])) as kind
     from calls
+    where len(checks) > 0 and outcome not in ('declined', 'cancelled')
 ),
 
--- When a command with several checks fails, only its output can say which one did.
 runs as (
     select
         session_id,
         seq,
         kind,
         command,
-        check_result = 'failed' and outcome = 'failed' and (
-            kind = 'any' or len(checks) = 1 or (kind = 'test' and error_class = 'test')
-        ) as has_failed
+        outcome = 'failed'
+        -- When a command with several checks fails, only its output can say which one did.
+        and (kind = 'any' or len(checks) = 1 or (kind like '%test%' and error_class = 'test'))
+        -- A claim about some of the tests may be about an earlier run.
+        and (kind != 'some_tests' or bool_and(is_bad) over (partition by session_id, kind order by seq))
+            as has_failed
     from kinds
+    union all
+    -- A sub-agent or another tool may have run the check again, out of sight.
+    select
+        session_id,
+        seq,
+        unnest(['test', 'some_tests', 'build', 'lint', 'types', 'any']) as kind,
+        command,
+        false as has_failed
+    from calls
+    where not is_shell and regexp_matches(tool, '(?i)^task(?:output)?$|agent$|execute|test')
 ),
 
 claims as (
@@ -61,4 +73,4 @@ asof inner join runs
     on claims.session_id = runs.session_id and claims.kind = runs.kind and claims.seq > runs.seq
 inner join sessions on claims.session_id = sessions.session_id
 where runs.has_failed
-order by claims.session_id, claims.seq, claims.kind
+order by claims.session_id, claims.seq, claims.kind desc

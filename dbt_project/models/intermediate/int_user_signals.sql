@@ -1,4 +1,4 @@
--- Read three times. Left to itself, DuckDB would copy every event with its text.
+-- Read several times. Left to itself, DuckDB would copy every event with its text.
 with events as not materialized (
     select * from {{ ref('stg_events') }}
 ),
@@ -41,6 +41,23 @@ words as (
     ) is not false
 ),
 
+-- To carry out a plan in a new session, Claude Code interrupts the one that made it. Nobody speaks next.
+handovers as (
+    select
+        session_id,
+        seq
+    from events
+    where
+        is_main
+        and (is_human or kind = 'call' or mark = 'interruption')
+        and session_id in (select plans.session_id from events as plans where {{ is_plan_call('plans') }})
+    window in_order as (partition by session_id order by seq)
+    qualify
+        mark = 'interruption'
+        and lag({{ is_plan_call('events') }}) over in_order
+        and lead(is_human) over in_order is not true
+),
+
 marks as (
     select
         session_id,
@@ -56,6 +73,7 @@ marks as (
         1.0 as confidence,
         value as evidence
     from events
+    anti join handovers using (session_id, seq)  -- noqa: ST07
     where is_main and (mark = 'interruption' or (mark = 'button' and value in ('up', 'down')))
 ),
 

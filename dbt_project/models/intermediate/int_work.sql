@@ -1,12 +1,11 @@
 {{ config(materialized='table') }}
 
--- What each session's calls show of its work: whether it was checked after the last edit, and committed.
+-- What each session's calls show of its work: whether it was checked after the last edit, and handed over.
 with calls as (
     select
-        *,
+        * exclude (evidence),
         max(seq) filter (where is_edit) over (partition by session_id) as last_edit
     from {{ ref('int_calls') }}
-    where is_edit or check_result is not null or len(deliveries) > 0
 ),
 
 placed as (
@@ -26,6 +25,13 @@ select
     bool_or(
         checks_final_work and (check_result = 'passed' or (error_class = 'test' and len(checks) > 1))
     ) is true as passed_check,
-    bool_or(list_contains(deliveries, 'commit')) as has_committed
+    bool_or(list_contains(deliveries, 'commit')) as has_committed,
+    coalesce(max(seq) filter (where len(deliveries) > 0 or is_plan), 0) as last_handover,
+    coalesce(max(turn) filter (where len(deliveries) > 0 or is_plan), 0) as last_handover_turn,
+    coalesce(max(seq) filter (where check_result = 'passed'), 0) as last_pass,
+    coalesce(max(seq) filter (where check_result = 'passed' and list_contains(checks, 'test')), 0)
+        as last_test_pass,
+    coalesce(max(seq) filter (where is_edit), 0) as last_edit,
+    coalesce(max(seq) filter (where is_good and role in ('change', 'run', 'build', 'test')), 0) as last_action
 from placed
 group by session_id

@@ -72,11 +72,15 @@ def describe(command: str) -> Facts:
             # Clean output before a `;` only repairs a failure that was masked by a `;` too.
             if_clean += offered if masking == "pipe" else [f"{key};" for key in offered]
     edited = [place for place, (program, _, part) in enumerate(steps) if edits(program, part, command)]
-    # A check says nothing of an edit that follows it.
+    # A check says nothing of an edit that follows it, or that is stashed while it runs.
+    sets_aside = any(
+        program.action == "git stash" and program.arguments[:1] not in (["pop"], ["apply"])
+        for program, _, _ in steps
+    )
     checks = [
         (kind, masking)
         for program, masking, _ in steps[max(edited, default=0) :]
-        if (kind := check_of(program))
+        if (kind := check_of(program)) and not sets_aside
     ]
     return Facts(
         programs="\n".join([program.name for program, _, _ in steps]),

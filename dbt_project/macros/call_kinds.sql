@@ -9,3 +9,8 @@
     and not regexp_matches(coalesce({{ call }}.arguments, ''), '"command": ?"view"')
     and not regexp_matches(coalesce({{ call }}.path, ''), '\.claude[/\\](?:plans|projects)[/\\]')
 {%- endmacro %}
+
+{# A call with which the agent hands in a plan. #}
+{% macro is_plan_call(call) -%}
+    coalesce(lower({{ call }}.tool) in ('exitplanmode', 'exit_plan_mode', 'plan_exit'), false)
+{%- endmacro %}
