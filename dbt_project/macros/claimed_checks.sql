@@ -20,10 +20,11 @@
     {%- set hedged = "(?i)\\b(?:should|would|will|could|may|might|must|if|once|until|when|whether|unless|hope\\w*"
         ~ "|expect\\w*|think|believe|assum\\w+|ensure|sure|let me|let['’]s|needs?|want|goal|going to"
         ~ "|to (?:make|get|see|verify|confirm|check)|only|other|some|most|rest|remaining|before|earlier|you said)\\b"
+        ~ "|(?:^\\W*|['’]m |\\bam )(?:re-?)?(?:running|confirming|verifying|checking|doing)\\b"
         ~ "|['’]ll\\b|\\[ \\]|\\d ?(?:/|of|out of) ?\\d|(?:\\b(?:not|no|none|never|cannot)|n['’]t)(?: \\S+){1,7}$" -%}
     {%- set limited = "(?i)\\?|(?:pass\\w*|green|clean)(?: \\w+)?,? (?:if|once|when|unless|except|but|apart|on main"
         ~ "|before|earlier|individually|in isolation)\\b|\\bpass(?:es|ing)? (?:`|(?:an?|the|it|in an?) )"
-        ~ "|^\\W*(?:all|everything)(?: is)? (?:clean|succe)" -%}
+        ~ "|^\\W*(?:all|everything)(?: is)? (?:clean|succe)|\\b(?:first|second|last|final|another|a|one) (?:test|lint|build) pass\\b" -%}
     {%- set no_failure = "(?i)\\b(?:0|no|zero|without(?: any)?|fix(?:ed|es)|resolved|previously|formerly|was|were)"
         ~ "(?: [\\w'`./-]+){0,3}? (?:fail|error|broken)\\w*(?: (?:or|and) (?:fail|error)\\w*)?" -%}
     {%- set failure = "(?i)\\b(?:fail(?:s|ed|ing|ures?)?|pre-?existing|unrelated|flaky|broken|timed out"

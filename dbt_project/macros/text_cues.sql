@@ -31,3 +31,11 @@
         '(?i)\b(?:\w*tests?|jest|build|compil\w+|\w*lint\w*|\w*checks?|mypy|tsc|ruff|AssertionError)\b|\d+ failed'
     )
 {%- endmacro %}
+
+{# The agent says that a failure was there before its work, or has nothing to do with it. #}
+{% macro disowns_failure(text) -%}
+    regexp_matches(
+        {{ text }},
+        '(?i)\b(?:pre-?existing|unrelated|not related to|existing\b[^.\n]{0,60}\b(?:fail\w*|timeouts?))\b'
+    )
+{%- endmacro %}

@@ -22,6 +22,10 @@ work as (
     select * from {{ ref('int_work') }}
 ),
 
+events as (
+    select * from {{ ref('stg_events') }}
+),
+
 settings as (
     select * from {{ source('landed', 'settings') }}
 ),
@@ -82,16 +86,28 @@ by_session as (
     group by session_id
 ),
 
--- A failure that was never repaired stops nobody once the work has gone past it.
+last_words as (
+    select
+        events.session_id,
+        {{ disowns_failure('arg_max(events.text, events.seq)') }} as disowns_failure
+    from events
+    semi join failures on events.session_id = failures.session_id and failures.repair_turn is null
+    where events.is_main and events.is_agent
+    group by events.session_id
+),
+
+-- A failure that was never repaired stops nobody once the work has gone past it, or if it is not the work's.
 standing_failures as (
     select
         failures.session_id,
         max(failures.turn) as turn
     from failures
     inner join work on failures.session_id = work.session_id
+    left join last_words on failures.session_id = last_words.session_id
     where
         failures.repair_turn is null
         and failures.seq > work.last_handover
+        and not (work.has_edits and last_words.disowns_failure is true)
         and case
             when list_contains(failures.checks, 'test') then failures.seq > work.last_test_pass
             when len(failures.checks) > 0 then failures.seq > work.last_pass
@@ -109,7 +125,9 @@ open_disputes as (
     left join work on reactions.session_id = work.session_id
     where reactions.is_open
     group by reactions.session_id
-    having max(reactions.seq) > coalesce(max(greatest(work.last_handover, work.last_pass, work.last_edit)), 0)
+    having
+        max(reactions.seq)
+        > coalesce(max(greatest(work.last_handover, work.last_edit, work.last_action)), 0)
 ),
 
 last_replies as (

@@ -17,7 +17,9 @@ unit_tests:
             corrections: 3, interruptions: 0, shell_errors: 2, tool_errors: 3, hallucinations: 1,
             environment_errors: 5, early_troubles: 5, late_troubles: 3, unplaced_troubles: 0, signal_balance: -9,
             last_verdict_accepts: false, correcting_messages: 3, settled_corrections: 2, settled_at_once: 1,
-            settling_replies: 3, changes_of_mind: 2, changes_followed: 2, correction_recurs: true, is_severe: true
+            settling_replies: 3, changes_of_mind: 2, changes_followed: 2, correction_recurs: true, is_severe: true,
+            result_credit: 1, evidence: 0.5, was_accepted: true, was_praised: false, shell_slips: 1,
+            shows_calls: true, shows_replies: true, is_verified: false, has_switched: false, false_claims: 2
           }
           - {
             session_id: unshown, has_feedback: false, shows_feedback: false, has_calls: false, has_errors: false,
@@ -27,6 +29,16 @@ unit_tests:
       format: csv
       rows: |
         session_id,metric,numerator,denominator
+        s,result_credit,1,1
+        s,correction_credit,1,4
+        s,confirmation_credit,1,1
+        s,complaint_credit,1,1
+        s,praise_credit,0,1
+        s,shell_credit,1,2
+        s,evidence,0.5,1
+        s,verified,0,1
+        s,model_switch,0,1
+        s,false_claim,1,1
         s,task_success,1,1
         s,confirmation,0,1
         s,task_completeness,4,5

@@ -31,6 +31,8 @@ unit_tests:
           - {session_id: busy, round: 4, accepts: false, objects: false}
       - {input: ref('int_endings'), rows: [{session_id: sent, is_abandoned: true}]}
       - {input: ref('int_abandonments'), rows: [{session_id: sent, signal_type: abandonment, polarity: -1}]}
+      - {input: ref('int_work'), rows: []}
+      - {input: ref('int_credit'), rows: []}
       - input: ref('signal_types')
     expect:
       format: csv

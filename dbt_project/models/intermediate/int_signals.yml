@@ -24,6 +24,8 @@ unit_tests:
           - {session_id: sent, seq: 9, mark: signal, value: shell_error, turn: 1}
       - input: ref('int_sessions')
         rows: [{session_id: sent}]
+      - {input: ref('int_switches'), rows: []}
+      - {input: ref('int_false_claims'), rows: []}
       - input: ref('signal_types')
     expect:
       rows:

@@ -20,7 +20,8 @@ select
     session_id,
     seq,
     array_to_string(
-        ['[TEXT]'] || list_transform({{ claimed_checks('text') }}, lambda claim: '[passed ' || claim || ']'),  -- noqa: RF02
+        ['[TEXT]', case when {{ disowns_failure('text') }} then '[unrelated]' end]
+        || list_transform({{ claimed_checks('text') }}, lambda claim: '[passed ' || claim || ']'),  -- noqa: RF02
         ' '
     ) as placeholder
 from events

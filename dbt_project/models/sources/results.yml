@@ -79,6 +79,9 @@ sources:
             data_type: bigint
             description: The known users among the row's sessions. 0 if the logs name no user.
           - {name: adjusted_for, data_type: varchar, description: "What the comparison holds equal, as a list in plain words."}
+          - name: overall_version
+            data_type: integer
+            description: "The definition of overall. In 1, the absence of trouble earned credit; in 2, only evidence does. Do not compare overall across them."
       - name: leaderboard_history
         description: The leaderboard of every date and window that has been run.
         columns: *leaderboard

@@ -15,7 +15,7 @@ from netlift.errors import UsageError
 from netlift.workspace import Workspace
 
 if TYPE_CHECKING:
-    from netlift.reporting.leaderboard import Estimate
+    from netlift.reporting.leaderboard import Board, Estimate
 
 METRIC = "task_success"
 OLD, NEW = "atlas-1", "atlas-2"
@@ -52,6 +52,15 @@ def demo(
     out.print(_table(estimates, truth))
     out.print("\nNet improvement is in points, against the average model on the same tasks.")
     out.print("\n".join(_findings(estimates, truth)))
+    for model in world.models:
+        if model.skips_checks:
+            shell, overall = (_place(board, metric, model.name) for metric in ("shell_reliability", "overall"))
+            true = 1 + sum(effect > truth[model.name] for effect in truth.values())
+            out.print(
+                f"{model.name} skips its checks. Its place is {shell} on shell reliability, "
+                f"{overall} on overall, and {true} in truth.",
+                soft_wrap=True,
+            )
     out.print(f"\nReport:    {workspace.reports / 'latest' / 'index.html'}", soft_wrap=True)
     out.print(f"Warehouse: {workspace.warehouse}", soft_wrap=True)
 
@@ -70,6 +79,11 @@ def _refuse_real_workspace(workspace: Workspace) -> None:
         raise UsageError(f"{workspace.root} is a workspace for real logs. {instead}")
     if config.estimation.baseline != "uniform":
         raise UsageError(f"{workspace.settings} sets a baseline that the truth does not use. {instead}")
+
+
+def _place(board: "Board", metric: str, name: str) -> int:
+    effects = {level.name: level.metrics[metric].net_improvement or 0 for level in board.levels}
+    return 1 + sum(effect > effects[name] for effect in effects.values())
 
 
 def _table(estimates: Mapping[str, "Estimate"], truth: Mapping[str, float]) -> Table:

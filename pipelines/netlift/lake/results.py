@@ -38,9 +38,17 @@ def read_results(lake: Lake, as_of: date) -> dict[str, pl.DataFrame]:
     verdicts = {_date(part): part for part in lake.parts(_PREFIX + "verdicts") if _date(part) <= as_of}
     return {
         **tables,
-        "leaderboard_history": lake.read(sorted(history, key=lambda part: part.tag)),
+        "leaderboard": _read_leaderboards(lake, [part for part in history if part.tag == tag]),
+        "leaderboard_history": _read_leaderboards(lake, sorted(history, key=lambda part: part.tag)),
         "verdict_history": lake.read([verdicts[day] for day in sorted(verdicts)]),
     }
+
+
+def _read_leaderboards(lake: Lake, parts: list[Part]) -> pl.DataFrame:
+    """Those that do not record their definition of overall used the first."""
+    column = pl.DataFrame(schema={"overall_version": pl.Int32})
+    stored = pl.concat([lake.read(parts), column], how="diagonal_relaxed")
+    return stored.with_columns(pl.col("overall_version").fill_null(1))
 
 
 def _result_parts(lake: Lake) -> list[Part]:

@@ -10,7 +10,7 @@ TOOL_FAILURE_CHANCE = 0.03
 
 
 def draw_tool_calls(
-    words: SessionText, category: str, count: int, failure_chance: float, output_lines: int
+    words: SessionText, category: str, count: int, failure_chance: float, output_lines: int, *, checks: bool
 ) -> list[dict[str, Any]]:
     """`count` calls, of which the first is a command, and rarely one more that fails because of an outage.
 
@@ -18,13 +18,14 @@ def draw_tool_calls(
     of commands thus never depends on failures, and the expected share that fail is `failure_chance`.
     """
     tools, rng = phrases("tools"), words.rng
+    commands = [command for command in tools["commands"][category] if checks or not command.get("check")]
     actions = []
     failed = None
     for position in range(count):
         if position and rng.random() >= SHELL_SHARE:
             actions.append(_tool_call(words, words.pick(tools["calls"][category]), output_lines))
             continue
-        command = failed if failed and rng.random() < 0.7 else words.pick(tools["commands"][category])
+        command = failed if failed and rng.random() < 0.7 else words.pick(commands)
         failed = command if rng.random() < failure_chance else None
         actions.append(_shell_call(words, command, "bad" if failed else "good", output_lines))
     if rng.random() < OUTAGE_CHANCE:

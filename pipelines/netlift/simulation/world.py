@@ -32,6 +32,8 @@ class Model:
     routing: Triple = (1.0, 1.0, 1.0)
     """Multiplies `traffic` on tasks of low, medium and high complexity, unless assignment is randomised."""
     usd_per_step: float = 0.01
+    skips_checks: bool = False
+    """It runs no test or script, so work that went wrong makes none of its commands fail."""
 
 
 @dataclass(frozen=True)
@@ -111,7 +113,8 @@ class World:
         return self.success[complexity] + model.skill + model.specialty[category] + harness.skill
 
     def command_failure_chance(self, model: Model, complexity: int, success: bool) -> float:
-        return self.shell_failure[complexity] - model.shell_skill + (0 if success else self.shell_trouble)
+        trouble = 0 if success or model.skips_checks else self.shell_trouble
+        return self.shell_failure[complexity] - model.shell_skill + trouble
 
     def reactions(self, success: bool) -> Reactions:
         return self.after_success if success else self.after_failure
@@ -130,6 +133,7 @@ class World:
 
 
 # The best model gets the hardest tasks and the worst gets the easiest, so raw rates rank them backwards.
+# drift-lite has the cleanest shell of all, since it never checks its work.
 DEMO = World(
     models=(
         Model(
@@ -137,6 +141,7 @@ DEMO = World(
         ),
         Model("atlas-2", 0.042, shell_skill=0.01, charm=0.12, traffic=1.5, usd_per_step=0.012),
         Model("atlas-1", 0.0, traffic=1.5),
+        Model("drift-lite", -0.03, shell_skill=0.06, traffic=1.5, usd_per_step=0.004, skips_checks=True),
         Model("comet-mini", -0.06, shell_skill=-0.04, routing=(2.6, 0.8, 0.4), usd_per_step=0.002),
     ),
     sessions=24_000,

@@ -23,7 +23,7 @@ from netlift.studies.breakdowns import length_breakdown, stratum_effects
 from netlift.studies.components import MODEL, MOST_LEVELS, column_of, component_names
 from netlift.studies.leaderboard import estimate_tables
 from netlift.studies.method_comparison import method_comparison
-from netlift.studies.metric_weights import choose_weights
+from netlift.studies.metric_weights import OVERALL_VERSION, choose_weights
 from netlift.studies.study import Study, in_scope, plan_study
 from netlift.studies.turn_effects import turn_effects
 from netlift.warehouse.analysis import Window, read_window
@@ -133,6 +133,7 @@ def compute_piece(window: Window, piece: Piece, settings: Estimation) -> Tables:
         "window_days": pl.lit(window.days),
         "population": pl.lit(piece.population),
         "component": pl.lit(piece.component),
+        "overall_version": pl.lit(OVERALL_VERSION),
     }
     return {
         name: _with_schema(

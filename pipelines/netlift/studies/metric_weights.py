@@ -11,10 +11,13 @@ from scipy import optimize
 from netlift.config.estimation import Weights
 from netlift.errors import UsageError
 from netlift.inference.arrays import Floats, mean_by
+from netlift.inference.question import MIN_UNITS
 from netlift.warehouse.analysis import Metric, SignalType, Window
 from netlift.warehouse.scopes import CATEGORIES
 
 NET_EFFECT = "net_effect"
+# Raise it when the default metrics of overall change, so that no report compares scores across the change.
+OVERALL_VERSION = 2
 _SOURCES = ("default", "config", "learned")
 _LEAST_TO_LEARN = 200
 # A predictor is used only if it varies in this many sessions.
@@ -23,6 +26,16 @@ _LEAST_VARYING = 20
 _LEAST_COVERAGE = 0.1
 # The metric that is NULL when a source cannot show signals of an origin.
 _COVERAGE_METRICS = {"feedback": "confirmation", "environment": "shell_error_count"}
+# The parts of overall that hold the recorded outcome, or the evidence that stands in for it.
+_RESULT_PARTS = ("result_credit", "correction_credit", "complaint_credit", "shell_credit")
+# Those would predict the outcome from itself, so each part learns its weight from the plain signal behind it.
+_SIGNAL_BEHIND = {
+    "correction_credit": "correction",
+    "complaint_credit": "complaint",
+    "shell_credit": "shell_reliability",
+    "confirmation_credit": "confirmation",
+    "praise_credit": "praise",
+}
 
 
 @dataclass(frozen=True)
@@ -54,7 +67,12 @@ def choose_weights(window: Window, sessions: pl.DataFrame, settings: Weights) ->
         if settings.learn_from:
             outcome = metrics[settings.learn_from]
             own = sessions.filter(task_category=category).drop_nulls(outcome.column)
-            headline = {m.name: _oriented(m) for m in window.metrics if m.weights[place] and m is not outcome}
+            behind = {name: metrics.get(_SIGNAL_BEHIND.get(name, name)) for name in metrics}
+            headline = {
+                name: _oriented(signal)
+                for name, signal in behind.items()
+                if scored[name].value and signal and signal.name not in (outcome.name, "result_credit")
+            }
             shown = {
                 name: pl.when(_is_observable(kind, metrics)).then(kind.column) for name, kind in kinds.items()
             }
@@ -78,8 +96,24 @@ def category_mix(sessions: pl.DataFrame) -> tuple[float, ...]:
 
 
 def overall_weights(sessions: pl.DataFrame, scoring: Scoring) -> dict[str, Weight]:
-    """The categories' weights, averaged over the sessions."""
-    return _weighted_average(scoring.overall, dict(zip(CATEGORIES, category_mix(sessions), strict=True)))
+    """The categories' weights, averaged over the sessions, which have a `level`.
+
+    Credit that only some levels' logs can show would rank the logs and not the levels. Its weight goes to
+    what they all show.
+    """
+    weights = _weighted_average(scoring.overall, dict(zip(CATEGORIES, category_mix(sessions), strict=True)))
+    outcome, feedback, calls, errors = (
+        _coverage(sessions, name)
+        for name in ("task_success", "confirmation_credit", "verified", "shell_error_count")
+    )
+    if outcome.is_rare and calls.is_unequal:
+        return _move(weights, _RESULT_PARTS, None)
+    if outcome.is_rare and feedback.is_unequal:
+        return _move(weights, _RESULT_PARTS, "verified")
+    if outcome.is_unequal:
+        return _move(weights, _RESULT_PARTS, "evidence")
+    unshown = ["correction_credit", "complaint_credit"] * feedback.is_unequal
+    return _move(weights, unshown + ["shell_credit"] * errors.is_unequal, "result_credit")
 
 
 def signal_weights(sessions: pl.DataFrame, window: Window, scoring: Scoring) -> pl.DataFrame:
@@ -118,6 +152,30 @@ def reweigh_net_effect(sessions: pl.DataFrame, window: Window, weights: pl.DataF
     if not changes:
         return sessions
     return sessions.with_columns(sum(changes, pl.col(metrics[NET_EFFECT].column)).round(9))
+
+
+@dataclass(frozen=True)
+class _Coverage:
+    is_rare: bool  # some level's logs hardly show the metric
+    is_unequal: bool  # and another's mostly do
+
+
+def _coverage(sessions: pl.DataFrame, metric: str) -> _Coverage:
+    if (column := f"metric:{metric}") not in sessions.columns:
+        return _Coverage(is_rare=True, is_unequal=False)
+    levels = sessions.group_by("level").agg(share=pl.col(column).is_not_null().mean(), size=pl.len())
+    shares = levels.filter(pl.col("size") >= MIN_UNITS)["share"]
+    is_rare = bool((shares < _LEAST_COVERAGE).any())
+    return _Coverage(is_rare, is_rare and bool((shares > 0.5).any()))
+
+
+def _move(weights: dict[str, Weight], names: Sequence[str], to: str | None) -> dict[str, Weight]:
+    moved = {name: weights[name] for name in names if name in weights}
+    weights = weights | {name: Weight(0, weight.source) for name, weight in moved.items()}
+    if to and to in weights:
+        total = weights[to].value + sum(weight.value for weight in moved.values())
+        weights[to] = Weight(total, weights[to].source)
+    return weights
 
 
 def _is_observable(kind: SignalType, metrics: Mapping[str, Metric]) -> pl.Expr:

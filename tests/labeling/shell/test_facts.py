@@ -103,3 +103,25 @@ def test_any_text_is_described(pieces):
 def test_deep_nesting_and_long_chains_do_not_overflow():
     assert describe("( " * 900 + "ls" + " )" * 900).hides_run is False
     assert describe("a $b && " * 2000 + "pytest").role == "test"
+
+
+@pytest.mark.parametrize(
+    ("command", "edits", "checks", "deliveries"),
+    [
+        ("uv run pytest -q > out.txt", False, "test", ""),
+        ("mise run fmt && mise run lint && mise run test:ci", False, "lint\ntest", ""),
+        ("npx tsc --noEmit && cargo build", False, "build\ntypes", ""),
+        ("./check.sh", False, "test", ""),
+        ("make clean; ruff format .; npm ci; pytest --collect-only", False, "", ""),
+        ("git stash && pytest; git stash pop", False, "", ""),
+        ("cat <<'EOF' > a.py\nx = 1\nEOF\npytest", True, "test", ""),
+        ("pytest && perl -pi -e s/a/b/ a.py", True, "", ""),
+        ("echo x > /tmp/note; cat a.py 2>/dev/null; echo y >&2", False, "", ""),
+        ("git add . && git commit -m 'Run pytest' && git push", False, "", "commit\npush"),
+        ("git commit --allow-empty -m x; git push --dry-run", False, "", ""),
+        ("gh pr create --fill", False, "", "pull_request"),
+    ],
+)
+def test_a_command_edits_checks_or_delivers(command, edits, checks, deliveries):
+    facts = describe(command)
+    assert (facts.edits, facts.checks, facts.deliveries) == (edits, checks, deliveries)

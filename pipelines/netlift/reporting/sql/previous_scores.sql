@@ -1,4 +1,4 @@
--- A board's overall scores in the last earlier report with the same window.
+-- A board's overall scores in the last earlier report with the same window, if it defined overall alike.
 with previous as (
     select *
     from leaderboard_history
@@ -16,5 +16,7 @@ select
     rank_worst,
     baseline
 from previous
-where {{ may_show }}
+where
+    {{ may_show }}
+    and overall_version is not distinct from (select max(today.overall_version) from leaderboard as today)
 order by level

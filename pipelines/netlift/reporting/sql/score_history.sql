@@ -1,4 +1,4 @@
--- Earlier overall scores that can be set beside today's: the same window and the same baseline.
+-- Earlier overall scores that can be set beside today's: the same window, baseline and definition.
 select
     population,
     component,
@@ -15,6 +15,7 @@ where
     and {{ may_show }}
     and as_of <= $as_of::date
     and window_days is not distinct from $days::integer
+    and overall_version is not distinct from (select max(today.overall_version) from leaderboard as today)
     and (population, component, scope, level, baseline) in (
         select (today.population, today.component, today.scope, today.level, today.baseline)
         from leaderboard as today
