@@ -8,14 +8,14 @@
 {% macro claimed_checks(text) -%}
     {%- set tests = '(?:tests?|test suites?|suite|specs|pytest|jest|vitest)' -%}
     {%- set subjects = {
-        'test': '(?:^|[^\w\s`]|\\b(?:all|the|all \d+|and|that|now|full|whole|entire|so|every))\s*[`*]*' ~ tests,
+        'test': '(?:^|[^\\w\\s`]|\\b(?:all|the|all \\d+|and|that|now|full|whole|entire|so|every))\\s*[`*]*' ~ tests,
         'some_tests': '\\b' ~ tests,
         'build': '\\b(?:builds?|compilation)',
         'lint': '\\b(?:lint(?:er|ers|ing)?(?: checks?)?|eslint|ruff|clippy)',
         'types': '\\b(?:type[- ]?check(?:s|er|ing)?|mypy|tsc)',
-        'any': '(?:^\W*(?:all|everything|checks)|\\b(?:all|the) checks?)',
+        'any': '(?:^\\W*(?:all|everything|checks)|\\b(?:all|the) checks?)',
     } -%}
-    {%- set passes = '[`*:]*(?: (?:and|&)(?: the)? \w+)?(?: (?:is|are|has|have|now|all|still|also|both|runs?|ran|completed?))*'
+    {%- set passes = '[`*:]*(?: (?:and|&)(?: the)? \\w+)?(?: (?:is|are|has|have|now|all|still|also|both|runs?|ran|completed?))*'
         ~ ' [`*]*(?:pass(?:es|ed|ing)?|succeed(?:s|ed)?|successful(?:ly)?|green|clean(?:ly)?)\\b' -%}
     {%- set hedged = "(?i)\\b(?:should|would|will|could|may|might|must|if|once|until|when|whether|unless|hope\\w*"
         ~ "|expect\\w*|think|believe|assum\\w+|ensure|sure|let me|let['’]s|needs?|want|goal|going to"
