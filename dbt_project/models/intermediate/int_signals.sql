@@ -92,12 +92,58 @@ pre_extracted as (
     where events.mark = 'signal'
 ),
 
+failures_by_turn as (
+    select
+        session_id,
+        signal_type,
+        turn,
+        count(*) as calls
+    from failed_calls
+    group by all
+),
+
+-- An error that was sent both as a call and as a signal counts once, as the call.
+matched_in_turn as (
+    select
+        pre_extracted.*,
+        row_number() over (
+            partition by pre_extracted.session_id, pre_extracted.signal_type, pre_extracted.turn
+            order by pre_extracted.seq
+        ) as place,
+        place <= coalesce(failures_by_turn.calls, 0) as is_copy  -- noqa: RF02
+    from pre_extracted
+    left join failures_by_turn using (session_id, signal_type, turn)  -- noqa: ST07
+),
+
+failures_by_session as (
+    select
+        session_id,
+        signal_type,
+        sum(calls) as calls
+    from failures_by_turn
+    group by all
+),
+
+-- A signal with no turn is a copy of any failed call that is left.
+sent_once as (
+    select matched_in_turn.* exclude (place, is_copy)  -- noqa: RF02
+    from matched_in_turn
+    left join failures_by_session using (session_id, signal_type)  -- noqa: ST07
+    qualify if(
+        matched_in_turn.turn is null,
+        matched_in_turn.place + count(*) filter (where matched_in_turn.is_copy) over (
+            partition by matched_in_turn.session_id, matched_in_turn.signal_type
+        ) > coalesce(failures_by_session.calls, 0),
+        not matched_in_turn.is_copy
+    )
+),
+
 combined as (
     select * from user_signals
     union all by name
     select * from failed_calls
     union all by name
-    select * from pre_extracted
+    select * from sent_once
     union all by name
     select
         * exclude (next_model),

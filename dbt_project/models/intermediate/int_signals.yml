@@ -39,3 +39,26 @@ unit_tests:
         - {seq: 7, signal_type: confirmation, polarity: 1}
         - {seq: 8, signal_type: shell_error, polarity: -1}
         - {seq: 9, signal_type: shell_error, polarity: -1}
+
+  - name: an_error_sent_as_a_call_and_as_a_signal_counts_once
+    model: int_signals
+    given:
+      - input: ref('int_calls')
+        rows:
+          - {session_id: s, seq: 1, turn: 1, is_shell: true, is_bad: true}
+          - {session_id: s, seq: 2, turn: 2, is_shell: true, is_bad: true}
+      - input: ref('stg_events')
+        rows:
+          - {session_id: s, seq: 3, mark: signal, value: shell_error, turn: 1}
+          - {session_id: s, seq: 4, mark: signal, value: shell_error, turn: 1}
+          - {session_id: s, seq: 5, mark: signal, value: shell_error}
+          - {session_id: s, seq: 6, mark: signal, value: shell_error}
+          - {session_id: s, seq: 7, mark: signal, value: tool_error, turn: 2}
+      - {input: ref('int_sessions'), rows: [{session_id: s}]}
+      - {input: ref('int_user_signals'), rows: []}
+      - {input: ref('int_failures'), rows: []}
+      - {input: ref('int_switches'), rows: []}
+      - {input: ref('int_false_claims'), rows: []}
+      - input: ref('signal_types')
+    expect:
+      rows: [{seq: 1}, {seq: 2}, {seq: 4}, {seq: 6}, {seq: 7}]
