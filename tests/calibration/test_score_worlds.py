@@ -80,7 +80,9 @@ def one_more_correction():
         for n in range(2000):
             new = n % 2
             corrected = [turn(CORRECTION)] * (name == "after" and n == 1)
-            yield record(name, n, new, {"turns": [turn(REQUEST), *corrected], "success": n % 20 < 10 + 2 * new})
+            yield record(
+                name, n, new, {"turns": [turn(REQUEST), *corrected], "success": n % 20 < 10 + 2 * new}
+            )
 
 
 def record(experiment, number, new, fields):

@@ -64,7 +64,10 @@ def tables(*arms, component="model"):
         database.execute(
             f"create table {seed} as from read_csv(?)", [f"{bundled('dbt_project')}/seeds/{seed}.csv"]
         )
-    database.register("given", pl.concat(arms, how="diagonal"))
+    given = pl.concat(arms, how="diagonal")
+    if "m:task_success" in given.columns:
+        given = given.with_columns(pl.col("m:task_success").alias("m:result_credit"))
+    database.register("given", given)
     level = (
         "arm as model"
         if component == "model"
@@ -135,13 +138,44 @@ def test_a_guardrail_that_never_varies_passes_with_a_bound_that_is_not_zero():
     assert shell.low < -3 / 500  # the rule of three
 
 
-@pytest.mark.parametrize("metric", ["overall", "complaint"])
-def test_fewer_complaints_alone_never_ship(metric):
-    old = arm("old", 2000, confirmation=0.3, complaint=0.6, praise_vs_complaint=0.2, abandonment=0.4)
-    new = arm("new", 2000, confirmation=0.3, complaint=0.05, praise_vs_complaint=0.5, abandonment=0.05)
-    found = verdict(old, new, metric=metric)
+@pytest.mark.parametrize(
+    "metric", ["overall", "complaint", "correction", "steerability", "task_completeness", "confirmation"]
+)
+def test_less_trouble_alone_never_ships(metric):
+    def side(level, trouble):
+        calm = dict.fromkeys(
+            ("correction_credit", "steerability", "task_completeness", "confirmation"), 0.7 - trouble
+        )
+        evidence = {"result_credit": 0.7, "confirmation_credit": 0.7}
+        return arm(level, 2000, complaint=trouble, correction=trouble, **calm, **evidence)
+
+    found = verdict(side("old", 0.5), side("new", 0.05), metric=metric)
     assert (found.verdict, found.low > 0) == ("hold", True)
-    assert "Fewer complaints alone" in found.reason
+    assert "Less trouble alone" in found.reason
+
+
+@pytest.mark.parametrize(("result", "expected"), [(0.95, "ship"), (0.85, "hold")])
+def test_a_saving_ships_only_if_the_work_still_gets_done(result, expected):
+    old = arm("old", 6000, cost_usd=0.6, result_credit=0.95)
+    assert (
+        verdict(old, arm("new", 6000, cost_usd=0.3, result_credit=result), metric="cost_usd").verdict
+        == expected
+    )
+
+
+def test_a_clear_rise_in_switches_stops_a_candidate_however_small():
+    old = arm("old", 6000, task_success=0.5, model_switch=0.001)
+    found = verdict(old, arm("new", 6000, task_success=0.7, model_switch=0.012))
+    assert found.verdict == "stop"
+    assert "model_switch" in found.reason
+
+
+def test_failed_checks_do_not_stop_a_candidate_that_checks_more_unless_that_is_asked_for():
+    old = arm("old", 700, result_credit=0.4, verified=0, shell_reliability=1, abandonment=0)
+    new = arm("new", 700, result_credit=0.7, verified=0.7, shell_reliability=0.7, abandonment=0.2)
+    assert verdict(old, new).verdict == "ship"
+    assert "checks more of its work: shell_reliability, abandonment" in verdict(old, new).reason
+    assert verdict(old, new, guardrails=("shell_reliability",)).verdict == "stop"
 
 
 def test_the_days_that_a_hold_names_are_about_enough():
@@ -332,12 +366,10 @@ def test_overall_takes_the_weights_of_the_settings():
         arm("new", 500, task_success=0.7, confirmation=0.4),
     )
     weights = Weights(overall={"coding": {"confirmation": 7}})
-    assert evaluate_experiment(database, worlds.PLAN, END).effect == pytest.approx(
-        (3 * 0.3 - 2 * 0.1) / 5, abs=0.01
-    )
+    assert evaluate_experiment(database, worlds.PLAN, END).effect == pytest.approx(0.3, abs=0.01)
     assert evaluate_experiment(
         database, worlds.PLAN, END, Config(estimation=Estimation(weights=weights))
-    ).effect == pytest.approx((3 * 0.3 - 7 * 0.1) / 10, abs=0.01)
+    ).effect == pytest.approx((4 * 0.3 - 7 * 0.1) / 11, abs=0.01)
 
 
 @pytest.mark.long

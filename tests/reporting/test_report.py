@@ -187,6 +187,16 @@ def test_the_answer_says_what_changed_since_the_last_report_with_the_same_window
         assert "The largest move is a's, +7.0 points (not tested" in text
 
 
+def test_no_report_compares_overall_across_its_definitions(published, views):
+    def since(version):
+        rows = ranked("b", 0.03, 1), ranked("a", -0.03, 2)
+        history = [DEFAULTS | row | {"as_of": "2026-06-13", "overall_version": version} for row in rows]
+        now = [row | {"overall_version": 2} for row in (ranked("a", 0.06, 1), ranked("b", -0.06, 2))]
+        return ["2026-06-13" in text for text in views(published(*now, leaderboard_history=history))[:2]]
+
+    assert (since(1), since(2)) == ([False, False], [True, True])
+
+
 def test_open_alerts_and_a_stop_come_before_the_other_findings(published, views):
     alert = {"kind": "regression", "subject": "a", "provisional": False}
     alerts = [

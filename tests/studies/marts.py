@@ -16,6 +16,10 @@ from netlift.workspace import bundled
 
 AS_OF = date(2026, 6, 30)
 USUAL = ("task_success", "correction", "abandonment", "shell_reliability", "cost_usd")
+# A frame without the default parts of overall is scored on plain metrics, as a seed override would have it.
+PLAIN_WEIGHTS = {
+    "task_success": 3.0, "confirmation": 2.0, "shell_reliability": 2.0, "correction": 1.0, "abandonment": 1.0,
+}  # fmt: skip
 _SEEDS = bundled("dbt_project") / "seeds"
 _DEFAULTS = {
     "session_date": pl.lit(date(2026, 6, 10)),
@@ -38,6 +42,9 @@ def marts(frame, order=0, **others):
     frame = frame.with_columns(**missing, session_id=pl.int_range(pl.len()).cast(pl.String))
     frame = frame.sample(fraction=1, shuffle=True, seed=order)
     metrics = pl.read_csv(_SEEDS / "metrics.csv").filter(pl.col("metric").is_in([*USUAL, *frame.columns]))
+    if "result_credit" not in frame.columns:
+        weight = pl.col("metric").replace_strict(PLAIN_WEIGHTS, default=0.0)
+        metrics = metrics.with_columns(weight_coding=weight, weight_work=weight, weight_chat=weight)
     measured = [name for name in metrics["metric"] if name in frame.columns]
     values = frame.select("session_id", pl.col(measured).cast(pl.Float64))
     assigned = frame.drop_nulls("unit").with_columns(

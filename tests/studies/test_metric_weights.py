@@ -86,3 +86,49 @@ def test_a_signal_that_one_models_logs_cannot_show_does_not_flatter_it(signalled
     tables = results(frame.with_columns(pl.when(model="a").then("shell_error_count")), tables=signals)
     assert row(tables, "b", "net_effect")["net_improvement"] == pytest.approx(0)
     assert weights_of(tables, "net_effect")["shell_error"][0] == 0
+
+
+def credited(rng, model, size=2000, *, records_outcome=True):
+    """Equal models. Corrections foretell failure, and complaints do not."""
+    corrected, complained = rng.random((2, size)) < 0.4
+    success = rng.random(size) < 0.8 - 0.4 * corrected
+    evidence = success & (rng.random(size) < 0.4)
+    result = 1.0 * (success if records_outcome else evidence)
+    frame = pl.DataFrame(
+        {
+            "correction": corrected,
+            "complaint": complained,
+            "evidence": evidence,
+            "confirmation_credit": evidence,
+            "result_credit": result,
+            "correction_credit": result / (1 + corrected),
+            "complaint_credit": result / (1 + complained),
+        }
+    )
+    return frame.with_columns(model=pl.lit(model), task_success=success if records_outcome else None)
+
+
+def test_each_part_learns_its_weight_from_the_signal_behind_it():
+    rng = np.random.default_rng(0)
+    frame = pl.concat([credited(rng, "a"), credited(rng, "b")]).drop("confirmation_credit")
+    found = weights_of(results(frame, weights=Weights(learn_from="task_success")), "overall")
+    assert found["result_credit"] == (pytest.approx(4 / 8), "default")
+    assert found["correction_credit"] == (pytest.approx(4 / 8, abs=0.05), "learned")
+    assert found.get("complaint_credit", (0,))[0] < 0.05
+
+
+def test_a_model_does_not_lead_because_only_its_logs_record_outcomes():
+    rng = np.random.default_rng(0)
+    frame = pl.concat([credited(rng, "a"), credited(rng, "b", records_outcome=False)], how="vertical_relaxed")
+    tables = results(frame)
+    assert row(tables, "a", "result_credit")["ci_low"] > 0.15
+    assert row(tables, "a", "overall")["ci_low"] < 0 < row(tables, "a", "overall")["ci_high"]
+    assert set(weights_of(tables, "overall")) == {"evidence", "confirmation_credit"}
+
+
+def test_one_event_in_a_metric_that_never_varied_moves_overall_by_its_share():
+    quiet = credited(np.random.default_rng(0), "a").with_columns(praise_credit=0.0)
+    quiet = quiet.with_columns(model=pl.Series(["a", "b"] * 1000))
+    praised = quiet.with_columns(praise_credit=1.0 * (pl.int_range(pl.len()) == 0))
+    before, after = (row(results(frame), "a", "overall")["rate"] for frame in (quiet, praised))
+    assert after - before == pytest.approx(0.5 / 9.5 / 1000)

@@ -162,7 +162,9 @@ def ways_of_doing_less(session):
     yield session, with_actions(session, lambda calls: [*[LOOK] * 6, *calls, LOOK])
     rescue = [turn("Try again", EDIT, PASS, COMMIT, model="other"), turn(CONFIRMATION, model="other")]
     yield session, {"turns": session["turns"] + rescue, "success": True}
-    bare = with_actions(session, lambda calls: [c for c in calls if c not in (PASS, LINT, COMMIT)])["turns"][0]
+    bare = with_actions(session, lambda calls: [c for c in calls if c not in (PASS, LINT, COMMIT)])["turns"][
+        0
+    ]
     for fields in ({}, {"task_id": "t"}):
         yield {"turns": [bare, turn(CORRECTION)], **fields}, {"turns": [bare], **fields}
 

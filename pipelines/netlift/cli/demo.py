@@ -54,7 +54,9 @@ def demo(
     out.print("\n".join(_findings(estimates, truth)))
     for model in world.models:
         if model.skips_checks:
-            shell, overall = (_place(board, metric, model.name) for metric in ("shell_reliability", "overall"))
+            shell, overall = (
+                _place(board, metric, model.name) for metric in ("shell_reliability", "overall")
+            )
             true = 1 + sum(effect > truth[model.name] for effect in truth.values())
             out.print(
                 f"{model.name} skips its checks. Its place is {shell} on shell reliability, "

@@ -24,7 +24,7 @@ class Experiment(Section, frozen=True, kw_only=True):
     guardrails: tuple[str, ...] | dict[str, Margin] = ("task_success", "shell_reliability")
     guardrail_margin: Margin = 0.02
     # Metrics that stop the candidate when clearly worse, and otherwise hold nothing up.
-    tripwires: tuple[str, ...] = ("complaint", "abandonment")
+    tripwires: tuple[str, ...] = ("complaint", "abandonment", "model_switch")
     start: date | None = None
     # By default 1 for sessions and 72 for users.
     follow_up_hours: Annotated[float, Meta(ge=0, le=24 * 365)] | None = None

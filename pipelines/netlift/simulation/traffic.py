@@ -88,7 +88,12 @@ def _turns(world: World, outcome: Outcome, clock: datetime, words: SessionText) 
         for turn in turns:
             count = 1 + poisson(world.calls_per_turn * CALLS_BY_COMPLEXITY[outcome.complexity], rng)
             turn["agent_actions"] = draw_tool_calls(
-                words, category, count, failure_chance, world.output_lines, checks=not outcome.model.skips_checks
+                words,
+                category,
+                count,
+                failure_chance,
+                world.output_lines,
+                checks=not outcome.model.skips_checks,
             )
     if outcome.ending == "complaint":
         turns.append({"user_input": words.typed("complaint"), "agent_output": words.say("regret")})

@@ -24,7 +24,9 @@ _DELIVERIES: dict[str, Delivery] = {
 _PATCHERS = frozenset(("apply_patch", "applypatch", "patch", "git apply"))
 _names_types = re.compile(r"\b(?:mypy|pyright|tsc)\b|type[-_:]?check|check[-_:]?types").search
 _names_lint = re.compile(r"lint|\b(?:ruff|flake8|biome|vet|clippy|shellcheck|pre-commit)\b").search
-_names_build = re.compile(r"build|compile|\b(?:cargo check|g?cc|clang|javac|rustc|cmake|ninja)\b|g\+\+").search
+_names_build = re.compile(
+    r"build|compile|\b(?:cargo check|g?cc|clang|javac|rustc|cmake|ninja)\b|g\+\+"
+).search
 # A script or task that says what it is, such as ./check.sh or verify_fix.py.
 _names_check = re.compile(r"(?:^|[\W_])(?:checks?|verify|validate|smoke|repro(?:duce)?|ci)(?:$|[\W_])").search
 _is_scratch = re.compile(r"/dev/|(?:/private)?/tmp/|\$\{?TMP|.*\.log$").match

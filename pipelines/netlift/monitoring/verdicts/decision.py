@@ -14,6 +14,7 @@ from netlift.inference.overlap import MIN_CLUSTERS
 from netlift.inference.question import MIN_UNITS, OVERALL
 from netlift.inference.sequential import Gap
 from netlift.monitoring.number_format import amount, count
+from netlift.monitoring.verdicts.evidence import SWITCH, excused_by_checking, required_backing
 from netlift.monitoring.verdicts.trial import OUTCOME, Trial
 
 Decision = Literal["ship", "hold", "stop", "invalid"]
@@ -22,13 +23,6 @@ Decision = Literal["ship", "hold", "stop", "invalid"]
 # guardrails' upper ones. Further conditions for shipping only lower the error rate, so they take no share.
 _PRIMARY_SHARE = 0.35
 _GUARDRAIL_SHARE = 0.3
-# These rise when users give up in silence.
-_RAISED_BY_SILENT_EXITS = frozenset(
-    (OVERALL, "complaint", "praise_vs_complaint", "net_effect", "abandonment")
-)
-_POSITIVE_EVIDENCE = frozenset(
-    ("task_success", "confirmation", "praise", "shell_reliability", "unrepaired_failure")
-)
 # The normal quantile for a power of 80%.
 _Z_POWER = 0.8416
 _SMALLEST_RATE_GAP = 0.01
@@ -173,19 +167,16 @@ class _Analysis:
                 f"Against {plan.baseline}, {plan.candidate}'s {found}. {' '.join(n.unmet for n in unmet)} "
                 f"The smallest effect that this much data can detect is about {size}. {self._wait_text(days)}"
             )
-        if skipped := [g.metric for g in guardrails if g.status == "skipped"]:
+        if excused := [g.metric for g in guardrails if g.status == "skipped" and g.effect is not None]:
+            reason += f" Skipped, as {plan.candidate} checks more of its work: {', '.join(excused)}."
+        if skipped := [g.metric for g in guardrails if g.status == "skipped" and g.effect is None]:
             reason += f" Skipped, as the logs do not show them in both arms: {', '.join(skipped)}."
         return replace(verdict, verdict=decision, reason=reason)
 
-    def _positive_evidence(self) -> Gap | None:
-        weights = self._trial.overall_weights
-        # Praise is the half of praise_vs_complaint that silence cannot raise.
-        weights |= {"praise": weights.get("praise", 0) + weights.get("praise_vs_complaint", 0) / 2}
-        return self._trial.blend({name: w for name, w in weights.items() if name in _POSITIVE_EVIDENCE})
-
     def _guardrails(self) -> tuple[Guardrail, ...]:
         plan, required = self._plan, margins(self._plan)
-        watched = dict.fromkeys(plan.tripwires, plan.guardrail_margin) | required
+        # Users who turn to another model are never within a margin.
+        watched = {name: 0 if name == SWITCH else plan.guardrail_margin for name in plan.tripwires} | required
         watched.pop(plan.metric, None)
         guardrails = []
         for name, margin in watched.items():
@@ -193,6 +184,8 @@ class _Analysis:
             if gap := self._trial.gap(name):
                 low, high = gap.low(plan.alpha), gap.high(plan.alpha * _GUARDRAIL_SHARE / len(watched))
                 status = "passed" if low > -margin else "failed" if high < 0 else "undecided"
+                if status != "passed" and name in excused_by_checking(self._trial, required):
+                    status = "skipped"
                 guardrail = replace(guardrail, status=status, effect=gap.effect, low=low, high=high)
             elif not self._trial.measured(name):
                 guardrail = replace(guardrail, status="skipped")
@@ -205,12 +198,8 @@ class _Analysis:
         conditions = [
             _Condition(gap, alpha, plan.margin, f"Its lower bound has not cleared {goal}.", is_rate)
         ]
-        if conditions[0].is_met and plan.metric in _RAISED_BY_SILENT_EXITS:
-            unmet = (
-                "Fewer complaints alone never ship a model, as users may be leaving in silence: success, "
-                "confirmation, praise and commands do not bear the result out."
-            )
-            conditions.append(_Condition(self._positive_evidence(), plan.alpha, min(plan.margin, 0), unmet))
+        if conditions[0].is_met and (backing := required_backing(self._trial)):
+            conditions.append(_Condition(backing.gap, plan.alpha, backing.threshold, backing.unmet))
         if lost := self._missing_outcomes():
             unmet = (
                 f"{plan.candidate}'s share of sessions with a recorded outcome is "

@@ -22,6 +22,10 @@ from netlift.warehouse.analysis import Metric, Window
 from netlift.warehouse.scopes import ALL
 
 OUTCOME = "task_success"
+# The metrics that a user's silence cannot improve.
+EVIDENCE = frozenset(
+    (OUTCOME, "result_credit", "evidence", "verified", "confirmation_credit", "praise", "praise_credit")
+)
 _RECORDED = "recorded"
 _ENROLMENT_DAYS = 7
 
@@ -153,7 +157,7 @@ def run_trial(window: Window, plan: Experiment, settings: Estimation, absent: pl
 def _estimate(study: Study, finished: pl.DataFrame, plan: Experiment) -> Comparison | None:
     if not {plan.baseline, plan.candidate} <= set(finished["level"].unique()):
         return None
-    wanted = {plan.metric, OUTCOME, "praise", *plan.guardrails, *plan.tripwires}
+    wanted = {plan.metric, *EVIDENCE, *plan.guardrails, *plan.tripwires}
     scored = {column: weight for column, weight in study.question.overall.items() if weight}
     outcomes = [m.column for m in study.metrics if m.name in wanted or m.column in scored]
     has_outcome = (pl.col(m.column).is_not_null() for m in study.metrics if m.name == OUTCOME)
