@@ -192,7 +192,8 @@ def scored(request, tmp_path_factory):
 @pytest.fixture(scope="module")
 def scores(scored):
     query = """
-        select session_id, round(sum(value * weight_coding), 9) from session_metrics join metrics using (metric)
+        select session_id, round(sum(value * weight_coding), 9)
+        from session_metrics join metrics using (metric)
         where weight_coding > 0 group by session_id having count(value) = count(*)
     """
     return dict(built(scored, query))
@@ -219,6 +220,6 @@ def test_no_way_of_doing_less_raises_the_score(scores):
 def test_a_switch_and_a_false_claim_are_signals_of_the_model_at_fault(scored):
     query = """
         select signal_type, model, turn from signals
-        where (session_id, signal_type) in (('model_switch-0', 'model_switch'), ('false_claim-0', 'false_claim'))
+        where signal_type in ('model_switch', 'false_claim') and session_id = signal_type || '-0'
     """
     assert sorted(built(scored, query)) == [("false_claim", "own", 1), ("model_switch", "own", 1)]
