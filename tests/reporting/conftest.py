@@ -66,7 +66,7 @@ def published(tmp_path_factory):
     def make(*rows, session_id="sim-card-swap", **tables):
         database = duckdb.connect(shutil.copy(empty, empty.with_stem(f"copy{next(numbers)}")))
         insert(database, "runs", {"as_of": "2026-06-20", "window_days": 7, "status": "published"})
-        insert(database, "sessions", {"session_id": session_id})
+        insert(database, "sessions", {"session_id": session_id, "population": "live"})
         insert(database, "leaderboard", *(DEFAULTS | row for row in rows))
         for name, more in tables.items():
             insert(database, name, *more)
@@ -108,6 +108,15 @@ def finished(build_once):
         assert done.returncode == 0, done.stderr
 
     return build_once("reported", fill)
+
+
+@pytest.fixture(scope="module")
+def index(finished, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("report")
+    (folder / "mine.txt").touch()
+    assert netlift("report", "--out", folder, "--home", finished.root).returncode == 0
+    assert (folder / "mine.txt").exists()
+    return folder / "index.html"
 
 
 @pytest.fixture(scope="module")

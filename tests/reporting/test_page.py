@@ -15,15 +15,6 @@ PHONE = {"width": 360, "height": 740}
 MAIN = "(population, component, scope) = ('live', 'model', 'all')"
 
 
-@pytest.fixture(scope="module")
-def index(finished, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("report")
-    (folder / "mine.txt").touch()
-    assert netlift("report", "--out", folder, "--home", finished.root).returncode == 0
-    assert (folder / "mine.txt").exists()
-    return folder / "index.html"
-
-
 def cells(page, table):
     return page.locator(f"{table} tbody tr").evaluate_all(
         "rows => rows.map(row => [...row.children].map(cell => cell.textContent))"
@@ -88,7 +79,7 @@ def test_the_heat_map_the_adjustment_and_the_frontier_follow_the_simulated_world
 
 def test_the_keyboard_opens_a_model_in_detail(visit, index, finished):
     page = visit(index)
-    page.focus("#metric")
+    page.focus("nav a:last-child")
     for key in ("Tab", "Tab", "Enter"):
         page.keyboard.press(key)
     [(failed,)] = rows_of(
@@ -124,6 +115,51 @@ def test_nothing_is_wider_than_a_phone(visit, index):
     page = visit(index, viewport=PHONE, color_scheme="dark")
     page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+
+
+def test_a_phone_keeps_the_section_links_every_name_and_the_labels_of_rows(visit, published, tmp_path):
+    names = [f"provider/some-model-family-4-{n}-20260929-thinking" for n in range(4)]
+    rows = [ranked(name, 0.03 - 0.02 * n, n + 1) for n, name in enumerate(names)]
+    costs = [
+        row | {"metric": "cost_usd", "rate": 2 - n / 9, "adjusted_rate": 2 - n / 9}
+        for n, row in enumerate(rows)
+    ]
+    export(published(*rows, *costs), tmp_path)
+    page = visit(tmp_path / "index.html", viewport=PHONE)
+    named = " ".join(page.locator("#cost .tag, #cost .numbers").all_text_contents())
+    assert all(name in named for name in names)
+    page.click("nav >> text=Detail")
+    page.click("#detail summary")
+    page.locator("#detail .scroll").evaluate("node => node.scrollLeft = 300")
+    assert page.locator("#detail .scroll tbody th").first.bounding_box()["x"] >= 0
+
+
+def test_a_switch_moves_neither_the_page_nor_a_fold(visit, index):
+    page = visit(index)
+    page.click("#detail summary")
+    page.click("nav >> text=Detail")
+    place = page.locator("#detail").bounding_box()["y"]
+    for switch, value in (("#scope", "coding"), ("#metric", "cost_usd"), ("#level", "atlas-1")):
+        page.focus(switch)
+        page.select_option(switch, value)
+        assert page.locator("#detail").bounding_box()["y"] == pytest.approx(place, abs=1)
+        assert page.is_visible("#detail details table")
+    assert re.fullmatch(r".*all tasks\. The figures below are for: .*coding\.", page.inner_text(".about"))
+
+
+def test_adjustment_and_versions_follow_the_metric_and_say_which_way_it_went(visit, index, finished):
+    page = visit(index)
+    choose(page, metric="cost_usd", level="atlas-2")
+    query = f"select level, adjusted_rate from leaderboard where {MAIN} and metric = 'cost_usd' and rank > 0"
+    costs, shown = dict(rows_of(finished, query)), {row[0]: row[2] for row in cells(page, ".adjusted")}
+    assert numbers(*map(shown.get, costs)) == pytest.approx(list(costs.values()), rel=0.05)
+    assert f"{1 - costs['atlas-2'] / costs['atlas-1']:.0%} less, better" in page.inner_text("#detail")
+    (cost,) = (row for row in cells(page, "#detail details") if row[0] == "Cost")
+    assert re.search(r"^\+.*lower, better|^-.*higher, worse", cost[1])
+    assert not re.search(r"-0\.0(?!\d)", page.text_content("main"))
+    assert "95% interval" in page.inner_text(".lead")
+    choose(page, population="benchmark")
+    assert "never ran" in page.inner_text("#adjustment")
 
 
 def test_no_file_holds_a_users_words_key_or_session(index, finished):
@@ -169,9 +205,10 @@ def test_the_setting_makes_a_report_public(finished, workspace):
 )
 def test_thin_or_unusual_data_draws_without_error(visit, published, tmp_path, rows, headline):
     rates = [row | {"metric": "shell_reliability", "rate": 0.875} for row in rows]
-    export(published(*rows, *rates), tmp_path)
+    export(published(*rows, *rates, session_id="sim-1-20260601-00001"), tmp_path)
     page = visit(tmp_path / "index.html")
     assert page.inner_text("h1") == headline
+    assert "live" not in page.inner_text("header").lower()
     assert page.inner_text("main").count("87.5%") >= len(rows)
     assert not re.search("NaN|undefined|null|Infinity", page.inner_text("body"))
 

@@ -60,7 +60,7 @@ class Finding:
 
 
 def points(fraction: float | None) -> str:
-    return MISSING if fraction is None else f"{100 * fraction:+.1f}"
+    return MISSING if fraction is None else f"{100 * fraction:+z.1f}".replace("+0.0", "0.0")
 
 
 def percent(fraction: float | None) -> str:
@@ -125,9 +125,11 @@ def empty(report: Report) -> str:
     return "There is nothing to compare: no session in this window names a model. Try a longer --window."
 
 
-def title(board: Board) -> str:
-    scope = "" if board.scope == "all" else f", {board.scope.replace('_', ' ')}"
-    return f"{board.population.capitalize()} sessions by {board.component}{scope}"
+def title(board: Board, *, name_all: bool = False) -> str:
+    scope = (
+        f", {board.scope.replace('_', ' ')}" if board.scope != "all" else ", all tasks" if name_all else ""
+    )
+    return f"{board.population_label.capitalize()} sessions by {board.component}{scope}"
 
 
 def baseline(board: Board) -> str:

@@ -9,6 +9,7 @@ from itertools import starmap
 import duckdb
 import polars as pl
 
+from netlift.config.estimation import Estimation
 from netlift.reporting.disclosure import Disclosure
 from netlift.simulation import SESSION_ID
 from netlift.sql import load_sql
@@ -84,6 +85,10 @@ class Board:
     withheld: int
     # The metrics in the overall score, heaviest first, each with its share and that share's source.
     weights: tuple[tuple[str, float, str], ...]
+    # The population as a reader sees it: simulated sessions are not called live.
+    population_label: str
+    # Of its intervals, such as "95%".
+    confidence: str
 
     @property
     def key(self) -> tuple[str, str, str]:
@@ -156,25 +161,29 @@ def read_report(database: duckdb.DuckDBPyConnection, *, public: bool = False) ->
         on_board = levels.setdefault((found.population, found.component, found.scope), {})
         on_board.setdefault(found.level, {})[found.metric] = found
     weights = database.execute(load_sql(__package__, "overall_weights")).fetchall()
+    dated = "leaderboard" if levels or hidden else "runs where status = 'published' order by started_at desc"
+    period = database.execute(f"select as_of, window_days from {dated} limit 1").fetchall()
+    [(as_of, days)] = period or [(None, None)]
+    [(simulated, all_simulated, first_day)] = database.execute(
+        load_sql(__package__, "window_span", window_sessions=WINDOW_SESSIONS),
+        {"simulated_id": SESSION_ID, "as_of": as_of, "days": days},
+    ).fetchall()
+    alphas = database.execute(load_sql(__package__, "published_alpha"), {"as_of": as_of}).fetchall()
+    [(alpha,)] = alphas or [(Estimation().alpha,)]
     boards = tuple(
         Board(
             *key,
             tuple(sorted(starmap(Level, on_board.items()), key=_sort_key)),
             withheld[key],
             tuple(row[3:] for row in weights if row[:3] == key),
+            "simulated" if key[0] == "live" and all_simulated else key[0],
+            f"{100 * (1 - alpha):g}%",
         )
         for key, on_board in levels.items()
     )
     # The report opens with live sessions, unless only the benchmark can be ranked.
     if {board.population for board in boards if board.ranked} == {"benchmark"}:
         boards = tuple(sorted(boards, key=lambda board: board.population != "benchmark"))
-    dated = "leaderboard" if boards or hidden else "runs where status = 'published' order by started_at desc"
-    period = database.execute(f"select as_of, window_days from {dated} limit 1").fetchall()
-    [(as_of, days)] = period or [(None, None)]
-    [(simulated, first_day)] = database.execute(
-        load_sql(__package__, "window_span", window_sessions=WINDOW_SESSIONS),
-        {"simulated_id": SESSION_ID, "as_of": as_of, "days": days},
-    ).fetchall()
     return Report(as_of, days, boards, simulated, first_day, disclosure, len(hidden))
 
 

@@ -65,7 +65,7 @@ def _queries(report: Report) -> dict[str, tuple[str, dict[str, Any]]]:
         "history": (sql("score_history", may_show=enough()), timeline),
         "errors": totals(sql("shell_errors")),
         "shuffles": (sql("permutation_histograms"), {}),
-        "versions": (sql("version_gaps"), {}),
+        "versions": (sql("version_gaps", may_show=enough()), {}),
         "overlap": (f"select {key}, overlap_share, bridged_share from overlap", {}),
         "unknown": (sql("unknown_calls"), public),
         "gaps": (sql("coverage_gaps"), {}),

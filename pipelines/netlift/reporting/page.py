@@ -11,7 +11,7 @@ import duckdb
 
 from netlift.reporting import formatting
 from netlift.reporting.audit import Audit
-from netlift.reporting.escaping import printable
+from netlift.reporting.escaping import printable, spreadsheet
 from netlift.reporting.leaderboard import OVERALL, Board, Level, Report
 from netlift.reporting.level_details import Details, read_details
 from netlift.warehouse.scopes import SCOPES
@@ -29,6 +29,7 @@ _SCRIPTS = (
     "adjustment.js",
     "cost.js",
     "level.js",
+    "saving.js",
     "switches.js",
 )
 
@@ -63,9 +64,18 @@ def page_data(database: duckdb.DuckDBPyConnection, report: Report, audit: Audit)
         for m in audit.metrics
     ]
     boards = [_board(board, [metric.name for metric in audit.metrics], details) for board in report.boards]
+    names = {
+        name
+        for board in report.boards
+        for row in board.estimates
+        for name in (*board.key, row.level, row.baseline)
+    }
     return _compact(
         {
+            "asOf": report.as_of,
             "cell": _CELL,
+            # How to write the names that a spreadsheet would run.
+            "guarded": [[name, spreadsheet(name)] for name in sorted(names) if spreadsheet(name) != name],
             "statuses": formatting.STATUSES,
             "scopes": [[scope.name, scope.label] for scope in SCOPES],
             "metrics": metrics,
@@ -98,6 +108,11 @@ def _board(board: Board, order: list[str], details: Details) -> dict[str, Any]:
         "population": board.population,
         "component": board.component,
         "scope": board.scope,
+        "populationLabel": board.population_label,
+        "title": formatting.title(board, name_all=True),
+        "confidence": board.confidence,
+        "isPaired": first.design == "paired",
+        "saved": [first.baseline, first.design],
         "verdict": formatting.headline(board),
         "design": formatting.DESIGNS[first.design],
         "blend": formatting.blend(board),

@@ -59,7 +59,7 @@ def _left_out(report: Report, audit: Audit) -> list[Finding]:
 
 
 def _lead_paragraph(database: duckdb.DuckDBPyConnection, board: Board) -> str:
-    sessions = plural(sum(row.sessions for row in board.levels), f"{board.population} session")
+    sessions = plural(sum(row.sessions for row in board.levels), f"{board.population_label} session")
     if not board.ranked:
         return f"This report describes {sessions}. {_description(board)}"
     top = board.ranked[0]
@@ -70,7 +70,7 @@ def _lead_paragraph(database: duckdb.DuckDBPyConnection, board: Board) -> str:
         who = "It scores" if formatting.leader(board) else f"{top.level} scores {highest}:"
         score = (
             f"{who} {points(top.net_improvement)} points overall against {formatting.baseline(board)}"
-            f" (interval {formatting.interval(top)}), in a comparison of {sessions}."
+            f" ({board.confidence} interval {formatting.interval(top)}), in a comparison of {sessions}."
         )
     if len(board.ranked) < 2:
         return score
@@ -106,7 +106,7 @@ def _description(board: Board) -> str:
 def _topic(other: Board, first: Board) -> str:
     if other.population == first.population:
         return f"By {other.component}"
-    topic = f"{other.population.capitalize()} sessions"
+    topic = f"{other.population_label.capitalize()} sessions"
     return topic if other.component == first.component else f"{topic} by {other.component}"
 
 

@@ -35,7 +35,7 @@ def _table(board: Board) -> Table:
         printable(formatting.label(board.component)),
         formatting.label(board.raw_metric).replace(" ", "\n"),
     )
-    interval = "Interval" if board.ranked else "Not ranked"
+    interval = f"{board.confidence} interval" if board.ranked else "Not ranked"
     # Without a ranking, the columns for ranks and scores would be empty.
     shown = (0, 1, 2, 3, 4, 5) if board.ranked else (1, 2, 4, 5)
     headings = "Rank", name, "Sessions", "Overall", interval, f"{raw}\n(raw)"

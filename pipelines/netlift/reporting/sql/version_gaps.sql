@@ -1,4 +1,9 @@
 -- Each level against the version before it, listed under both.
+with shown_rows as (
+    select (population, component, scope, metric, level) as row_key from leaderboard
+    where {{ may_show }}
+)
+
 select
     population,
     component,
@@ -6,18 +11,14 @@ select
     unnest([level, other]) as listed_under,
     level,
     other,
+    metric,
     net_improvement,
     ci_low,
     ci_high
 from comparisons
 where
-    metric = 'overall'
-    and is_successor
+    is_successor
     and status = 'ok'
-    and (population, component, scope, level) in (
-        select (shown.population, shown.component, shown.scope, shown.level) from shown
-    )
-    and (population, component, scope, other) in (
-        select (shown.population, shown.component, shown.scope, shown.level) from shown
-    )
+    and (population, component, scope, metric, level) in (select shown_rows.row_key from shown_rows)
+    and (population, component, scope, metric, other) in (select shown_rows.row_key from shown_rows)
 order by all

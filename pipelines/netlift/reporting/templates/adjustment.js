@@ -16,18 +16,21 @@ function mixBar(rows, kinds) {
   return el("div.stack", { role: "img", "aria-label": said || "withheld", title: said }, spans);
 }
 
-function adjustment(board) {
-  const metric = METRICS.get(board.rawMetric);
+// On a benchmark every task counts alike for every level, so only the tasks that it never ran can move one.
+const tasksRun = (level) => (level.overlap ? percent(1 - level.overlap[0][1], 0) : MISSING);
+
+function adjustment(board, chosen) {
+  const metric = chosen === OVERALL ? METRICS.get(board.rawMetric) : chosen;
   const rows = board.levels.map((level) => ({ level, ...estimate(board, level, metric.name) }));
   const adjusted = rows.some((row) => row.adjusted_rate != null);
-  const x = scale(rows.filter((row) => row.adjusted_rate != null).flatMap((row) => [row.rate, row.adjusted_rate]), { least: 0.05 });
+  const x = scale(rows.filter((row) => row.adjusted_rate != null).flatMap((row) => [row.rate, row.adjusted_rate]), { least: metric.is_rate ? 0.05 : 1e-4 });
   const keys = (name, kinds) =>
     kinds.map((kind, place) => rows.some((row) => row.level[name]?.some(([found]) => found === kind)) && el("span.key", el(`i.mix-${place}`), kind));
   const head = [
     column("name", capital(words(board.component))),
     column("raw", adjusted ? "○\u00a0Raw" : "Raw"),
     adjusted && [column("effect", "●\u00a0Adjusted"), column("plot", { "aria-label": "Plot" }, ruler(x, metric, plain))],
-    MIXES.map(([name, title, kinds]) => column("mix", title, el("br"), keys(name, kinds))),
+    board.isPaired ? column("mix", "Share of the tasks run") : MIXES.map(([name, title, kinds]) => column("mix", title, el("br"), keys(name, kinds))),
   ];
   const move = ({ rate, adjusted_rate }) =>
     adjusted_rate != null &&
@@ -39,15 +42,18 @@ function adjustment(board) {
       levelName(board, row.level),
       el("td.raw", plain(metric, row.rate)),
       adjusted && [el("td.effect", plain(metric, row.adjusted_rate)), el("td.plot", move(row))],
-      MIXES.map(([name, , kinds]) => el("td.mix", mixBar(row.level[name] ?? [], kinds))),
+      board.isPaired ? el("td.mix", tasksRun(row.level)) : MIXES.map(([name, , kinds]) => el("td.mix", mixBar(row.level[name] ?? [], kinds))),
     ),
   );
+  const cause = board.isPaired
+    ? "had run every task equally often. The two differ where it never ran some tasks, which are filled in from its gaps to the others, or repeated some."
+    : `had served all the sessions. The two differ where it got other work than the rest. Held equal: ${board.adjustedFor || "nothing"}.`;
   const explanation = adjusted
-    ? `as logged, and as it would be if each had served all the sessions. One that got harder tasks moves up. Held equal: ${board.adjustedFor || "nothing"}.`
+    ? `as logged, and as it would be if each ${cause}`
     : "as logged, beside the work that each was given. Nothing is adjusted until there is a comparison.";
   const grid = table(`adjusted.${lengthOf(rows)}`, head, body);
   return [
-    el("p.intro", `${metric.label} ${explanation}`),
+    el("p.intro", `${metric.label} ${explanation}`, chosen === OVERALL && " Overall has no raw value; choose any other metric above."),
     lengthOf(rows) ? scrolling("Raw against adjusted", grid, "tall") : grid,
     DATA.public && note("Kinds of task with few users are left out of the bars."),
   ];

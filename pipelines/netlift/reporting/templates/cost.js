@@ -1,24 +1,25 @@
 // Net improvement against cost, with the frontier.
 const COST = METRICS.get("cost_usd");
 
-// Gives each name the first free side of its dot, and none if there is no room. The frontier chooses first.
+const SIDES = [["end", -8, -8], ["start", 8, 17], ["start", 9, 4], ["end", -9, 4], ["start", 8, -8], ["end", -8, 17], ["", 0, -10], ["", 0, 20]];
+
+// Gives each name the first free side of its dot. The frontier chooses first. A name with no room gets a
+// `number` in its place, for a key below the chart.
 function placeTags(points, width, height) {
   const boxes = points.map(({ x, y }) => [(x * width) / 100 - 5, (y * height) / 100 - 5, 10, 10]);
   const isFree = ([left, top, w, h]) =>
     left > -10 && left + w < width + 18 && !boxes.some(([l, t, bw, bh]) => left < l + bw && l < left + w && top < t + bh && t < top + h);
-  return [...points].sort((a, b) => b.best - a.best).map((point) => {
-    if (!point.best && points.length > 12) return null;
-    const [x, y, size] = [(point.x * width) / 100, (point.y * height) / 100, 6.8 * point.name.length];
-    const sides = [["end", -8, -8], ["start", 8, 17], ["start", 9, 4], ["end", -9, 4], ["start", 8, -8], ["end", -8, 17]];
-    for (const [side, dx, dy] of sides) {
-      const box = [x + dx - (side === "end" ? size : 0), y + dy - 11, size, 14];
-      if (isFree(box)) {
-        boxes.push(box);
-        return el(`text.tag.${side}`, { x: `${point.x}%`, y: `${point.y}%`, dx, dy }, point.name);
-      }
-    }
-    return null;
-  });
+  const tag = (point, text, mustFit) => {
+    const [x, y, size] = [(point.x * width) / 100, (point.y * height) / 100, 6.8 * text.length];
+    const boxAt = ([side, dx, dy]) => [x + dx - { end: size, start: 0, "": size / 2 }[side], y + dy - 11, size, 14];
+    const found = SIDES.find((each) => isFree(boxAt(each))) ?? (mustFit ? null : SIDES[0]);
+    if (!found) return null;
+    boxes.push(boxAt(found));
+    return el(`text.tag.${found[0]}`, { x: `${point.x}%`, y: `${point.y}%`, dx: found[1], dy: found[2] }, text);
+  };
+  let numbered = 0;
+  return [...points].sort((a, b) => b.best - a.best).map((point) =>
+    ((point.best || points.length <= 12) && tag(point, point.name, true)) || tag(point, String((point.number = ++numbered)), false));
 }
 
 function costScale(costs) {
@@ -74,7 +75,7 @@ function costChart(board, width) {
       placeTags(points, width - 64, height),
     ),
     el("p.note.axis-title", `Cost per session on the same work${x.isLog ? " (log scale)" : ""}`),
-    el("br"),
+    el("p.note.numbers", points.filter((row) => row.number).sort((a, b) => a.number - b.number).map((row) => el("span", el("strong", `${row.number} `), row.name))),
     fold("The figures", `${rows.length} with a cost`, listing),
   ];
 }

@@ -23,7 +23,7 @@ const rowName = (selector, ...content) => el(`th.${selector}`, { scope: "row" },
 const table = (classes, head, rows) => el(`table.${classes}`, el("thead", el("tr", head)), el("tbody", rows));
 const scrolling = (label, content, classes = "") =>
   el(`div.scroll.${classes}`, { tabindex: 0, role: "region", "aria-label": label }, content);
-const fold = (title, aside, ...content) => el("details", el("summary", title, " ", el("span", aside)), content);
+const fold = (title, aside, ...content) => el("details", { "data-title": title }, el("summary", title, " ", el("span", aside)), content);
 const note = (...content) => el("p.note", content);
 
 const words = (name) => name.replaceAll("_", " ");
@@ -54,7 +54,14 @@ function plain(metric, value) {
 function signed(metric, value) {
   if (value == null) return MISSING;
   const text = metric.is_rate ? Math.abs(100 * value).toFixed(1) : amount(metric, value);
-  return (value < 0 ? "-" : "+") + text;
+  return /[1-9]/.test(text) ? (value < 0 ? "-" : "+") + text : text;
+}
+
+// A net improvement in words, since "+2.0" beside "Abandonment" would read as more of it.
+function reading(metric, found) {
+  if (!found.net_improvement) return "";
+  const way = found.net_improvement * metric.direction > 0 ? "higher" : "lower";
+  return `${way}, ${{ gain: "better", loss: "worse", unclear: "could be chance" }[tone(found)]}`;
 }
 
 function estimate(board, level, metric) {

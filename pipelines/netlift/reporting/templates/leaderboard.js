@@ -6,7 +6,7 @@ const labelled = (classes, label, ...content) => el(`td.${classes}`, { "data-lab
 
 function levelName(board, level) {
   const button = el("button", { type: "button", title: "Show in detail" }, level.name);
-  button.addEventListener("click", () => showLevel(board.levels.indexOf(level)));
+  button.addEventListener("click", () => showLevel(level.name));
   return rowName("name", button);
 }
 
@@ -23,7 +23,7 @@ function rankedTable(board, metric, rows) {
     column("name", capital(words(board.component))),
     column("effect", metric.gain),
     column("plot", { "aria-label": "Plot" }, ruler(x, metric, signed)),
-    column("range", "Interval"),
+    column("range", `${board.confidence} interval`),
     column("raw", `Raw ${raw.label.toLowerCase()}`),
     column("size", "Sessions"),
     users && column("users", "Users"),
@@ -44,7 +44,7 @@ function rankedTable(board, metric, rows) {
   const unit = metric.is_rate ? "in percentage points" : "in its own unit";
   const ranges = rows.some((row) => row.rank_best !== row.rank_worst);
   return [
-    el("p.intro", `Net improvement ${unit}, against ${board.baseline} on the same work. `, metric === OVERALL && board.blend),
+    el("p.intro", `Net improvement ${unit}, against ${board.baseline} on the same work, with ${board.confidence} intervals. Positive is good. `, metric === OVERALL && board.blend),
     table(`board.${lengthOf(rows)}`, head, body),
     note(
       ranges && "A rank such as 2–4 means that the data allows any of those places. ",
@@ -85,7 +85,7 @@ function leaderboard(board, metric) {
   rows.sort((a, b) => (a.rank ?? 1e9) - (b.rank ?? 1e9) || (b.n ?? 0) - (a.n ?? 0));
   return [
     metric === OVERALL
-      ? board !== DATA.boards[0] && el("p", el("strong", board.verdict))
+      ? board !== DATA.boards[0] && el("p", `${board.title}: `, el("strong", board.verdict))
       : el("p", el("strong", `${metric.label}: `), `${metric.description} Only Overall names a winner.`),
     (rows.some((row) => row.rank) ? rankedTable : rawTable)(board, metric, rows),
     board.caveats.map((text) => el("p.caveat", text)),

@@ -51,7 +51,7 @@ function errorsPanel(level) {
   const [x, total] = [scale([0, rows[0][1]], { margin: 2 }), sum(rows.map((row) => row[1]))];
   return panel(
     "Kinds of shell error",
-    `${count(total)} commands failed or timed out${DATA.public ? ", without the kinds that few users met" : ""}.`,
+    `${count(total)} commands failed or timed out in its sessions, those of sub-agents included${DATA.public ? ", without the kinds that few users met" : ""}.`,
     table(
       "bars",
       [column("", "Kind"), el("td"), column("", "Share"), column("", "Commands")],
@@ -76,45 +76,60 @@ function trendPanels(board, level) {
   return panels.length ? panels : panel("Trend", "A trend needs two weeks of live sessions, or two reports.");
 }
 
-function versionsPanel(level) {
-  const rows = (level.versions ?? []).map(([newer, older, net_improvement, ci_low, ci_high]) =>
-    ({ newer, older, net_improvement, ci_low, ci_high, status: "ok", n: 1 }));
-  if (!rows.length) return panel("Versions", "No other version of its family has an estimate here.");
-  const x = effectScale(rows);
+// Overall, cost, the chosen metric and the parts of Overall. A gain on one often comes with a loss on another.
+function versionsPanel(board, level, chosen) {
+  const gaps = (level.versions ?? []).map(([newer, older, metric, net_improvement, ci_low, ci_high]) =>
+    ({ newer, older, metric, net_improvement, ci_low, ci_high, status: "ok", n: 1 }));
+  if (!gaps.length) return panel("Versions", "No other version of its family has an estimate here.");
+  const names = [...new Set(["overall", "cost_usd", "duration_seconds", board.rawMetric, chosen.name, ...board.weights.map(([name]) => name)])];
+  const pairs = [...new Map(gaps.map((gap) => [JSON.stringify([gap.older, gap.newer]), gap])).values()];
+  const line = (gap) => {
+    const metric = METRICS.get(gap.metric);
+    const before = estimate(board, board.levels.find((each) => each.name === gap.older), metric.name).adjusted_rate;
+    const change = metric.direction * gap.net_improvement;
+    const [low, high] = [gap.ci_low, gap.ci_high].map((end) => metric.direction * end).sort((a, b) => a - b);
+    const share = !metric.is_rate && before > 0 && `${percent(Math.abs(change) / before, 0)} ${change > 0 ? "more" : "less"}, `;
+    return el(
+      "tr",
+      rowName("", metricLabel(metric)),
+      el("td", el("strong", signed(metric, change)), el("br"), el("span.size", share, gap.net_improvement > 0 ? "better" : gap.net_improvement < 0 ? "worse" : "the same")),
+      el("td.size", `${signed(metric, low)} to ${signed(metric, high)}`),
+    );
+  };
   return panel(
     "Versions",
-    "The overall change from each version to the next, in points.",
-    el("table.bars", el("tbody", rows.map((row) => el(
-      "tr",
-      rowName("", `${row.older} `, el("span.word", `→ ${row.newer}`)),
-      el("td.plot", whisker(x, row, 40)),
-      el("td", el(`strong.${tone(row)}`, signed(OVERALL, row.net_improvement)), el("br"), el("span.size", interval(OVERALL, row))),
-    )))),
+    "The change from each version to the next, on the same work. Rates are in points. Not corrected for the number of metrics.",
+    pairs.map(({ older, newer }) => table(
+      "bars",
+      [column("", `${older} `, el("span.word", `→ ${newer}`)), column("", "Change"), column("", `${board.confidence} interval`)],
+      names.flatMap((name) => gaps.filter((gap) => gap.older === older && gap.newer === newer && gap.metric === name)).map(line),
+    )),
   );
 }
 
-function levelDetail(board, level) {
+function levelDetail(board, level, chosen) {
   const overall = estimate(board, level, "overall");
   const placing = overall.rank
     ? `has rank ${places(overall)}, with ${signed(OVERALL, overall.net_improvement)} points overall (${interval(OVERALL, overall)})`
     : `is not ranked (${interval(OVERALL, overall)})`;
   const panels = [
     strataPanel(board, level), errorsPanel(level), chancePanel(board, level), trendPanels(board, level),
-    board.component === "model" ? versionsPanel(level) : [],
+    board.component === "model" ? versionsPanel(board, level, chosen) : [],
   ].flat();
-  const head = ["Raw", "Adjusted", "Net improvement", "Interval", "Rank", "Sessions", "Not measured"];
+  const head = ["Net improvement", `${board.confidence} interval`, "Raw", "Adjusted", "Rank", "Sessions", "Not measured"];
   const rows = board.metrics.map((name) => {
     const [metric, row] = [METRICS.get(name), estimate(board, level, name)];
     const cells = [
-      plain(metric, row.rate), plain(metric, row.adjusted_rate), signed(metric, row.net_improvement),
-      interval(metric, row), places(row), count(row.n), percent(row.null_share, 0),
+      interval(metric, row), plain(metric, row.rate), plain(metric, row.adjusted_rate),
+      places(row), count(row.n), percent(row.null_share, 0),
     ];
-    return el("tr", rowName("", metricLabel(metric)), cells.map((text) => el("td.number", text)));
+    const gain = el(`td.number.${tone(row)}`, el("strong", signed(metric, row.net_improvement)), el("small", reading(metric, row)));
+    return el("tr", rowName("", metricLabel(metric)), gain, cells.map((text) => el("td.number", text)));
   });
   return [
     el("p", el("strong", level.name), ` ${placing}.`, overall.n > 0 && ` Sessions: ${count(overall.n)}.`),
     el("div.panels", panels.filter((node) => !node.matches(".empty"))),
     panels.filter((node) => node.matches(".empty")),
-    fold("Every metric", level.name, note("A positive net improvement is always good: on cost, it means cheaper."), scrolling("Every metric", table("text", [column("", "Metric"), head.map((name) => column("number", name))], rows))),
+    fold("Every metric", level.name, note("A positive net improvement is always good: on cost it means cheaper, and on abandonment less of it."), scrolling("Every metric", table("text", [column("", "Metric"), head.map((name) => column("number", name))], rows))),
   ];
 }

@@ -76,7 +76,7 @@ class Run(msgspec.Struct, kw_only=True):
     state: State = msgspec.field(default_factory=State)
     # The rest is for the table `runs`, and steers nothing.
     # What the results rest on, and why they differ from those that they replace.
-    provenance: dict[str, str | int | bool | None] = {}
+    provenance: dict[str, str | int | float | bool | None] = {}
     change: str | None = None
     seconds: dict[str, float] = {}
     counts: dict[str, int] = {}

@@ -32,7 +32,7 @@ _KEYS = ["population", "component", "scope", "level", "metric"]
 _FIGURES = ["n", "rate", "net_improvement", "ci_low", "ci_high", "p_value", "status"]
 
 
-def describe_inputs(job: Job) -> dict[str, str | int | None]:
+def describe_inputs(job: Job) -> dict[str, str | float | None]:
     """Equal inputs give equal results. The tables must be up to date."""
     with build.connect(job.workspace) as database:
         sessions, records = database.execute(
@@ -50,6 +50,7 @@ def describe_inputs(job: Job) -> dict[str, str | int | None]:
         "rules": dbt.rules_digest(job.workspace)[:16],
         "classifier": job.run.state.classifier,
         "settings": _digest((config.estimation, config.experiments, config.idle_minutes)),
+        "alpha": config.estimation.alpha,
         "netlift": version("netlift"),
         "cut_at_midnight": job.run.request.dated,
     }
