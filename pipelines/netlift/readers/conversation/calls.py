@@ -1,4 +1,4 @@
-"""Generic tool calls: which are shell commands, and their status and exit code."""
+"""Generic tool calls: which are shell commands, and giving each its result."""
 
 import re
 import shlex
@@ -8,6 +8,7 @@ from typing import Any
 from msgspec.structs import force_setattr
 
 from netlift.parsing.fields import normalize
+from netlift.readers.conversation.results import CallResult, read_result
 from netlift.readers.decoding.values import as_object, as_text, first, parse_embedded_json
 from netlift.records import MAIN_THREAD, Call, CallStatus
 
@@ -18,21 +19,12 @@ _SHELLS = frozenset(
             "bash", "sh", "shell", "powershell", "terminal", "bash_command", "container.exec", "exec_command",
             "execute_bash", "execute_command", "local_shell", "run_bash", "run_command", "run_in_terminal",
             "run_shell", "run_shell_command", "run_terminal_cmd", "shell_command", "shell_execution",
+            "bash_code_execution",
         ),
     )
 )  # fmt: skip
 _WRAPPER = re.compile(r"(.*/)?(ba|z|da)?sh")
-_CODE = r"(-?[0-9]{1,9})\b"
-# Only where a harness puts it: a code in the middle of the output may be text that the command printed.
-_CODE_FIRST = re.compile(rf"\s*(?:<returncode>|(?:Error: )?(?:Exit|Return) code:? ?){_CODE}", re.IGNORECASE)
-_CODE_LAST = re.compile(
-    rf"(?:^|\n)\[?(?:(?:The )?(?:command|process) \w+ with )?(?:exit )?(?<=exit )(?:code|status):? ?{_CODE}"
-    r"[.\]\s]*\Z",
-    re.IGNORECASE,
-)
-_ERROR = re.compile(r"\s*(?:(?:Error|ERROR|error)\b|<tool_use_error>|[A-Z]\w{0,40}(?:Error|Exception):)")
-_TIMEOUT = re.compile(r"\s*(Error: )?(The )?(command|tool call) timed out", re.IGNORECASE)
-_DECLINED = re.compile(r"The user doesn't want to |User (rejected|denied)|Permission to use")
+_POWERSHELL = re.compile(r"(powershell|pwsh)(\.exe)?$", re.IGNORECASE)
 
 
 @lru_cache(maxsize=1024)
@@ -48,13 +40,13 @@ def new_call(
     given = parse_embedded_json(arguments)
     malformed = type(given) is str and given[:20].lstrip().startswith("{")
     named = as_object(given)
-    if is_shell(tool):
+    if is_shell(tool) or (tool == "exec" and "command" in named):
         command = first(named, "command", "cmd", "keystrokes", "commands") if named is given else given
         return Call(
             key=key, rank=rank, position=position, ts=ts, thread=thread, model=model, tool=tool,
-            is_shell=True, command=_command(command), malformed_arguments=malformed,
+            is_shell=True, command=command_text(command), malformed_arguments=malformed,
         )  # fmt: skip
-    path = named.get("file_path") or named.get("path") or named.get("absolute_path")
+    path = named.get("file_path") or named.get("path") or named.get("absolute_path") or named.get("filePath")
     content = None
     if path and ("write" in tool.lower() or "create" in tool.lower() or named.get("command") == "create"):
         content = first(named, "content", "file_text")
@@ -65,12 +57,15 @@ def new_call(
     )  # fmt: skip
 
 
-def _command(given: Any) -> str | None:
+def command_text(given: Any) -> str | None:
+    """A command line, from a list of words without the shell that wraps them."""
     if type(given) is not list:
         return as_text(given)
     words = [str(word) for word in given]
     if len(words) == 3 and words[1] in ("-c", "-lc") and _WRAPPER.fullmatch(words[0][-100:]):
         return words[2]
+    if len(words) > 2 and words[-2] == "-Command" and _POWERSHELL.search(words[0][-20:]):
+        return words[-1]
     return shlex.join(words)
 
 
@@ -83,32 +78,12 @@ def set_result(
     force_setattr(call, "exit_code", exit_code)
 
 
+def give_result(call: Call, result: CallResult) -> None:
+    set_result(call, result.output, result.status, result.exit_code if call.is_shell else None)
+    if result.malformed:
+        force_setattr(call, "malformed_arguments", True)
+
+
 def infer_result(call: Call, output: str | None, failed: bool | None = None) -> None:
     """Infers a call's status and exit code from its output, and from the log's error flag if any."""
-    text = output or ""
-    reported = as_object(parse_embedded_json(text)) if '"error"' in text[:200] or call.is_shell else {}
-    code = _exit_code(text, reported) if call.is_shell else None
-    status: CallStatus | None
-    if failed and _DECLINED.match(text):
-        status = "declined"
-    elif (failed or code != 0) and _TIMEOUT.match(text):
-        status = "timeout"
-    elif code is not None:
-        status = "failed" if code else "ok"
-    elif call.is_shell:
-        # That the tool returned says nothing of how the command ended.
-        status = "failed" if failed else None
-    elif failed is None:
-        status = "failed" if _ERROR.match(text) or reported.get("error") else "ok"
-    else:
-        status = "failed" if failed else "ok"
-    set_result(call, output, status, code)
-
-
-def _exit_code(text: str, reported: dict[str, Any]) -> int | None:
-    fields = as_object(reported.get("metadata")) or reported
-    code = first(fields, "exit_code", "returncode", "return_code", "exitCode")
-    if type(code) is int and abs(code) <= 2**32:
-        return code
-    stated = _CODE_FIRST.match(text) or _CODE_LAST.search(text[-80:])
-    return int(stated[1]) if stated else None
+    give_result(call, read_result(call, output, failed))

@@ -1,4 +1,4 @@
-"""Tells what a person typed from what Claude Code writes in the user's role.
+"""Tells what a person typed from what a harness or another agent writes in the user's role.
 
 The same text turns up in captured requests and traces, so several formats need these rules.
 """
@@ -8,13 +8,23 @@ import re
 INTERRUPTED = "[Request interrupted"
 _HARNESS = re.compile(
     r"<(local-command-|command-(name|message|args)>|bash-(input|stdout|stderr)>|ide_|task-notification>"
-    r"|user-prompt-submit-hook>|user-memory-input>|session-start-hook>|teammate-message|system-reminder>)"
+    r"|user-prompt-submit-hook>|user-memory-input>|session-start-hook>|teammate-message|system-reminder>"
+    r"|cross-session-message|agent-message|scheduled-task|tick>|subagent_notification>|turn_aborted>|skill>"
+    r"|user_shell_command>|user_action>|hook_prompt|heartbeat>|codex_internal_context|codex_delegation>"
+    r"|goal_context>|state_snapshot>|environment_context>|session_context>|user_instructions>)"
+    r"|# AGENTS\.md instructions|Another language model started to solve|This is the Gemini CLI\."
+    r"|Another Claude session sent a message|Base directory for this skill: |\[SUGGESTION MODE"
+    r"|\[SYSTEM NOTIFICATION|\[Image: (original|source)|Unknown (skill|slash command): "
+    r"|Your task is to create a detailed summary of the conversation"
+    r"|(Tools? loaded|System: Please continue|Continue from where you left off)\.\Z"
     r"|Implement the following plan:?\s*\n|Operation stopped by hook|Stop hook feedback:"
     r"|Caveat: The messages below were generated|This session is being continued from a previous conversation"
 )
 # Context that the harness puts in the same block as a person's words.
 _INSERT = re.compile(
-    r"<(system-reminder|system[_-]instruction|ide_opened_file|ide_selection|ide_diagnostics)>"
+    r"<(system-reminder|system[_-]instruction|ide_opened_file|ide_selection|ide_diagnostics"
+    r"|environment_context|user_instructions|permissions instructions|recommended_plugins|session_context"
+    r"|hook_context|environment_details)>"
 )
 _PLAN = re.compile(r"Implement the following plan:?\s*\n")
 _COMMAND = re.compile(r"<command-name>/?([^<]+)</command-name>")
@@ -26,7 +36,7 @@ _LOCAL_COMMAND = re.compile(
     r"|release-notes|reload-plugins|remote-control|rename|reset|resume|rewind|sandbox|skills|stats|status"
     r"|tasks|terminal-setup|theme|todos|upgrade|usage|vim|voice"
 )
-REFUSAL = re.compile(r"The user doesn't want to (proceed|take this action)")
+REFUSAL = re.compile(r"The user doesn['’]t want to (proceed|take this action)")
 
 
 def typed_text(text: str) -> str:

@@ -7,12 +7,15 @@ event's key is derived from its content, not from its span, and every copy gets 
 from collections import Counter
 from typing import Any
 
-from msgspec.structs import asdict, force_setattr
+from msgspec.structs import force_setattr
 
-from netlift.readers.conversation import calls
-from netlift.readers.conversation.chat import ChatMessage, ToolRequest, ToolResult
+from netlift.readers.conversation import calls, results
+from netlift.readers.conversation.chat import ChatMessage
 from netlift.readers.conversation.harness_text import typed_text
+from netlift.readers.conversation.pending import PendingCalls
 from netlift.readers.conversation.spans import Span
+from netlift.readers.conversation.tool_parts import ToolRequest, ToolResult
+from netlift.readers.conversation.usage import with_usage
 from netlift.readers.decoding.values import as_text, digest, parse_embedded_json
 from netlift.records import MAIN_THREAD, Author, Call, Mark, Message
 
@@ -37,6 +40,7 @@ class Conversation:
         self._unmatched: list[tuple[str, str | None, str, Call]] = []
         self._with_tool_span: set[str] = set()
         self._unrequested_failures: set[str] = set()
+        self._pending = PendingCalls()
 
     def add(self, span: Span, thread: str) -> None:
         if span.kind == "tool" and span.request:
@@ -46,14 +50,21 @@ class Conversation:
 
     def events(self) -> tuple[list[Event], list[Event]]:
         """The events in order, and separately the failed calls whose request was not seen."""
-        ordered = sorted(self._events.values(), key=lambda event: (event.rank, event.position))
+        ordered = self._pending.expand(
+            sorted(self._events.values(), key=lambda each: (each.rank, each.position))
+        )
         unrequested = self._unrequested_failures
         return [each for each in ordered if each.key not in unrequested], [
             each for each in ordered if each.key in unrequested
         ]
 
     def _exchange(self, span: Span, thread: str) -> None:
-        place: dict[str, Any] = {"rank": span.start or 0, "ts": span.start, "thread": thread}
+        place: dict[str, Any] = {
+            "rank": span.start or 0,
+            "ts": span.start,
+            "thread": thread,
+            "outer_span": span.outer,
+        }
         # The prompt that the messages after it answer.
         prompt_key = span.trace
         seen: Counter[tuple[str, str]] = Counter()
@@ -69,8 +80,6 @@ class Conversation:
             is_new = message is span.reply
             if is_new:
                 place["ts"] = span.end or span.start
-            for result in message.results:
-                self._result(result, waiting)
             if message.role == "user" and (message.text or message.attachments):
                 if key := self._prompt(
                     message, span.trace if lacks_history else None, seen, place, 2 * index
@@ -92,6 +101,8 @@ class Conversation:
                     (request, self._request(request, span, prompt_key, seen, place, 2 * index + 1, model))
                     for request in message.requests
                 ]
+            for result in message.results:
+                self._result(result, waiting)
         if span.kind == "model":
             self._usage(span, prompt_key, 2 * len(messages), place | {"ts": span.end or span.start})
 
@@ -127,13 +138,13 @@ class Conversation:
             self.has_human_message |= author == "human" and bool(text)
             self._events[key] = Message(
                 **place, key=key, position=position, author=author, text=text or None,
-                attachments=message.attachments,
+                attachments=message.attachments, span=trace and digest(trace, key.rpartition(":")[0]),
             )  # fmt: skip
         return key
 
     def _usage(self, span: Span, prompt_key: str, position: int, place: dict[str, Any]) -> None:
         """Records the model and its tokens as a separate event, since repeated history lacks them."""
-        if span.error is not None:
+        if span.error is not None and not results.control_flow(span.error):
             key = f"error:{span.id}"
             self._events[key] = Mark(**place, key=key, position=position, mark="api_error", text=span.error)
         if not span.usage and (span.error is not None or not span.model):
@@ -144,10 +155,10 @@ class Conversation:
         used = span.usage and (span.usage.input_tokens, span.usage.output_tokens)
         key = f"usage:{digest(span.trace, identity, used)}"
         if key not in self._events:
-            tokens = asdict(span.usage) if span.usage else {}
-            self._events[key] = Message(
-                **place, **tokens, key=key, position=position, author="agent", model=span.model
+            reply = Message(
+                **place, key=key, position=position, author="agent", model=span.model, span=span.id
             )
+            self._events |= {each.key: each for each in with_usage(reply, span.usage)}
 
     def _request(
         self, request: ToolRequest, span: Span, prompt_key: str, seen: Counter[tuple[str, str]],
@@ -169,7 +180,10 @@ class Conversation:
                 model,
                 place["thread"],
             )
+            force_setattr(call, "outer_span", span.outer)
+            self._pending.start(call, request.arguments)
             if isinstance(earlier := self._events.get(key), Call):
+                force_setattr(call, "span", earlier.span)
                 # Its tool's span came first, which happens when the span that asked for it is elsewhere.
                 calls.set_result(call, earlier.output, earlier.status, earlier.exit_code)
             else:
@@ -187,8 +201,10 @@ class Conversation:
                 del waiting[index]
                 break
         if call is not None and call.output is None:
-            failed = call.status == "failed" if call.key in self._with_tool_span and call.status else None
-            calls.infer_result(call, result.output, failed or result.failed)
+            if call.key in self._with_tool_span and call.status == "failed":
+                calls.infer_result(call, result.output, failed=True)
+            else:
+                self._pending.finish(call, result.of(call))
 
     def _tool(self, span: Span, request: ToolRequest, thread: str) -> None:
         call = self._match(span, request)
@@ -202,13 +218,20 @@ class Conversation:
             call = self._events[key] = calls.new_call(
                 request.tool, request.arguments, key, span.start or 0, 0, span.start, None, thread
             )
+            force_setattr(call, "outer_span", span.outer)
             if failed:
                 self._unrequested_failures.add(key)
         elif span.start is not None:
             force_setattr(call, "ts", span.start)
         self._with_tool_span.add(call.key)
+        force_setattr(call, "span", span.id)
         output = span.result.output if span.result else None
-        calls.infer_result(call, output or span.error or None, failed or None)
+        if span.error and (
+            status := results.control_flow(span.error) or results.refusal(span.error, flagged=False)
+        ):
+            calls.set_result(call, span.error, status)
+        else:
+            calls.infer_result(call, output or span.error or None, failed or None)
 
     def _match(self, span: Span, request: ToolRequest) -> Call | None:
         """The request that a tool's span carries out: by id, else by arguments, else by name."""

@@ -4,7 +4,9 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from netlift.readers.conversation.chat import ChatMessage, ToolRequest, ToolResult, Usage
+from netlift.readers.conversation.chat import ChatMessage
+from netlift.readers.conversation.tool_parts import ToolRequest, ToolResult
+from netlift.readers.conversation.usage import Usage
 
 
 class Span(Struct, kw_only=True):
@@ -23,6 +25,10 @@ class Span(Struct, kw_only=True):
     history: list[ChatMessage] = []
     reply: ChatMessage | None = None
     response_id: str | None = None
+    # The response that the request goes on from, in place of repeating the history.
+    previous_response: str | None = None
+    # Ids under which a later file may hold more of the session.
+    aliases: tuple[str, ...] = ()
     usage: Usage | None = None
     tools: tuple[str, ...] = ()
     request: ToolRequest | None = None
@@ -30,3 +36,5 @@ class Span(Struct, kw_only=True):
     error: str | None = None
     # The convention gives a tool's span no call id, so calls are known by their name and arguments.
     anonymous_calls: bool = False
+    # The nearest span around it that is not in this file, unless a tool's span lies between.
+    outer: str | None = None

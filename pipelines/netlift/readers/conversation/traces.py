@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from netlift.readers.conversation.span_events import Conversation
 from netlift.readers.conversation.spans import Span
 from netlift.readers.decoding.log import Log
-from netlift.records import MAIN_THREAD, Session
+from netlift.records import MAIN_THREAD, InnerSpan, Session
 
 # Spans are buffered so that a trace is complete, but for at most this much of the file.
 HELD_BYTES = 64 * 2**20
@@ -31,22 +31,36 @@ def sessions(spans: Iterable[Span], name: str, log: Log) -> Iterator[Session]:
     yield from _fragments(traces, name, log)
 
 
+def log_id(span_id: str) -> str:
+    """The log records of a model's call are read as a span inside the call's own, with this id."""
+    return f"log:{span_id}"
+
+
 def _fragments(traces: dict[str, _Trace], name: str, log: Log) -> Iterator[Session]:
     grouped: dict[str, list[tuple[Span, str]]] = {}
+    inner: dict[str, list[InnerSpan]] = {}
     for trace_id, trace in traces.items():
         named = {span.facts["session_id"] for span in trace.values() if "session_id" in span.facts}
-        ancestors = {span.id: _ancestors(span, trace) for span in trace.values() if span.kind != "other"}
+        ancestors = {span.id: _ancestors(span, trace) for span in trace.values()}
         _deduplicate_nested(trace, ancestors)
         for span in trace.values():
-            above = ancestors.get(span.id, [])
+            above = ancestors[span.id]
             # One trace can serve several conversations, so the nearest span that names one decides.
             owners = (each.facts["session_id"] for each in (span, *above) if "session_id" in each.facts)
             # What a model does inside a tool is a sub-agent's work.
             thread = next((each.id for each in above if each.kind == "tool"), MAIN_THREAD)
-            grouped.setdefault(next(owners, min(named, default=trace_id)), []).append((span, thread))
+            session_id = next(owners, min(named, default=trace_id))
+            grouped.setdefault(session_id, []).append((span, thread))
+            # An exporter writes a span when it ends, so those around it may well be in a later file.
+            if thread == MAIN_THREAD:
+                span.outer = (above[-1] if above else span).parent or None
+            holders = (each.id for each in above if each.kind == "model")
+            within = thread if thread != MAIN_THREAD else next(holders, None)
+            if within and span.kind in ("agent", "other"):
+                inner.setdefault(session_id, []).append(InnerSpan(span.id, within))
     for session_id, members in grouped.items():
         members.sort(key=lambda member: (member[0].start or 0, member[0].kind == "tool"))
-        yield from _session(session_id, members, name, log)
+        yield from _session(session_id, members, tuple(inner.get(session_id, ())), name, log)
 
 
 def _ancestors(span: Span, trace: _Trace) -> list[Span]:
@@ -68,6 +82,11 @@ def _deduplicate_nested(trace: _Trace, ancestors: dict[str, list[Span]]) -> None
             if outer.kind == "tool":
                 break
             if outer.kind == "model":
+                if span.id == log_id(outer.id):
+                    # A log record adds the messages. Its span knows the model and the tokens best.
+                    span.model, span.usage = outer.model or span.model, outer.usage or span.usage
+                    span.start, span.end = outer.start, outer.end
+                    span.error, outer.error = outer.error, None
                 if span.usage:
                     outer.usage = None
                 if outer.reply and outer.reply.requests and not (span.reply and span.reply.requests):
@@ -78,7 +97,9 @@ def _deduplicate_nested(trace: _Trace, ancestors: dict[str, list[Span]]) -> None
                     outer.model = span.model
 
 
-def _session(session_id: str, members: list[tuple[Span, str]], name: str, log: Log) -> Iterator[Session]:
+def _session(
+    session_id: str, members: list[tuple[Span, str]], inner: tuple[InnerSpan, ...], name: str, log: Log
+) -> Iterator[Session]:
     facts: dict[str, Any] = {}
     for span, _ in members:
         # The first user and model win, and the last outcome.
@@ -103,7 +124,10 @@ def _session(session_id: str, members: list[tuple[Span, str]], name: str, log: L
         **facts | {"session_id": session_id},
         source_format=name,
         line=min(span.line for span in spans),
-        absorbs=tuple(sorted({span.trace for span in spans} - {session_id})),
+        absorbs=tuple(
+            sorted({name for span in spans for name in (span.trace, *span.aliases)} - {session_id})
+        ),
+        inner_spans=inner,
         tools=tuple(sorted({tool for span in spans for tool in span.tools})),
         shows_feedback=conversation.has_human_message,
         # Without captured messages or a tool's span, a trace with no calls may only hide them.

@@ -3,10 +3,11 @@
 from zlib import crc32
 
 from netlift.readers.conversation import calls, harness_text
-from netlift.readers.conversation.chat import ChatMessage, ToolRequest, ToolResult, Usage
+from netlift.readers.conversation.chat import ChatMessage
+from netlift.readers.conversation.pending import PendingCalls
+from netlift.readers.conversation.tool_parts import ToolRequest, ToolResult
+from netlift.readers.conversation.usage import Usage, with_usage
 from netlift.records import MAIN_THREAD, Author, Call, Mark, Message
-
-_NO_USAGE = Usage()
 
 
 class Transcript:
@@ -20,6 +21,11 @@ class Transcript:
         self.rank = rank
         self._waiting: list[tuple[str | None, Call]] = []
         self._answered = False
+        self._pending = PendingCalls()
+
+    def finish(self) -> list[Message | Call | Mark]:
+        """The events, once the last message has been added."""
+        return self._pending.expand(self.events)
 
     def add(
         self, number: int, chat_message: ChatMessage, ts: int | None = None, model: str | None = None,
@@ -39,6 +45,9 @@ class Transcript:
             self.result(result)
             if result.failed and (words := harness_text.refusal_text(result.output or "")):
                 text = f"{words}\n\n{text}" if text else words
+        if chat_message.role == "assistant":
+            # The provider ran these tools in the midst of the reply, whose other calls still wait.
+            self._answered = False
         if chat_message.role == "user" and (text or chat_message.attachments or not chat_message.results):
             self._prompt(number, text, chat_message, ts)
 
@@ -49,14 +58,11 @@ class Transcript:
     def _reply(
         self, number: int, text: str | None, ts: int | None, model: str | None, used: Usage | None
     ) -> None:
-        used = used or _NO_USAGE
         message = Message(
             key=self._key(number, text), rank=self.rank, position=len(self.events), ts=ts,
-            thread=self.thread, model=model, author="agent", text=text, input_tokens=used.input_tokens,
-            output_tokens=used.output_tokens, cache_read_tokens=used.cache_read_tokens,
-            cache_write_tokens=used.cache_write_tokens,
+            thread=self.thread, model=model, author="agent", text=text,
         )  # fmt: skip
-        self.events.append(message)
+        self.events += with_usage(message, used)
 
     def _prompt(self, number: int, text: str | None, message: ChatMessage, ts: int | None) -> None:
         self._answered = True
@@ -91,6 +97,7 @@ class Transcript:
             request.tool, request.arguments, key, self.rank, len(self.events), ts, model, self.thread
         )
         self._waiting.append((request.id, call))
+        self._pending.start(call, request.arguments)
         self.events.append(call)
         return call
 
@@ -103,6 +110,7 @@ class Transcript:
                 return call
         return None
 
-    def result(self, result: ToolResult) -> None:
+    def result(self, result: ToolResult) -> Call | None:
         if call := self.take(result.id, result.tool):
-            calls.infer_result(call, result.output, result.failed)
+            self._pending.finish(call, result.of(call))
+        return call

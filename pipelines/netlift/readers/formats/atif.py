@@ -4,13 +4,16 @@ import re
 from collections.abc import Iterator, Set
 from typing import Any
 
-from msgspec import Struct
-from msgspec.structs import astuple, replace
+from msgspec import Struct, to_builtins
+from msgspec.structs import asdict, force_setattr, replace
 
 from netlift.parsing.fields import FieldError
 from netlift.readers.conversation import chat
-from netlift.readers.conversation.chat import ChatMessage, ToolRequest, ToolResult
+from netlift.readers.conversation.chat import ChatMessage
+from netlift.readers.conversation.results import CallResult, as_exit_code, exited
+from netlift.readers.conversation.tool_parts import ToolRequest, ToolResult, text_of
 from netlift.readers.conversation.transcript import Transcript
+from netlift.readers.conversation.usage import Usage, parse_usage, without_cache
 from netlift.readers.decoding import source_fields
 from netlift.readers.decoding.log import Format, Log
 from netlift.readers.decoding.pruning import Tokens
@@ -22,6 +25,7 @@ from netlift.readers.decoding.values import (
     as_object,
     as_time,
     digest,
+    first,
     parse_embedded_json,
 )
 from netlift.records import MAIN_THREAD, Author, Call, Mark, Message, Session
@@ -30,6 +34,12 @@ NAME = "atif"
 
 # These agents run unattended, and write their own prompts in the user's role.
 _SCRIPTED = re.compile(r"terminus|(mini-)?swe-agent")
+# Harbor gives every run of some agents one id.
+_PLACEHOLDER = re.compile(r"unknown|default|.*unknown-session", re.IGNORECASE)
+# Their prompt tokens hold what was read from the cache, but not what was written to it.
+_WRITES_APART = ("opencode", "mimo", "openclaw", "rovodev")
+_EXTRA = re.compile(r"cache_?(creation|write)|^(iterations|speed|service_tier)$", re.IGNORECASE)
+_FAILED = ("error", "failed")
 _FUNCTION = re.compile(r"<function=([\w.-]{1,64})>")
 _PARAMETER = re.compile(r"<parameter=(\w{1,64})>")
 
@@ -38,6 +48,8 @@ class _Metrics(Struct, gc=False):
     prompt_tokens: Tokens = None
     completion_tokens: Tokens = None
     cached_tokens: Tokens = None
+    cost_usd: Any = None
+    extra: Any = None
 
 
 class _ToolCall(Struct, gc=False):
@@ -65,10 +77,12 @@ class _Step(Struct, gc=False):
     observation: _Observation | None = None
     metrics: _Metrics | None = None
     is_copied_context: bool | None = None
+    extra: Any = None
 
 
 class _Agent(Struct, gc=False):
     name: str | None = None
+    version: Any = None
     model_name: str | None = None
     tool_definitions: Any = None
     extra: Any = None
@@ -100,12 +114,15 @@ def _session(trajectory: _Trajectory, line: int, log: Log) -> Session:
     user: Author = "harness" if role != "human" and _SCRIPTED.match(agent.name or "") else "human"
     part = as_count(as_object(agent.extra).get("continuation_index")) or 0
     main = _transcript(trajectory, Transcript(user, part), log)
-    events = [*main.events, *_subagent_events(trajectory, main, part, log)]
+    events = [*main.finish(), *_subagent_events(trajectory, main, part, log)]
     model = next((event.model for event in events if event.model), None)
-    given = as_name(trajectory.session_id) or as_name(trajectory.trajectory_id)
+    ids = filter(None, map(as_name, (trajectory.session_id, trajectory.trajectory_id)))
+    given = next((each for each in ids if each != agent.name and not _PLACEHOLDER.fullmatch(each)), None)
+    final = as_object(trajectory.final_metrics)
+    totals = (_usage(final, final.get("extra"), agent) or Usage()).totals()
     session = Session(
         session_id=(given and given.removesuffix(f"-cont-{part}"))
-        or source_fields.synthetic_id(log.source.model or model, digest(trajectory.steps)),
+        or source_fields.synthetic_id(log.source.model or model, _fingerprint(trajectory.steps)),
         source_format=NAME,
         events=tuple(events),
         line=line,
@@ -113,7 +130,8 @@ def _session(trajectory: _Trajectory, line: int, log: Log) -> Session:
         updated_at=part or None,
         components={"harness": name} if (name := as_name(agent.name)) else {},
         tools=chat.tool_names(agent.tool_definitions),
-        cost_usd=as_amount(as_object(trajectory.final_metrics).get("total_cost_usd")),
+        harness_version=as_name(agent.version),
+        **totals | {"cost_usd": as_amount(final.get("total_cost_usd")) or None},
         # A single prompt is mostly a benchmark's task, and nobody was there to judge the reply.
         shows_feedback=user == "human" and main.prompts > (0 if role == "human" else 1),
         shows_calls=True,
@@ -127,10 +145,12 @@ def _subagent_events(
     trajectory: _Trajectory, parent: Transcript, rank: int, log: Log
 ) -> list[Message | Call | Mark]:
     events: list[Message | Call | Mark] = []
+    for name in dict.fromkeys(filter(None, map(_sidechain, trajectory.steps))):
+        events += _transcript(trajectory, Transcript("parent", rank, f"agent:{name}"), log, name).finish()
     for index, child in enumerate(trajectory.subagent_trajectories or ()):
         name = as_name(child.trajectory_id) or f"{parent.thread}.{index}"
         thread = _transcript(child, Transcript("parent", rank, f"agent:{name}"), log)
-        events += [*thread.events, *_subagent_events(child, thread, rank, log)]
+        events += [*thread.finish(), *_subagent_events(child, thread, rank, log)]
     if parent.thread != MAIN_THREAD:
         return events
     # A sub-agent's work belongs to the turn in which it began, where times tell that.
@@ -142,11 +162,65 @@ def _position(event: Message | Call | Mark, parent: Transcript) -> int:
     return next((each.position for each in earlier), 0)
 
 
-def _transcript(trajectory: _Trajectory, transcript: Transcript, log: Log) -> Transcript:
-    default = trajectory.agent and trajectory.agent.model_name
+def _fingerprint(steps: list[_Step]) -> str:
+    """A hash of the steps. Stored ids depend on it, so it leaves out the fields that were read later."""
+    plain = to_builtins(steps)
+    for step in plain:
+        del step["extra"]
+        if step["metrics"]:
+            del step["metrics"]["extra"], step["metrics"]["cost_usd"]
+    return digest(plain)
+
+
+def _sidechain(step: _Step) -> str | None:
+    """Harbor lists the steps of Claude Code's sub-agents among their parent's."""
+    extra = as_object(step.extra)
+    return as_name(extra.get("agent_id")) or "sidechain" if extra.get("is_sidechain") is True else None
+
+
+def _usage(counts: dict[str, Any], extra: Any, agent: _Agent) -> Usage | None:
+    """The standard counts, and from `extra` what the standard has no field for."""
+    # `extra` may repeat the provider's own counts, which mean something else.
+    more = {name: value for name, value in as_object(extra).items() if _EXTRA.search(name)}
+    used = parse_usage(counts | more | {"extra": None}, inclusive=True)
+    if used and (agent.name or "").startswith(_WRITES_APART):
+        sent = as_count(first(counts, "prompt_tokens", "total_prompt_tokens"))
+        thought = as_count(as_object(extra).get("reasoning_tokens"))
+        written = (used.output_tokens or 0) + thought if thought else used.output_tokens
+        return replace(
+            used, input_tokens=without_cache(sent, used.cache_read_tokens or 0), output_tokens=written
+        )
+    return used
+
+
+def _add_result(result: _Result, step: _Step, transcript: Transcript) -> None:
+    extra, output = as_object(result.extra), text_of(result.content)
+    details = as_object(as_object(extra.get("tool_result_metadata")).get("tool_use_result"))
+    flag = first(extra, "tool_result_is_error", "is_error", "isError")
+    if flag is None and len(step.tool_calls or ()) == 1:
+        # Older versions of Harbor wrote one call in each step, and its flag on the step.
+        flag = as_object(step.extra).get("tool_result_is_error")
+    failed = (
+        flag if type(flag) is bool else bool(extra.get("error") or extra.get("status") in _FAILED) or None
+    )
+    code = as_exit_code(first(extra, "exit_code", "returncode"))
+    stated = None if code is None else exited(output, code)
+    if details.get("interrupted") is True:
+        stated = CallResult(output, "cancelled")
+    call = transcript.result(ToolResult(result.source_call_id, None, output, failed, stated))
+    if call and (child := as_name(details.get("agentId"))):
+        force_setattr(call, "subagent", f"agent:{child}")
+
+
+def _transcript(
+    trajectory: _Trajectory, transcript: Transcript, log: Log, sidechain: str | None = None
+) -> Transcript:
+    agent = trajectory.agent or _Agent()
     # Each part of a continued run counts its steps from the start.
     for number, step in enumerate(trajectory.steps, transcript.rank * 10**6):
-        ts, text = as_time(step.timestamp), chat.text_of(step.message)
+        if _sidechain(step) != sidechain:
+            continue
+        ts, text = as_time(step.timestamp), text_of(step.message)
         if step.is_copied_context:
             log.ignore("step:copied")
         elif step.source == "user":
@@ -156,19 +230,18 @@ def _transcript(trajectory: _Trajectory, transcript: Transcript, log: Log) -> Tr
                 ToolRequest(call.tool_call_id, call.function_name, call.arguments)
                 for call in step.tool_calls or ()
             ]
-            used = chat.inclusive_usage(*astuple(step.metrics)) if step.metrics else None
+            used = _usage(asdict(step.metrics), step.metrics.extra, agent) if step.metrics else None
             said = ChatMessage("assistant", text or None, tuple(requests or _requests_in_text(text or "")))
-            transcript.add(number, said, ts, as_name(step.model_name or default), used)
+            transcript.add(number, said, ts, as_name(step.model_name or agent.model_name), used)
             for result in step.observation.results if step.observation else ():
-                failed = as_object(result.extra).get("is_error") is True or None
-                transcript.result(
-                    ToolResult(result.source_call_id, None, chat.text_of(result.content), failed)
-                )
+                _add_result(result, step, transcript)
             # Results are in the step of their calls, so a call without one now never gets one.
             while transcript.take(None):
                 pass
+        elif step.source == "system":
+            log.ignore("step:system")
         else:
-            log.ignore("step:system" if step.source == "system" else "step:other")
+            log.unknown("step:other")
     return transcript
 
 

@@ -5,8 +5,11 @@ from collections.abc import Iterator, Set
 from typing import Any
 
 from msgspec import Struct, field
+from msgspec.structs import force_setattr
 
 from netlift.readers.conversation import calls, chat
+from netlift.readers.conversation.results import CallResult, gemini_command
+from netlift.readers.conversation.tool_parts import text_of
 from netlift.readers.decoding.coercion import key_normalizer
 from netlift.readers.decoding.log import Format, Log
 from netlift.readers.decoding.pruning import Tokens, pruned
@@ -20,17 +23,15 @@ _HARNESS = re.compile(
     r"|I ran the following shell command:"
 )
 _REFERENCED = "--- Content from referenced files"
-# The harness's own lines close the output, in this order, and each may be left out.
-_FOOTER = re.compile(
-    r"(?:\nExit Code: (?P<code>-?[0-9]{1,9}|\(none\)))?(?:\nSignal: (?P<signal>.*))?"
-    r"(?:\nBackground PIDs: .*)?(?:\nProcess Group PGID: .*)?\s*(?:</untrusted_context>\s*)?\Z"
+_DECLINED = re.compile(
+    r"Command rejected|denied by policy|is blocked|is not allowed|User (did not allow|denied)"
+    r"|execution blocked"
 )
-_FOOTER_START = re.compile(r"\n(?:Exit Code|Signal|Background PIDs|Process Group PGID): ")
-_DECLINED = re.compile(r"Command rejected|denied by policy|is blocked|is not allowed|User did not allow")
+_NOTICES = ("info", "warning", "error")
 _canonical_key = key_normalizer(
     "sessionId projectHash startTime kind messages turns $set $rewindTo id type timestamp content "
     "displayContent text inlineData model tokens input output cached thoughts toolCalls name args command "
-    "file_path status result functionResponse response error"
+    "file_path status result functionResponse response error agentId tool"
 )
 
 
@@ -39,9 +40,12 @@ class _Counts(Struct, gc=False):
     output: Tokens = None
     cached: Tokens = None
     thoughts: Tokens = None
+    tool: Tokens = None
 
 
 class _ToolCall(Struct, gc=False):
+    id: Any = None
+    agent_id: Any = field(name="agentId", default=None)
     name: str = "unknown"
     args: Any = None
     result: Any = None
@@ -101,39 +105,103 @@ def _lines_in_other_spelling(log: Log) -> Iterator[tuple[int, _Line]]:
             log.reject(number, "the record does not fit Gemini CLI's format")
 
 
+class _Recording:
+    """A session's messages. Gemini CLI writes them again, with new ids, when it masks or compresses them."""
+
+    def __init__(self) -> None:
+        self.entries: dict[str, _Entry] = {}
+        # The ids that are no longer messages: rewound ones, and copies, each with its original if known.
+        self.withdrawn: dict[str, str | None] = {}
+
+    def add(self, entry: _Entry) -> None:
+        key = entry.id or _content_key(entry)
+        if key not in self.withdrawn:
+            self.entries[key] = entry
+
+    def rewind(self, key: str) -> None:
+        key = self.withdrawn.get(key) or key
+        while key in self.entries:
+            self.withdrawn[self.entries.popitem()[0]] = None
+
+    def set_history(self, listed: list[_Entry]) -> None:
+        """Adds what is new in a list that replaces the history. What it leaves out still happened."""
+        history = {entry.id or _content_key(entry): entry for entry in listed}
+        keys = list(self.entries)
+        left_out = [key for key in keys if key not in history and self.entries[key].type not in _NOTICES]
+        # A copy is either not recorded yet, or was recorded after all that it replaces.
+        latest = keys[keys.index(left_out[-1]) + 1 :] if left_out else []
+        settled = set(keys) - (
+            set(latest) if not any(_is_answer(self.entries[key]) for key in latest) else set()
+        )
+        fresh = [key for key in history if key not in settled and key not in self.withdrawn]
+        # A copied reply has neither a model nor tokens, and all before it was copied with it.
+        copied = max((place for place, key in enumerate(fresh) if _is_copied_reply(history[key])), default=-1)
+        originals = {(self.entries[key].type, _text(self.entries[key].content)): key for key in left_out}
+        for place, key in enumerate(fresh):
+            entry = history[key]
+            original = originals.get((entry.type, _text(entry.content)))
+            if not _is_answer(entry) and (original or place <= copied):
+                self.entries.pop(key, None)
+                self.withdrawn[key] = original
+        for key, entry in history.items():
+            # The recorded message stays if it is whole, since masking cuts the exit codes out of results.
+            if not (known := self.entries.get(key)) or _wholeness(entry) > _wholeness(known):
+                self.add(entry)
+
+
+def _is_answer(entry: _Entry) -> bool:
+    return entry.type == "gemini" and bool(entry.model or entry.tokens or entry.tool_calls)
+
+
+def _is_copied_reply(entry: _Entry) -> bool:
+    return entry.type == "gemini" and type(entry.content) is list and not _is_answer(entry)
+
+
+def _wholeness(entry: _Entry) -> int:
+    return bool(entry.tokens) + sum(1 + bool(call.result) for call in entry.tool_calls or ())
+
+
+def _text(content: Any) -> str | None:
+    return _words(content).text
+
+
+def _words(content: Any) -> chat.ChatMessage:
+    return chat.parse_message({"role": "assistant", "content": content}) or chat.ChatMessage("assistant")
+
+
 def _read(lines: Iterator[tuple[int, _Line]], log: Log) -> Iterator[Session]:
-    header, first_line = _Line(), 1
-    entries: dict[str, _Entry] = {}
+    header, first_line, recording = _Line(), 1, _Recording()
     for number, line in lines:
         if line.session_id and line.session_id != header.session_id:
             if header.session_id:
-                yield _session(header, entries, first_line, log)
-                entries = {}
+                yield _session(header, recording, first_line, log)
+                recording = _Recording()
             header, first_line = line, number
         if line.rewind_to is not None:
-            while line.rewind_to in entries:
-                entries.popitem()
+            recording.rewind(line.rewind_to)
         elif line.type:
-            entries[line.id or _content_key(line)] = line
-        elif not line.session_id and not (line.patch and line.patch.messages):
+            recording.add(line)
+        elif listed := (line.patch or line).messages:
+            recording.set_history(listed)
+        elif line.patch:
             log.ignore("update")
-        for entry in (line.patch or line).messages or ():
-            entries[entry.id or _content_key(entry)] = entry
-    if header.session_id or entries:
-        yield _session(header, entries, first_line, log)
+        elif not line.session_id:
+            log.unknown("other")
+    if header.session_id or recording.entries:
+        yield _session(header, recording, first_line, log)
 
 
 def _content_key(entry: _Entry) -> str:
     return digest(entry.timestamp, entry.type, entry.content)
 
 
-def _session(header: _Header, entries: dict[str, _Entry], line: int, log: Log) -> Session:
+def _session(header: _Header, recording: _Recording, line: int, log: Log) -> Session:
     session_id, started_at = as_name(header.session_id) or log.stem or "session", as_time(header.start_time)
     attended = header.kind != "subagent"
     thread = MAIN_THREAD if attended else session_id
     events: list[Message | Call | Mark] = []
     rank = 0
-    for key, entry in entries.items():
+    for key, entry in recording.entries.items():
         ts = as_time(entry.timestamp)
         rank = max(rank, ts or 0)
         place: dict[str, Any] = {
@@ -144,7 +212,7 @@ def _session(header: _Header, entries: dict[str, _Entry], line: int, log: Log) -
             "thread": thread,
         }
         shown = entry.display_content if entry.type == "user" and entry.display_content else entry.content
-        words = chat.parse_message({"role": "assistant", "content": shown}) or chat.ChatMessage("assistant")
+        words = _words(shown)
         text = words.text or ""
         if entry.type == "user":
             text = text.partition(_REFERENCED)[0].strip()
@@ -160,19 +228,24 @@ def _session(header: _Header, entries: dict[str, _Entry], line: int, log: Log) -
                 call = calls.new_call(
                     given.name, given.args, key, rank, len(events), called_at, model, thread
                 )
-                _set_result(call, given)
+                calls.give_result(call, _result(call, given))
+                force_setattr(call, "subagent", as_name(given.agent_id))
                 events.append(call)
         elif entry.type == "info" and text.startswith("Request cancelled"):
             events.append(Mark(**place, mark="interruption"))
         elif entry.type == "error" and "API Error" in text[:40]:
             events.append(Mark(**place, mark="api_error", text=text))
         else:
-            log.ignore(entry.type or "other")
+            (log.ignore if entry.type in _NOTICES else log.unknown)(entry.type or "other")
     return Session(
         session_id=session_id,
         source_format=NAME,
         events=tuple(events),
         line=line,
+        absorbs=tuple(
+            sorted({each.subagent for each in events if type(each) is Call and each.subagent} - {session_id})
+        ),
+        withdrawn=tuple(recording.withdrawn),
         started_at=started_at,
         components={"harness": NAME},
         shows_feedback=attended,
@@ -185,50 +258,34 @@ def _usage(entry: _Entry) -> dict[str, Any]:
     if (used := entry.tokens) is None:
         return {}
     return {
-        "input_tokens": used.input and max(used.input - (used.cached or 0), 0),
+        "input_tokens": used.input and max(used.input - (used.cached or 0), 0) + (used.tool or 0),
         # Thoughts are billed as output, and other providers count them there.
         "output_tokens": (used.output or 0) + used.thoughts if used.thoughts else used.output,
         "cache_read_tokens": used.cached,
     }
 
 
-def _set_result(call: Call, given: _ToolCall) -> None:
-    part = as_object(next(iter(as_list(given.result)), given.result))
-    response = as_object(as_object(part.get("functionResponse")).get("response"))
-    output = (
-        as_text(response.get("error") or response.get("output")) if response else chat.text_of(given.result)
-    )
+def _result(call: Call, given: _ToolCall) -> CallResult:
+    parts = as_list(given.result) or [given.result]
+    answers = [answer for part in parts if (answer := as_object(as_object(part).get("functionResponse")))]
+    # After a resume, each of a turn's calls holds the results of all.
+    own = [each for each in answers if each.get("id") == given.id]
+    own = own or [each for each in answers if each.get("name") == given.name] or answers
+    response = as_object(own[0].get("response")) if own else {}
+    output = as_text(response.get("error") or response.get("output")) if response else text_of(given.result)
     start = (output or "")[:300]
     if start.startswith("Command was automatically cancelled"):
-        calls.set_result(call, output, "timeout")
-    elif given.status == "cancelled" or start.startswith("Command was cancelled"):
-        calls.set_result(call, output, "declined" if _DECLINED.search(start) else "cancelled")
-    elif call.is_shell and given.status == "error" and "\nExit Code: " in (output or "")[-600:]:
-        _set_command_result(call, output or "")
-    elif given.status == "error" or response.get("error"):
-        calls.set_result(call, output, "declined" if _DECLINED.search(start) else "failed")
-    elif given.status != "success":
-        calls.set_result(call, output, None)
-    elif not call.is_shell:
-        calls.set_result(call, output, "ok")
-    else:
-        _set_command_result(call, output or "")
-
-
-def _set_command_result(call: Call, output: str) -> None:
-    """`success` says only that the command was run. Newer versions state its code only if it is not 0."""
-    tail = output[-600:]
-    footers = (_FOOTER.match(tail, start.start()) for start in _FOOTER_START.finditer(tail))
-    footer = next(filter(None, footers), None)
-    code, signal = (footer["code"], footer["signal"]) if footer else (None, None)
-    if code is not None and code != "(none)":
-        calls.set_result(call, output, "failed" if int(code) else "ok", int(code))
-    elif signal not in (None, "0", "(none)"):
-        calls.set_result(call, output, "failed")
-    elif code is None and (footer or output.startswith("Output: ")):
-        calls.set_result(call, output, "ok", 0)
-    else:
-        calls.set_result(call, output, None)
+        return CallResult(output, "timeout")
+    if given.status == "cancelled" or start.startswith("Command was cancelled"):
+        return CallResult(output, "declined" if _DECLINED.search(start) else "cancelled")
+    if call.is_shell and given.status == "error" and "\nExit Code: " in (output or "")[-600:]:
+        return gemini_command(output or "")
+    if given.status == "error" or response.get("error"):
+        return CallResult(output, "declined" if _DECLINED.search(start) else "failed")
+    if given.status != "success":
+        return CallResult(output)
+    # `success` says only that a command was run.
+    return gemini_command(output or "") if call.is_shell else CallResult(output, "ok")
 
 
 FORMATS = (

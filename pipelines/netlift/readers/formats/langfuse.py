@@ -5,13 +5,15 @@ from typing import Any
 
 from netlift.parsing.booleans import parse_consent
 from netlift.parsing.fields import FieldError, normalize
-from netlift.readers.conversation import chat, traces
+from netlift.readers.conversation import chat, results, traces
 from netlift.readers.conversation.spans import Span
+from netlift.readers.conversation.tool_parts import ToolRequest, ToolResult, text_of
+from netlift.readers.conversation.usage import Usage, parse_usage
 from netlift.readers.decoding import source_fields
 from netlift.readers.decoding.coercion import key_normalizer
 from netlift.readers.decoding.log import Format, Log
 from netlift.readers.decoding.values import (
-    as_count,
+    as_amount,
     as_list,
     as_name,
     as_object,
@@ -26,6 +28,7 @@ NAME = "langfuse"
 
 _SIGNATURES = (
     {"trace", "observations"},
+    {"scores", "observations"},
     {"id", "traceid", "type", "starttime"},
     {"id", "timestamp", "observations"},
     {"id", "timestamp", "projectid", "sessionid", "input"},
@@ -36,13 +39,15 @@ _SIGNATURES = (
 _canonical_key = key_normalizer(
     "id trace traces observations data traceId parentObservationId sessionId userId timestamp startTime "
     "endTime type name level statusMessage metadata consent model providedModelName input output usage "
-    "usageDetails toolDefinitions"
+    "usageDetails costDetails total totalCost calculatedTotalCost toolDefinitions"
 )
 
 
 def _claims(keys: Set[str]) -> bool:
     normalized = {normalize(key[:64]) for key in keys}
-    return normalized == {"data", "meta"} or any(signature <= normalized for signature in _SIGNATURES)
+    return normalized in ({"data", "meta"}, {"observations"}) or any(
+        signature <= normalized for signature in _SIGNATURES
+    )
 
 
 def _read(log: Log) -> Iterator[Session]:
@@ -63,7 +68,7 @@ def _spans(given: Any, trace: str | None, line: int, log: Log) -> Iterator[Span]
             {"observations": row["observations"]} if row["observations"] else {}
         )
         yield from _spans(merged, None, line, log)
-    elif type(rows := first(row, "data", "traces")) is list:
+    elif type(rows := first(row, "data", "traces", *(() if "id" in row else ("observations",)))) is list:
         for each in rows:
             yield from _spans(each, None, line, log)
     elif (identifier := as_name(row.get("id"))) is None:
@@ -112,37 +117,35 @@ def _describe(span: Span, row: dict[str, Any]) -> None:
     span.start, span.end = as_unambiguous_time(row["startTime"], "startTime"), as_time(row.get("endTime"))
     if row.get("level") == "ERROR":
         span.error = as_name(row.get("statusMessage")) or ""
+    elif results.control_flow(message := as_name(row.get("statusMessage")) or ""):
+        span.error = message
     attributes = as_object(as_object(parse_embedded_json(row.get("metadata"))).get("attributes"))
     named = as_name(first(attributes, "gen_ai.tool.name", "tool.name", "ai.toolCall.name"))
     if row.get("type") == "GENERATION":
         sent = parse_embedded_json(row.get("input"))
         span.kind, span.model = "model", as_name(first(row, "model", "providedModelName"))
         span.history, span.reply = chat.history(sent), chat.reply(row.get("output"))
-        span.usage = _usage(
-            _with_canonical_keys(parse_embedded_json(row.get("usageDetails")))
-            or _with_canonical_keys(row.get("usage"))
-        )
+        span.usage = _usage(row)
         request = as_object(sent)
         offered = chat.tool_names(request.get("tools") or as_object(request.get("config")).get("tools"))
         span.tools = offered or tuple(sorted(as_object(parse_embedded_json(row.get("toolDefinitions")))))
     elif row.get("type") == "TOOL" or (named and row.get("output") is not None):
         call_id = as_name(first(attributes, "gen_ai.tool.call.id", "ai.toolCall.id"))
         tool = named or as_name(row.get("name")) or "unknown"
-        span.kind, span.request = "tool", chat.ToolRequest(call_id, tool, row.get("input"))
-        span.result = chat.ToolResult(call_id, tool, chat.text_of(row.get("output")), None)
+        span.kind, span.request = "tool", ToolRequest(call_id, tool, row.get("input"))
+        span.result = ToolResult(call_id, tool, text_of(row.get("output")), None)
 
 
-def _usage(details: dict[str, Any]) -> chat.Usage | None:
-    """Langfuse's counts do not overlap, so `input` already leaves out the cache."""
-    sent, written = as_count(details.get("input")), as_count(details.get("output"))
-    if not sent and not written:
-        return chat.usage(details) if "prompt_tokens" in details or "input_tokens" in details else None
-    reasoning = as_count(first(details, "output_reasoning", "output_reasoning_tokens"))
-    read = first(details, "input_cache_read", "input_cached_tokens", "cache_read_input_tokens")
-    stored = first(details, "input_cache_creation", "cache_creation_input_tokens")
-    return chat.Usage(
-        sent, (written or 0) + reasoning if reasoning else written, as_count(read), as_count(stored)
-    )
+def _usage(row: dict[str, Any]) -> Usage | None:
+    details = as_object(parse_embedded_json(row.get("usageDetails"))) or as_object(row.get("usage"))
+    costs = _with_canonical_keys(parse_embedded_json(row.get("costDetails")))
+    cost = costs.get("total") or first(row, "totalCost", "calculatedTotalCost")
+    cost = cost or sum(filter(None, map(as_amount, costs.values())))
+    # Langfuse's own counts do not overlap. Those under a provider's names mean what the provider means.
+    is_own = not _with_canonical_keys(details).keys().isdisjoint(("input", "output"))
+    used = parse_usage({"cost": cost} | details, inclusive=False if is_own else None)
+    # It writes zeros for a call whose tokens it was not told.
+    return used if used and any(used.totals().values()) else None
 
 
 FORMATS = (Format(NAME, _claims, _read, order=70, version=0),)

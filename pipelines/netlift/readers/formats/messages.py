@@ -1,7 +1,6 @@
 """OpenAI and Anthropic message lists: whole conversations, captured requests, or one message a record."""
 
 import contextlib
-import re
 from collections.abc import Iterator, Set
 from itertools import groupby
 from typing import Any
@@ -9,9 +8,10 @@ from typing import Any
 from netlift.config.sources import Source
 from netlift.parsing.booleans import parse_consent
 from netlift.parsing.fields import FieldError, normalize
-from netlift.readers.conversation import chat, traces
+from netlift.readers.conversation import captures, chat, traces
 from netlift.readers.conversation.spans import Span
 from netlift.readers.conversation.transcript import Transcript
+from netlift.readers.conversation.usage import Usage, parse_usage
 from netlift.readers.decoding import source_fields
 from netlift.readers.decoding.log import Format, Log
 from netlift.readers.decoding.values import (
@@ -40,8 +40,7 @@ _NAMES = {
     "task_id": ("taskid", "instanceid"),
 }
 _OUTCOMES = ("success", "resolved", "passed", "reward")
-_DETAILS = frozenset(("timestamp", "created_at", "model", "usage"))
-_CLIENT_SESSION = re.compile(r'(?:_session_|"session_id": ?")([0-9a-f-]{36})')
+_DETAILS = frozenset(("timestamp", "created_at", "model", "usage", "usage_metadata"))
 
 _Row = tuple[int, dict[str, Any]]
 
@@ -96,7 +95,7 @@ def _facts(record: dict[str, Any], row: dict[str, Any], source: Source) -> dict[
 def _read_lists(log: Log) -> Iterator[Session]:
     records = log.records(dict[str, Any])
     # Whole conversations are passed on at once, while captures wait for the others of their conversation.
-    captures: list[Span] = []
+    held: list[Span] = []
     held_from = 0
     for line, record in records:
         try:
@@ -107,11 +106,11 @@ def _read_lists(log: Log) -> Iterator[Session]:
         if isinstance(found, Session):
             yield found
             continue
-        captures.append(found)
+        held.append(found)
         if log.bytes_read - held_from > traces.HELD_BYTES:
-            yield from traces.sessions(captures, NAME, log)
-            captures, held_from = [], log.bytes_read
-    yield from traces.sessions(captures, NAME, log)
+            yield from captures.sessions(held, NAME, log)
+            held, held_from = [], log.bytes_read
+    yield from captures.sessions(held, NAME, log)
 
 
 def _record(record: dict[str, Any], line: int, log: Log) -> Session | Span:
@@ -121,14 +120,14 @@ def _record(record: dict[str, Any], line: int, log: Log) -> Session | Span:
     response = parse_embedded_json(first(row, *_RESPONSES) or (record if "choices" in row else None))
     row = _normalized(as_object(row.get("metadata"))) | _normalized(request) | row
     given = parse_embedded_json(source_fields.lookup(record, path) if path else first(row, *_LISTS))
-    if given is None and not path:
+    if not path and (given is None or (type(given) is not list and "input" in request)):
         given = first(request, "input", "contents")
         given = [{"role": "user", "content": given}] if type(given) is str else given
     if type(given) is not list:
         raise FieldError("must be a list of messages", path or "messages")
     facts = _facts(record, row, log.source)
     if request or type(response) is dict:
-        return _capture(given, as_object(response), row, facts, line)
+        return captures.capture(given, as_object(response), row, facts, line)
     if type(response) is str:
         given = [*given, {"role": "assistant", "content": response}]
     trial = (
@@ -153,8 +152,9 @@ def _conversation(
             transcript.add(number, said)
         else:
             ts = as_time(message.get("timestamp") or message.get("created_at"))
-            transcript.add(number, said, ts, as_name(message.get("model")), chat.usage(message.get("usage")))
-    events = transcript.events
+            used = parse_usage(first(message, "usage", "usage_metadata"))
+            transcript.add(number, said, ts, as_name(message.get("model")), used)
+    events = transcript.finish()
     if not events:
         raise FieldError("holds no message with a role", log.source.fields.messages or "messages")
     if "session_id" not in facts:
@@ -162,7 +162,9 @@ def _conversation(
         task = facts.get("task_id")
         content = None if model and task and trial else _fingerprint(events, facts)
         facts["session_id"] = source_fields.synthetic_id(model, task, trial, content)
-    used = chat.usage(row.get("usage")) or chat.Usage()
+    totals = (parse_usage(first(row, "usage", "usagemetadata")) or Usage()).totals()
+    if (cost := as_amount(first(row, "costusd", "cost"))) is not None:
+        totals["cost_usd"] = cost
     tools = chat.tool_names(row.get("tools"))
     return Session(
         **facts,
@@ -170,9 +172,7 @@ def _conversation(
         events=tuple(events),
         line=line,
         tools=tools,
-        cost_usd=as_amount(first(row, "costusd", "cost")),
-        input_tokens=used.input_tokens,
-        output_tokens=used.output_tokens,
+        **totals,
         shows_feedback=human and transcript.prompts > 0,
         shows_calls=True,
     )
@@ -182,50 +182,6 @@ def _fingerprint(events: list[Message | Call | Mark], facts: dict[str, Any]) -> 
     """A hash of a conversation's text and calls, independent of the file's layout."""
     return digest(
         facts, [(each.command or each.arguments) if isinstance(each, Call) else each.text for each in events]
-    )
-
-
-def _capture(
-    messages: list[Any], response: dict[str, Any], row: dict[str, Any], facts: dict[str, Any], line: int
-) -> Span:
-    response = as_object(parse_embedded_json(response.get("body"))) or response
-    history, reply = chat.history(messages), None if response.get("error") else chat.reply(response)
-    if not history:
-        raise FieldError("holds no message with a role", "messages")
-    asked = facts.pop("model", None)
-    model = as_name(response.get("model")) or asked
-    start = facts.pop("started_at", None) or as_time(first(response, "created", "created_at"))
-    client = as_name(as_object(row.get("metadata")).get("user_id"))
-    if client and (session := _CLIENT_SESSION.search(client)):
-        facts.setdefault("session_id", session[1])
-        client = client.replace(session[1], "")
-    if client:
-        facts["user_id"] = client
-    if "session_id" not in facts:
-        # Every request of a conversation opens with the same prompt and the same first answer.
-        said = [each for each in (*history, reply) if each and each.role != "system"]
-        answer = next((each for each in said if each.role == "assistant"), chat.ChatMessage("assistant"))
-        opening = digest(
-            [each.text for each in said[:1]], answer.text or None, [r.id for r in answer.requests]
-        )
-        who = digest(opening, facts.get("user_id"))
-        facts["session_id"] = source_fields.synthetic_id(
-            asked, facts.get("task_id"), as_name(row.get("trial")), who
-        )
-    identity = digest(start, response.get("id"), len(history), history[-1], reply)
-    return Span(
-        trace=facts["session_id"],
-        id=identity,
-        line=line,
-        kind="model",
-        start=start,
-        facts=facts,
-        model=model,
-        history=history,
-        reply=reply,
-        usage=chat.usage(first(response, "usage", "usageMetadata")),
-        tools=chat.tool_names(row.get("tools")),
-        error=chat.text_of(response["error"]) if response.get("error") else None,
     )
 
 
@@ -258,10 +214,13 @@ def _read_messages(log: Log) -> Iterator[Session]:
                 log.reject(each[0][0], str(error))
 
 
-def _opening(messages: list[dict[str, Any]]) -> list[chat.ChatMessage]:
-    return [
-        said for message in messages[:8] if (said := chat.parse_message(message)) and said.role != "system"
-    ][:2]
+def _opening(messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The first two messages. Stored ids depend on these fields, so no other may be added."""
+    fields = ("role", "text", "requests", "results", "attachments")
+    said = [
+        each for message in messages[:8] if (each := chat.parse_message(message)) and each.role != "system"
+    ]
+    return [{name: getattr(each, name) for name in fields} for each in said[:2]]
 
 
 def _conversations(rows: list[_Row]) -> list[list[_Row]]:

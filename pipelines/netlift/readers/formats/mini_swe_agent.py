@@ -9,8 +9,10 @@ from msgspec.structs import force_setattr, replace
 
 from netlift.parsing.fields import FieldError
 from netlift.readers.conversation import calls, chat
-from netlift.readers.conversation.chat import ChatMessage, ToolRequest
+from netlift.readers.conversation.chat import ChatMessage
+from netlift.readers.conversation.tool_parts import ToolRequest, text_of
 from netlift.readers.conversation.transcript import Transcript
+from netlift.readers.conversation.usage import parse_usage
 from netlift.readers.decoding import source_fields
 from netlift.readers.decoding.log import Format, Log
 from netlift.readers.decoding.values import as_amount, as_list, as_name, as_object, as_time, digest
@@ -24,6 +26,8 @@ _TYPED = re.compile(
     r"(?:Command not executed|Commands not executed|Interrupted by user|The user added a new task)"
     r"(?:[^:\n]{0,90}: ?)?"
 )
+# What the harness writes there when the person only changed the mode, or typed nothing.
+_NOT_TYPED = re.compile(r"\W*(Temporary interruption caught|Switch(ing|ed) to human mode)\.?\s*\Z")
 
 
 class _Response(Struct, gc=False):
@@ -95,6 +99,7 @@ def _session(trajectory: _Trajectory, line: int, log: Log) -> Session:
         events=tuple(transcript.events),
         line=line,
         components={"harness": NAME},
+        harness_version=as_name(as_object(trajectory.info).get("mini_version")),
         task_type="coding",
         tools=("bash",),
         # The harness writes 0 where it does not know the model's price.
@@ -113,16 +118,17 @@ def _transcript(trajectory: _Trajectory, model: str | None) -> Transcript:
         ts = as_time(extra.timestamp or response.created) or ts
         if message.role == "assistant" or message.object == "response":
             words = chat.reply(message.output) if as_list(message.output) else None
-            text = words.text if words else chat.text_of(message.content)
+            text = words.text if words else text_of(message.content)
             said = ChatMessage("assistant", text, _requests(text or "", extra))
-            transcript.add(number, said, ts, model, chat.usage(response.usage or message.usage))
+            transcript.add(number, said, ts, model, parse_usage(response.usage or message.usage))
         elif message.role != "system":
-            text = chat.text_of(message.output if message.content is None else message.content) or ""
+            text = text_of(message.output if message.content is None else message.content) or ""
             call = transcript.take(message.tool_call_id or message.call_id)
             if typed := _TYPED.match(text):
                 if call:
                     calls.set_result(call, None, "declined" if "executed" in typed[0] else "cancelled")
-                transcript.add(number, ChatMessage("user", text[typed.end() :]), ts)
+                words_typed = "" if _NOT_TYPED.match(text, typed.end()) else text[typed.end() :]
+                transcript.add(number, ChatMessage("user", words_typed), ts)
                 if type(last := transcript.events[-1]) is Message and last.text:
                     transcript.events[-1] = replace(last, author="human")
             elif call and submitted and number == len(trajectory.messages) - 1:
@@ -133,6 +139,8 @@ def _transcript(trajectory: _Trajectory, model: str | None) -> Transcript:
                 transcript.add(number, ChatMessage("user", text), ts)
             elif extra.interrupt_type == "FormatError" or text.startswith("Please always provide"):
                 # The reply held no command that the harness could run: a call that the model got wrong.
+                if used := parse_usage(response.usage):
+                    transcript.add(number, ChatMessage("assistant"), ts, model, used)
                 transcript.call(number, ToolRequest(None, "format_error", None), ts, model)
                 if rejected := transcript.take(None, "format_error"):
                     calls.set_result(rejected, text, "failed")

@@ -12,7 +12,8 @@ from netlift.parsing.times import parse_time
 from netlift.readers.decoding.limits import TOO_DEEP
 from netlift.readers.decoding.log import Format, Log
 from netlift.readers.decoding.pruning import pruned
-from netlift.readers.formats.claude_code.schema import Line
+from netlift.readers.decoding.values import as_name, digest
+from netlift.readers.formats.claude_code.schema import Block, Line
 from netlift.readers.formats.claude_code.thread import Thread
 from netlift.records import MAIN_THREAD, Session
 
@@ -25,12 +26,27 @@ _SIGNATURES = (
     {"type", "summary", "leafUuid"},
     {"type", "messageId", "snapshot"},
 )
+# Types that hold no message or call.
+_BOOKKEEPING = frozenset(
+    (
+        "agent-color", "agent-name", "agent-setting", "ai-title", "attachment", "attribution-snapshot",
+        "bridge-session", "content-replacement", "cost-state", "custom-title", "file-history-delta",
+        "file-history-snapshot", "last-prompt", "mode", "permission-mode", "pr-link", "progress",
+        "queue-operation", "saved_hook_context", "summary", "system", "tag", "task-summary", "worktree-state",
+    )
+)  # fmt: skip
+_BLOCKS = ("text", "tool_use", "thinking", "redacted_thinking", "server_tool_use", "advisor_tool_result")
 
 
 class _Transcript:
     """The lines of one session in one file."""
 
-    def __init__(self, first_line: int) -> None:
+    def __init__(self, first_line: int, *, always_human: bool) -> None:
+        self.always_human = always_human
+        self.version: str | None = None
+        # The first record of the conversation, and of what is left of it after each compaction.
+        self.roots: list[str] = []
+        self.in_background = False
         self.first_line = first_line
         self.threads: dict[str, Thread] = {}
         self.seen: set[str] = set()
@@ -45,13 +61,22 @@ class _Transcript:
         self.seen.add(key)
         if not self.folder:
             self.folder, self.branch = line.cwd, line.git_branch
+        self.version = as_name(line.version) or self.version
+        if thread == MAIN_THREAD and line.uuid and (line.is_compact_summary or not self.roots):
+            self.in_background |= not self.roots and line.session_kind == "bg"
+            self.roots.append(digest(line.uuid))
         if thread not in self.threads:
-            self.threads[thread] = Thread(thread, named_by_harness=named_by_harness)
+            self.threads[thread] = Thread(
+                thread, named_by_harness=named_by_harness, always_human=self.always_human
+            )
         self.threads[thread].add(line, key, ts)
 
     def session(self, session_id: str) -> Session:
         events = [event for thread in self.threads.values() for event in thread.finish()]
         events.sort(key=attrgetter("rank", "position"))
+        main = self.threads.get(MAIN_THREAD)
+        # A sub-agent's file, without its parent's, cannot show what the person did.
+        attended = main is not None and (main.typed_in or not main.scripted)
         return Session(
             session_id=session_id,
             source_format=NAME,
@@ -60,9 +85,12 @@ class _Transcript:
             folder=self.folder,
             branch=self.branch,
             components={"harness": NAME},
-            # A sub-agent's file, without its parent's, cannot show what the person did.
-            shows_feedback=MAIN_THREAD in self.threads,
-            shows_interruptions=MAIN_THREAD in self.threads,
+            harness_version=self.version,
+            # Sending a session to the background copies it under a new id.
+            roots=tuple(self.roots[self.in_background :]),
+            takes_over=self.roots[0] if self.in_background else None,
+            shows_feedback=attended,
+            shows_interruptions=attended,
             shows_calls=True,
         )
 
@@ -86,13 +114,19 @@ def _read(log: Log) -> Iterator[Session]:
             line.timestamp = line.timestamp or outer.timestamp
             thread = agent or "sidechain"
         if not _holds_events(line):
-            log.ignore(line.type)
+            (log.ignore if line.type in _BOOKKEEPING else log.unknown)(line.type)
         elif not outer.session_id:
             log.reject(number, "sessionId is missing")
         elif line.type in ("user", "assistant") and line.message is None:
             log.reject(number, "message is missing")
         else:
-            transcript = transcripts.get(outer.session_id) or _Transcript(number)
+            transcript = transcripts.get(outer.session_id) or _Transcript(
+                number, always_human=log.source.user_role == "human"
+            )
+            if line.type == "assistant" and line.message and isinstance(blocks := line.message.content, list):
+                for block in blocks:
+                    if isinstance(block, Block) and block.type not in _BLOCKS:
+                        log.unknown(f"block:{block.type}")
             try:
                 transcript.add(line, thread, named_by_harness=thread == agent)
             except FieldError as error:

@@ -25,11 +25,19 @@ class Block(Struct, gc=False):
     source: Media | str | None = None
 
 
+class CacheWrites(Struct, gc=False):
+    ephemeral_1h_input_tokens: Tokens = None
+
+
 class Usage(Struct, gc=False):
     input_tokens: Tokens = None
     output_tokens: Tokens = None
     cache_read_input_tokens: Tokens = None
     cache_creation_input_tokens: Tokens = None
+    cache_creation: CacheWrites | None = None
+    speed: Any = None
+    service_tier: Any = None
+    iterations: Any = None
 
 
 class Body(Struct, gc=False):
@@ -66,6 +74,11 @@ class Line(Struct, rename="camel", gc=False):
     uuid: str | None = None
     parent_uuid: str | None = None
     timestamp: str | int | float | None = None
+    version: Any = None
+    entrypoint: Any = None
+    session_kind: Any = None
+    prompt_source: Any = None
+    tool_denial_kind: Any = None
     request_id: str | None = None
     agent_id: str | None = None
     is_sidechain: bool | None = None
@@ -76,11 +89,12 @@ class Line(Struct, rename="camel", gc=False):
     message: Body | None = None
     attachment: Attachment | None = None
     data: Progress | None = None
-    # It repeats the result at length, so it is decoded only for shell commands.
+    # It repeats the result at length, so it is decoded only for shell commands and sub-agents.
     tool_use_result: Raw = Raw()
 
 
-class ShellDetails(Struct, rename="camel", gc=False):
+class Details(Struct, rename="camel", gc=False):
     return_code_interpretation: str | None = None
     background_task_id: str | None = None
     interrupted: bool | None = None
+    agent_id: str | None = None

@@ -2,17 +2,22 @@
 
 from collections import Counter
 from typing import Any
+from zlib import crc32
 
 import msgspec
 from msgspec.structs import replace
 
 from netlift.readers.conversation import harness_text
+from netlift.readers.conversation import usage as tokens
 from netlift.readers.formats.claude_code import results
 from netlift.readers.formats.claude_code.schema import Block, Body, Line, Origin, Usage
 from netlift.records import MAIN_THREAD, Author, Call, Mark, Message
 
 _SHELLS = frozenset(("Bash", "PowerShell"))
 _POLLS = frozenset(("BashOutput", "TaskOutput"))
+_DELEGATING = frozenset(("Task", "Agent", "Skill"))
+# `claude -p`, the SDKs and the like.
+_SCRIPTED = ("sdk", "mcp", "claude-code-github-action")
 _NO_USAGE = Usage()
 _NO_BODY = Body()
 
@@ -24,6 +29,7 @@ class _Reply(msgspec.Struct):
     index: int
     usage: Usage
     texts: list[str] = []
+    call_ids: list[str] = []
     # Something came back from the harness after its latest line.
     answered: bool = False
 
@@ -31,7 +37,10 @@ class _Reply(msgspec.Struct):
 class Thread:
     """Takes a thread's lines in the order of the file."""
 
-    def __init__(self, name: str, *, named_by_harness: bool) -> None:
+    def __init__(self, name: str, *, named_by_harness: bool, always_human: bool) -> None:
+        # Whether a script sent prompts, and whether a person did.
+        self.scripted = self.typed_in = False
+        self._always_human = always_human
         self._name = name
         self._named_by_harness = named_by_harness
         self._events: list[Message | Call | Mark] = []
@@ -52,6 +61,7 @@ class Thread:
             self._assistant(line, line.message or _NO_BODY)
         elif line.type == "user":
             harness = bool(line.is_meta or line.is_compact_summary) or _not_human(line.origin)
+            harness = harness or line.prompt_source == "system"
             self._user(line, (line.message or _NO_BODY).content, harness=harness)
         elif line.type == "attachment" and (queued := line.attachment):
             typed = queued.command_mode in (None, "prompt") and not queued.is_meta
@@ -78,14 +88,15 @@ class Thread:
         reply = self._reply
         if reply is None or not _continues(reply, identity, usage, blocks):
             reply = self._open_reply(identity, usage)
-        elif _token_counts(usage) > _token_counts(reply.usage):
+        elif _token_counts(usage) >= _token_counts(reply.usage):
             reply.usage = usage
         reply.answered = False
         for block in blocks:
             if block.type == "text" and block.text:
                 reply.texts.append(block.text)
             elif block.type == "tool_use":
-                self._call(block, body.model)
+                reply.call_ids.append(block.id or "")
+                self._call(block, body)
 
     def _open_reply(self, identity: tuple[str | None, str | None, str | None], usage: Usage) -> _Reply:
         self._close_reply()
@@ -102,18 +113,15 @@ class Thread:
         return self._reply
 
     def _close_reply(self) -> None:
-        if reply := self._reply:
-            self._events[reply.index] = replace(
-                self._events[reply.index],
-                text="\n\n".join(reply.texts) or None,
-                input_tokens=reply.usage.input_tokens,
-                output_tokens=reply.usage.output_tokens,
-                cache_read_tokens=reply.usage.cache_read_input_tokens,
-                cache_write_tokens=reply.usage.cache_creation_input_tokens,
-            )
+        if (reply := self._reply) and isinstance(opened := self._events[reply.index], Message):
+            text = "\n\n".join(reply.texts)
+            replay_key = _replay_key(reply.identity[0], "".join([text, *reply.call_ids]))
+            said = replace(opened, text=text or None, replay_key=replay_key)
+            self._events[reply.index], *extra = tokens.with_usage(said, _usage(reply.usage))
+            self._events += extra
         self._reply = None
 
-    def _call(self, block: Block, model: str | None) -> None:
+    def _call(self, block: Block, body: Body) -> None:
         tool, index = block.name or "unknown", len(self._events)
         given = block.input if isinstance(block.input, dict) else {}
         is_shell = tool in _SHELLS
@@ -125,7 +133,8 @@ class Thread:
             Call(
                 **self._place,
                 position=index,
-                model=model,
+                model=body.model,
+                replay_key=_replay_key(body.id, block.id or ""),
                 tool=tool,
                 is_shell=is_shell,
                 command=_text(given, "command") if is_shell else None,
@@ -162,9 +171,24 @@ class Thread:
             # Text typed into a refusal, or queued, can fall between the lines of one reply.
             if line.type == "user" and not line.tool_use_result:
                 self._close_reply()
-            self._message("human" if self._name == MAIN_THREAD else "parent", "\n\n".join(typed), attachments)
+            self._message(self._author(line), "\n\n".join(typed), attachments)
         elif notice:
+            self.scripted |= self._is_scripted(line)
             self._message("harness", request, attachments if request else 0)
+
+    def _is_scripted(self, line: Line) -> bool:
+        return str(line.entrypoint).startswith(_SCRIPTED) and not (
+            self._always_human or _is_human(line.origin)
+        )
+
+    def _author(self, line: Line) -> Author:
+        if self._name != MAIN_THREAD:
+            return "parent"
+        if self._is_scripted(line):
+            self.scripted = True
+            return "harness"
+        self.typed_in = True
+        return "human"
 
     def _message(self, author: Author, text: str, attachments: int) -> None:
         self._events.append(
@@ -189,18 +213,19 @@ class Thread:
             call = self._events[index]
             assert isinstance(call, Call)
             if block.is_error:
-                result = results.error_result(output)
+                result = results.error_result(output, line.tool_denial_kind)
             else:
                 result = results.success_result(output, line.tool_use_result, is_shell=call.is_shell)
                 self._set_result(self._polled.get(index), output)
-            if result.background:
-                self._background[result.background] = index
+            if result.running:
+                self._background[result.running] = index
             self._events[index] = replace(
                 call,
                 output=output,
                 status=result.status,
                 exit_code=result.exit_code,
                 malformed_arguments=call.malformed_arguments or result.malformed,
+                subagent=results.started_agent(line.tool_use_result) if call.tool in _DELEGATING else None,
             )
         return harness_text.refusal_text(output) if block.is_error else ""
 
@@ -238,6 +263,27 @@ def _token_counts(usage: Usage) -> tuple[int, int]:
 def _blocks(content: str | list[Block | str] | None) -> list[Block]:
     parts = [content] if isinstance(content, str) else content or []
     return [Block("text", part) if isinstance(part, str) else part for part in parts]
+
+
+def _replay_key(reply_id: str | None, content: str) -> str | None:
+    """A replay keeps the reply's id. Some gateways give every reply one id, so the content counts too."""
+    return f"{crc32(reply_id.encode()):08x}{crc32(content.encode()):08x}" if reply_id else None
+
+
+def _usage(usage: Usage) -> tokens.Usage:
+    return tokens.Usage(
+        usage.input_tokens,
+        usage.output_tokens,
+        usage.cache_read_input_tokens,
+        usage.cache_creation_input_tokens,
+        usage.cache_creation.ephemeral_1h_input_tokens or None if usage.cache_creation else None,
+        tokens.service_tier(usage.speed, usage.service_tier),
+        extra_calls=tokens.extra_calls(usage.iterations),
+    )
+
+
+def _is_human(origin: Origin | str | None) -> bool:
+    return (origin.kind if isinstance(origin, Origin) else origin) in ("human", "user")
 
 
 def _not_human(origin: Origin | str | None) -> bool:

@@ -7,30 +7,44 @@ from functools import lru_cache
 from typing import Any
 
 from netlift.parsing.booleans import parse_consent
-from netlift.readers.conversation import chat
+from netlift.readers.conversation import chat, results
 from netlift.readers.conversation.spans import Span
-from netlift.readers.decoding.values import as_count, as_name, as_object, as_text, first, parse_embedded_json
+from netlift.readers.conversation.tool_parts import ToolRequest, ToolResult
+from netlift.readers.conversation.usage import Usage, parse_usage
+from netlift.readers.decoding.values import as_list, as_name, as_object, as_text, first, parse_embedded_json
 
 _MODEL_OPERATIONS = ("chat", "text_completion", "completion", "generate_content", "call_llm")
+# Where OpenLLMetry, the AI SDK and LangSmith put what an application says of a call.
+_METADATA = ("traceloop.association.properties.", "ai.telemetry.metadata.", "langsmith.metadata.")
 _FACTS = {
-    "session_id": ("gen_ai.conversation.id", "session.id", "langfuse.session.id"),
-    "user_id": ("user.id", "enduser.id", "enduser.pseudo.id", "langfuse.user.id"),
+    "session_id": (
+        "gen_ai.conversation.id",
+        "session.id",
+        "langfuse.session.id",
+        "gcp.vertex.agent.session_id",
+        *(
+            prefix + name
+            for prefix in _METADATA
+            for name in ("session_id", "sessionId", "conversation_id", "thread_id")
+        ),
+    ),
+    "user_id": (
+        "user.id",
+        "enduser.id",
+        "enduser.pseudo.id",
+        "langfuse.user.id",
+        *(prefix + name for prefix in _METADATA for name in ("user_id", "userId")),
+    ),
 }
-_MODELS = ("gen_ai.response.model", "llm.model_name", "gen_ai.request.model")
-_TOKENS = (
-    ("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt"),
-    ("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens", "llm.token_count.completion"),
-    (
-        "gen_ai.usage.cache_read.input_tokens",
-        "gen_ai.usage.cache_read_input_tokens",
-        "llm.token_count.prompt_details.cache_read",
-    ),
-    (
-        "gen_ai.usage.cache_creation.input_tokens",
-        "gen_ai.usage.cache_creation_input_tokens",
-        "llm.token_count.prompt_details.cache_write",
-    ),
+_MODELS = (
+    "gen_ai.response.model",
+    "ai.response.model",
+    "llm.model_name",
+    "gen_ai.request.model",
+    "ai.model.id",
 )
+_COUNT = re.compile(r"(?:(?:gen_ai|llm|ai)\.usage|llm\.token_count)\.(.+)")
+_COSTS = ("llm.cost.total", "gen_ai.cost.total_cost", "operation.cost")
 _FLATTENED = re.compile(
     r"(llm\.(?:input_messages|output_messages|tools|request\.functions)|gen_ai\.(?:prompt|completion))"
     r"\.([0-9]{1,9}\..{1,200})"
@@ -51,8 +65,11 @@ def describe(span: Span, name: str, attributes: dict[str, Any], events: Events) 
         span.error = as_text(kind)
     if span.error == "":
         span.error = next((as_text(fields.get("exception.message")) for _, fields in events), None) or ""
+    if span.error is not None:
+        raised = [attributes.get("error.type"), *(fields.get("exception.type") for _, fields in events)]
+        span.error = next((each for each in map(str, raised) if results.control_flow(each)), span.error)
     inference = str(attributes.get("openinference.span.kind", "")).upper()
-    operation = first(attributes, "gen_ai.operation.name", "llm.request.type")
+    operation = first(attributes, "gen_ai.operation.name", "llm.request.type") or _sdk_operation(attributes)
     span.anonymous_calls = bool(inference)
     if inference == "TOOL" or operation == "execute_tool" or attributes.get("traceloop.span.kind") == "tool":
         _tool(span, name, attributes)
@@ -70,26 +87,46 @@ def describe(span: Span, name: str, attributes: dict[str, Any], events: Events) 
         _exchange(span, attributes, events)
 
 
+def _sdk_operation(attributes: dict[str, Any]) -> str | None:
+    """The GenAI conventions' name for a span of Vercel's AI SDK."""
+    if (name := as_name(attributes.get("ai.operationId"))) is None:
+        return None
+    if name.endswith((".doGenerate", ".doStream")):
+        return "chat"
+    if name.startswith(("ai.generate", "ai.stream")):
+        return "invoke_agent"
+    return "execute_tool" if name == "ai.toolCall" else name
+
+
+def _sdk_reply(attributes: dict[str, Any]) -> dict[str, Any] | None:
+    text = first(attributes, "ai.response.text", "ai.response.object")
+    given = parse_embedded_json(attributes.get("ai.response.toolCalls"))
+    return {"role": "assistant", "content": text, "tool_calls": as_list(given)} if text or given else None
+
+
 def _is_unnamed_call(attributes: dict[str, Any], inference: str, operation: Any) -> bool:
     return not inference and not operation and first(attributes, *_MODELS) is not None
 
 
 def _tool(span: Span, name: str, attributes: dict[str, Any]) -> None:
-    call_id = as_name(first(attributes, "gen_ai.tool.call.id", "tool.id", "tool_call.id"))
-    tool = as_name(first(attributes, "gen_ai.tool.name", "tool.name", "traceloop.entity.name"))
+    call_id = as_name(first(attributes, "gen_ai.tool.call.id", "tool.id", "tool_call.id", "ai.toolCall.id"))
+    tool = as_name(
+        first(attributes, "gen_ai.tool.name", "tool.name", "traceloop.entity.name", "ai.toolCall.name")
+    )
     arguments = first(
         attributes, "gen_ai.tool.call.arguments", "gen_ai.tool.args", "gcp.vertex.agent.tool_call_args",
-        "tool_arguments", "input.value", "traceloop.entity.input",
+        "tool_arguments", "input.value", "traceloop.entity.input", "ai.toolCall.args",
+        "ai.toolCall.input",
     )  # fmt: skip
     output = first(
         attributes, "gen_ai.tool.call.result", "gen_ai.output", "gcp.vertex.agent.tool_response",
-        "tool_response", "output.value", "traceloop.entity.output",
+        "tool_response", "output.value", "traceloop.entity.output", "ai.toolCall.result", "ai.toolCall.output",
     )  # fmt: skip
     span.kind = "tool"
-    span.request = chat.ToolRequest(
+    span.request = ToolRequest(
         call_id, tool or name.removeprefix("execute_tool ") or "unknown", _literal(arguments)
     )
-    span.result = chat.ToolResult(call_id, tool, as_text(output), None)
+    span.result = ToolResult(call_id, tool, as_text(output), None)
 
 
 def _literal(arguments: Any) -> Any:
@@ -114,6 +151,7 @@ def _exchange(span: Span, attributes: dict[str, Any], events: Events) -> None:
         or _inner(lists.get("llm.input_messages"), "message")
         or lists.get("gen_ai.prompt")
         or [_event_message(name, fields) for name, fields in events if name.endswith(".message")]
+        or first(attributes, "ai.prompt.messages", "ai.prompt")
         or first(attributes, "gen_ai.prompt", "gcp.vertex.agent.llm_request", "input.value")
     )
     returned = (
@@ -121,6 +159,7 @@ def _exchange(span: Span, attributes: dict[str, Any], events: Events) -> None:
         or _inner(lists.get("llm.output_messages"), "message")
         or lists.get("gen_ai.completion")
         or [_event_message(name, fields) for name, fields in events if name == "gen_ai.choice"][:1]
+        or _sdk_reply(attributes)
         or first(
             attributes, "gen_ai.completion", "gen_ai.output", "gcp.vertex.agent.llm_response", "output.value"
         )
@@ -132,6 +171,7 @@ def _exchange(span: Span, attributes: dict[str, Any], events: Events) -> None:
         attributes.get("gen_ai.tool.definitions")
         or _inner(_inner(lists.get("llm.tools"), "tool"), "json_schema")
         or lists.get("llm.request.functions")
+        or attributes.get("ai.prompt.tools")
     )
 
 
@@ -185,6 +225,15 @@ def _listed(node: dict[str, Any]) -> Any:
     return node
 
 
-def _usage(attributes: dict[str, Any]) -> chat.Usage | None:
-    sent, written, read, stored = (as_count(first(attributes, *names)) for names in _TOKENS)
-    return None if sent is None and written is None else chat.inclusive_usage(sent, written, read, stored)
+def _usage(attributes: dict[str, Any]) -> Usage | None:
+    counts = {name: value for key, value in attributes.items() if (name := _count_name(key))}
+    if cost := first(attributes, *_COSTS):
+        counts["cost"] = cost
+    tier = first(attributes, "openai.response.service_tier", "gen_ai.openai.response.service_tier")
+    return parse_usage(counts, inclusive=True, tier=tier)
+
+
+@lru_cache(maxsize=8192)
+def _count_name(key: str) -> str | None:
+    found = _COUNT.fullmatch(key)
+    return found[1] if found else None
