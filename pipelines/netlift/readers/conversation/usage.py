@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import force_setattr, replace
 
 from netlift.parsing.fields import normalize
 from netlift.readers.decoding.values import as_amount, as_count, as_list, as_name, as_object
@@ -60,19 +60,25 @@ class Usage(Struct, frozen=True, gc=False):
         }
 
 
+_FIELDS = (*Usage().totals(), "service_tier")
+
+
 def with_usage(reply: Message, used: Usage | None) -> list[Message]:
-    """The reply with its tokens, then a message for each extra call."""
+    """Gives the reply its tokens, in place. Returns it with a message for each extra call."""
     if used is None:
         return [reply]
-    found = [replace(reply, **used.totals(), service_tier=used.service_tier)]
+    extras = []
     for number, (model, extra) in enumerate(used.extra_calls):
         # An advisor's model is not the session's, so it gets a thread of its own.
         call = replace(
             reply, text=None, model=model or reply.model, thread=ADVISOR_THREAD if model else reply.thread,
             key=f"{reply.key}:extra{number}", replay_key=reply.replay_key and f"{reply.replay_key}:{number}",
         )  # fmt: skip
-        found += with_usage(call, extra)
-    return found
+        extras += with_usage(call, extra)
+    for name in _FIELDS:
+        if (value := getattr(used, name)) is not None:
+            force_setattr(reply, name, value)
+    return [reply, *extras]
 
 
 def service_tier(*names: Any) -> str | None:
@@ -110,7 +116,7 @@ def parse_usage(given: Any, *, inclusive: bool | None = None, tier: Any = None) 
                 rest in (thought, cached + thought),
             )
     return Usage(
-        sent if cache_apart else without_cache(sent, cached),
+        sent if cache_apart else _without_cache(sent, cached),
         (written or 0) + thought if thought and thought_apart else written,
         read,
         stored,
@@ -122,7 +128,14 @@ def parse_usage(given: Any, *, inclusive: bool | None = None, tier: Any = None) 
     )
 
 
-def without_cache(sent: int | None, cached: int) -> int | None:
+def inclusive_usage(
+    sent: int | None, written: int | None, read: int | None, stored: int | None = None
+) -> Usage:
+    """The usage of a call whose input count includes the cached tokens."""
+    return Usage(_without_cache(sent, (read or 0) + (stored or 0)), written, read, stored)
+
+
+def _without_cache(sent: int | None, cached: int) -> int | None:
     """Subtracts cached tokens from the input count, unless it is too small to have included them."""
     return sent - cached if sent is not None and sent >= cached else sent
 

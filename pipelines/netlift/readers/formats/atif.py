@@ -13,7 +13,7 @@ from netlift.readers.conversation.chat import ChatMessage
 from netlift.readers.conversation.results import CallResult, as_exit_code, exited
 from netlift.readers.conversation.tool_parts import ToolRequest, ToolResult, text_of
 from netlift.readers.conversation.transcript import Transcript
-from netlift.readers.conversation.usage import Usage, parse_usage, without_cache
+from netlift.readers.conversation.usage import Usage, inclusive_usage, parse_usage
 from netlift.readers.decoding import source_fields
 from netlift.readers.decoding.log import Format, Log
 from netlift.readers.decoding.pruning import Tokens
@@ -188,7 +188,9 @@ def _usage(counts: dict[str, Any], extra: Any, agent: _Agent) -> Usage | None:
         thought = as_count(as_object(extra).get("reasoning_tokens"))
         written = (used.output_tokens or 0) + thought if thought else used.output_tokens
         return replace(
-            used, input_tokens=without_cache(sent, used.cache_read_tokens or 0), output_tokens=written
+            used,
+            input_tokens=inclusive_usage(sent, written, used.cache_read_tokens).input_tokens,
+            output_tokens=written,
         )
     return used
 

@@ -223,7 +223,7 @@ class Thread:
                 call,
                 output=output,
                 status=result.status,
-                exit_code=result.exit_code,
+                exit_code=result.exit_code if call.is_shell else None,
                 malformed_arguments=call.malformed_arguments or result.malformed,
                 subagent=results.started_agent(line.tool_use_result) if call.tool in _DELEGATING else None,
             )

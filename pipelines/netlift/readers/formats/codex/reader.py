@@ -10,7 +10,7 @@ from msgspec.structs import force_setattr, replace
 from netlift.readers.conversation import calls, harness_text
 from netlift.readers.conversation.pending import PendingCalls
 from netlift.readers.conversation.tool_parts import text_of
-from netlift.readers.conversation.usage import Usage, service_tier
+from netlift.readers.conversation.usage import Usage, service_tier, with_usage
 from netlift.readers.decoding.log import Format, Log
 from netlift.readers.decoding.values import as_name, as_object, as_time, digest, parse_embedded_json
 from netlift.readers.formats.codex.history import Replay, Tokens
@@ -125,7 +125,7 @@ class _Rollout:
         return f"{self._thread}:{stem}:{count}"
 
     def _prompt(self, line: Line, text: str, attachments: int, copy: str) -> Message:
-        if text.startswith("# ") and (request := _REQUEST.search(text)):
+        if text.lstrip().startswith("# ") and (request := _REQUEST.search(text)):
             text = text[request.end() :]
         text, ts = text.strip(), self._time(line)
         words = harness_text.typed_text(text)
@@ -142,7 +142,7 @@ class _Rollout:
     def _usage(self, line: Line, used: Usage | None) -> None:
         if used:
             reply = Message(**self._place(line), model=self._model, author="agent", service_tier=self._tier)
-            self.events.append(replace(reply, **used.totals()))
+            self.events += with_usage(reply, used)
 
     def _call(self, line: Line, item: Item) -> None:
         tool = item.name or as_name(as_object(item.function).get("name"))

@@ -120,7 +120,8 @@ def _tool(span: Span, name: str, attributes: dict[str, Any]) -> None:
     )  # fmt: skip
     output = first(
         attributes, "gen_ai.tool.call.result", "gen_ai.output", "gcp.vertex.agent.tool_response",
-        "tool_response", "output.value", "traceloop.entity.output", "ai.toolCall.result", "ai.toolCall.output",
+        "tool_response", "output.value", "traceloop.entity.output", "ai.toolCall.result",
+        "ai.toolCall.output",
     )  # fmt: skip
     span.kind = "tool"
     span.request = ToolRequest(
