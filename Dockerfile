@@ -3,6 +3,9 @@ FROM python:3.11-slim-bookworm
 # The owner of the workspace on the host.
 ARG NETLIFT_UID=1000
 
+# For `entire:` sources.
+RUN apt-get update && apt-get install --yes --no-install-recommends git && rm -rf /var/lib/apt/lists/*
+
 RUN --mount=type=bind,target=/source \
 	--mount=type=cache,target=/root/.cache/pip \
 	pip install --constraint /source/constraints.txt "/source[cluster,s3]" \

@@ -150,6 +150,10 @@ class Session(Struct, frozen=True, kw_only=True, omit_defaults=True):
     folder: str | None = None
     remote: str | None = None
     branch: str | None = None
+    # The SHA-256 of the folder's path, from a log that has nothing else of it.
+    folder_hash: str | None = None
+    # The person's name, which is only used to remove it from the text.
+    user_name: str | None = None
     started_at: int | None = None
     updated_at: int | None = None
     # Declared for the whole session. Without it, the first model that answered is used.

@@ -44,6 +44,7 @@ def open_fragments(database: duckdb.DuckDBPyConnection, lake: Lake) -> None:
     create_view(database, "side_rows", lake, lake.parts("side_rows"), SIDE_ROWS)
     database.execute(load_sql(__package__, "load_selection"), msgspec.structs.asdict(read_selection(lake)))
     run_script(database, "select_fragments")
+    run_script(database, "find_projects")
 
 
 def count_selected(database: duckdb.DuckDBPyConnection) -> dict[str, int]:

@@ -35,6 +35,7 @@ class Summary(msgspec.Struct, frozen=True, kw_only=True):
     session_id: str
     source_format: str
     model: str | None
+    project: str | None
     started_at: datetime | None
     human_turns: int | None
     # Includes the calls that only poll a running command, which `shell_calls` leaves out.

@@ -1,6 +1,5 @@
 """`netlift inspect`."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -15,15 +14,15 @@ from netlift.workspace import Workspace
 
 
 def inspect(
-    paths: Annotated[list[Path], typer.Argument(help="Log files, folders or globs.")],
+    paths: Annotated[list[Path], typer.Argument(help="Log files, folders, globs or entire:REPOSITORY.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print one line of JSON for each session.")] = False,
     home: Home = None,
 ) -> None:
     """Show what netlift reads in some logs, with the workspace's settings. The workspace is not changed."""
     from netlift.assembly.preview import preview
     from netlift.config import load_config
-    from netlift.lake import s3
     from netlift.landing.account import describe_account
+    from netlift.landing.discovery import absolute, exists
     from netlift.landing.scope import find_scope
     from netlift.privacy.pseudonyms import peek_pseudonyms
     from netlift.privacy.redaction import Redactor
@@ -31,11 +30,9 @@ def inspect(
     workspace = Workspace.locate(home)
     config = load_config(workspace)
     redactor = Redactor(peek_pseudonyms(workspace), config.privacy.patterns)
-    scope = find_scope(workspace, config, [s3.absolute(path) for path in paths])
+    scope = find_scope(workspace, config, [absolute(path) for path in paths])
     for path, shown in zip(scope.empty, redactor.lines(scope.empty), strict=True):
-        raise UsageError(
-            f"There are no files in {shown}." if os.path.lexists(path) else f"{shown} does not exist."
-        )
+        raise UsageError(f"There are no files in {shown}." if exists(path) else f"{shown} does not exist.")
     # An excluded file is read too: this is how one finds out what is wrong with it.
     files = scope.files + scope.excluded
     found = preview(files, redactor, require_consent=config.privacy.require_consent)

@@ -14,7 +14,9 @@ Home = Annotated[
 ]
 Paths = Annotated[
     list[Path] | None,
-    typer.Argument(help="Log files or folders.", show_default="the configured sources, else the inbox"),
+    typer.Argument(
+        help="Log files, folders or entire:REPOSITORY.", show_default="the configured sources, else the inbox"
+    ),
 ]
 Public = Annotated[
     bool, typer.Option("--public", help="Withhold from the report the figures that rest on few users.")

@@ -27,7 +27,15 @@ FRAGMENTS = schema_of(
         "source": pl.String,
         "source_format": pl.String,
         "user_key": pl.String,
+        # The user is the account in a path, and was not declared.
+        "user_is_inferred": pl.Boolean,
         "project": pl.String,
+        # Where the project was not declared, pseudonyms: of its name, of its remote, of its folder if that
+        # is in a repository, and, without a remote, of the paths and then the names of the folders above.
+        "name_key": pl.String,
+        "remote_key": pl.String,
+        "folder_key": pl.String,
+        "parent_keys": pl.List(pl.String),
         "started_at": pl.Datetime("us"),
         "updated_at": pl.Datetime("us"),
         "first_event_at": pl.Datetime("us"),

@@ -1,22 +1,22 @@
 """Turns sessions into the lake's rows: measures, truncates and redacts their text."""
 
 import hashlib
-import re
 from typing import Any
 
 import msgspec
 import polars as pl
-from msgspec.structs import force_setattr
+from msgspec.structs import asdict, force_setattr
 
 from netlift.lake.tables import EVENTS, FRAGMENTS
+from netlift.landing.attribution import find_account, find_project
+from netlift.landing.mentions import TEXTS, Mentions, find_mentions
 from netlift.landing.python_syntax import has_syntax_error
-from netlift.privacy import truncation
+from netlift.privacy import people, truncation
 from netlift.privacy.redaction import Redactor
 from netlift.records import MAIN_THREAD, Call, Session
 
 _encoder = msgspec.json.Encoder(order="deterministic")
 
-_TEXTS = ("text", "command", "arguments", "output", "path")
 # Text up to this length is never truncated.
 _SHORT = sum(truncation.TOOL_OUTPUT)
 # The authors of requests. A harness's message has text only if it passes one on.
@@ -33,8 +33,6 @@ _RARE = (
     "cache_write_tokens", "cache_write_1h_tokens",
 )  # fmt: skip
 _EVENT_NAMES = ("key", "thread", "model", "tool", "value", "subagent", "service_tier")
-# A user id that is unlikely to be an ordinary word or number too.
-_DISTINCTIVE = re.compile(r"(?=.*[^\W\d])(?=.*[\W\d_]).{5,200}|.{8,200}")
 _STEP = r"(?m)^[ \t]*(?:[-*•][ \t]|[0-9]{1,2}(?:[.)][ \t]|[、）]))"
 _CODE = (
     r"(?m)```|Traceback \(most recent|[{}][ \t]*$|\);[ \t]*$"
@@ -52,6 +50,7 @@ class Batch:
         self._event_counts: list[int] = []
         self._output_lengths: list[int | None] = []
         self._syntax_errors: dict[int, bool] = {}
+        self._mentions = Mentions()
         self._salt = redactor.version
 
     def __len__(self) -> int:
@@ -64,6 +63,8 @@ class Batch:
 
     def add(self, session: Session, source: str, file_key: str) -> None:
         """Adds a session. Its events are truncated in place, since copying them is too slow."""
+        account = find_account(session)
+        known = find_mentions(session, account)
         for place, event in enumerate(session.events, len(self._output_lengths)):
             if type(event) is Call:
                 if (event.content is not None or event.command) and (
@@ -78,10 +79,6 @@ class Batch:
                 if text and len(text) > _SHORT and getattr(event, "author", None) not in _REQUESTERS:
                     force_setattr(event, "text", truncation.clip(text, truncation.AGENT_TEXT))
         events = _encoder.encode_lines(session.events)
-        user = session.user_id if session.user_id and _DISTINCTIVE.fullmatch(session.user_id) else None
-        if user and _encoder.encode(user)[1:-1] in events:
-            _redact_user(session, user)
-            events = _encoder.encode_lines(session.events)
         prefix = f"{session.namespace}/" if session.namespace else ""
         row = {name: getattr(session, name) for name in _COPIED}
         row["session_id"] = prefix + session.session_id
@@ -97,16 +94,23 @@ class Batch:
                 row[name] = value
         for name in _DOCUMENTS:
             if value := getattr(session, name):
-                if user and name == "features":
+                if known and name == "features":
                     value = {
-                        key: _replace_user(user, item) if isinstance(item, str) else item
+                        key: people.replace_known(frozenset(known), item) if isinstance(item, str) else item
                         for key, item in value.items()
                     }
                 row[name] = _encoder.encode(value).decode()
         # Hashed before the pseudonym is made, so that tie-breaks do not depend on the secret key.
-        digest = hashlib.sha256(_encoder.encode((row, session.user_id, self._salt)) + events).digest()
+        user = session.user_id or account
+        place = session.folder, session.folder_hash, session.remote, session.branch
+        digest = hashlib.sha256(_encoder.encode((row, user, place, known, self._salt)) + events).digest()
         row["fragment_id"] = int.from_bytes(digest[:8], signed=True)
-        row["user_key"] = session.user_id and self._redactor.pseudonyms.of("user", session.user_id)
+        row["user_key"] = user and self._redactor.pseudonyms.of("user", user)
+        row["user_is_inferred"] = not session.user_id
+        if any(place) and not session.project:
+            own = [name for name in (account, session.user_name, session.user_id) if name]
+            row |= asdict(find_project(session, own, self._redactor.pseudonyms))
+        self._mentions.add(row["session_id"], known)
         row["file_key"] = file_key
         self._fragments.append(row)
         self._events += events
@@ -141,12 +145,13 @@ class Batch:
         )
         if errors := self._syntax_errors:
             frame = frame.with_columns(frame["syntax_error"].scatter(list(errors), list(errors.values())))
-        frame = _measure(frame.filter(keep.gather(places["owner"])))
+        kept = keep.gather(places["owner"])
+        frame, owners = _measure(frame.filter(kept)), places["owner"].filter(kept)
         frame = frame.with_columns(
-            *(self._redactor.text(frame[name]) for name in _TEXTS),
+            *(self._mentions.replace(self._redactor.text(frame[name]), owners) for name in TEXTS),
             *(self._redactor.names(frame[name]) for name in _EVENT_NAMES),
         )
-        return frame.with_columns(truncation.trim(pl.col(name)).alias(name) for name in _TEXTS)
+        return frame.with_columns(truncation.trim(pl.col(name)).alias(name) for name in TEXTS)
 
 
 def with_event_totals(fragments: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
@@ -178,22 +183,6 @@ def _clip_call(call: Call) -> int | None:
     if call.content is not None:
         force_setattr(call, "content", None)
     return None if output is None else len(output)
-
-
-def _redact_user(session: Session, user: str) -> None:
-    for event in session.events:
-        for name in _TEXTS:
-            if text := getattr(event, name, None):
-                force_setattr(event, name, _replace_user(user, text))
-
-
-def _replace_user(user: str, text: str) -> str:
-    if user not in text:
-        return text
-    # Left where it is a part of a longer word, or of an e-mail address, which is redacted whole.
-    return re.sub(
-        rf"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])){re.escape(user)}(?![A-Za-z0-9]|@[\w-]+\.)", "[USER]", text
-    )
 
 
 def _parse(lines: bytes, schema: pl.Schema) -> pl.DataFrame:

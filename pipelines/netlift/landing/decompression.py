@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 
 import zstandard
 
+from netlift.landing.entire import Transcript
 from netlift.landing.s3_objects import StoredObject
 
 # A file may expand to the larger of these. Real logs shrink about tenfold.
@@ -33,7 +34,7 @@ class StreamEnd:
 
 
 @contextmanager
-def open_log(path: Path | StoredObject, size: int, end: StreamEnd) -> Iterator[BinaryIO]:
+def open_log(path: Path | StoredObject | Transcript, size: int, end: StreamEnd) -> Iterator[BinaryIO]:
     """The file's content, decompressed if its first bytes say so."""
     with path.open("rb", buffering=_BUFFER_BYTES if size > _BUFFER_BYTES else 1 << 16) as file:
         magic = file.read(4)

@@ -1,4 +1,4 @@
-"""Finding the files that a source names: a file, a folder or a glob."""
+"""Finding the files that a source names: a file, a folder, a glob or a repository's checkpoints."""
 
 import os
 import re
@@ -10,6 +10,8 @@ from pathlib import Path
 from netlift.config.sources import Source
 from netlift.config.storage import Storage
 from netlift.lake import s3
+from netlift.landing import entire
+from netlift.landing.entire import Transcript
 from netlift.landing.s3_objects import StoredObject, covers, fixed_part, list_objects
 
 _WILDCARD = re.compile(r"[*?\[]")
@@ -19,7 +21,7 @@ _AGENT_FOLDERS = (".claude", ".codex", ".gemini")
 
 @dataclass(frozen=True, slots=True)
 class LogFile:
-    path: Path | StoredObject
+    path: Path | StoredObject | Transcript
     size: int
     modified_ns: int
     source: Source
@@ -42,6 +44,8 @@ class Search:
         seen = {str(path) for path in self.skip}
         if s3.is_url(source.path):
             return self._add_objects(source, seen)
+        if entire.is_source(source.path):
+            return self._add_transcripts(source)
         below = tuple(f"{path}{os.sep}" for path in self.skip)
         for root in _roots(source.path, self.base):
             for path, status in self._walk(os.path.realpath(root), seen, below):
@@ -49,6 +53,12 @@ class Search:
                 size, modified_ns = (status.st_size, status.st_mtime_ns) if status else (0, 0)
                 self.files.setdefault(path, LogFile(Path(path), size, modified_ns, source))
         return count
+
+    def _add_transcripts(self, source: Source) -> int:
+        transcripts = list(entire.list_transcripts(entire.repository_of(source.path, self.base)))
+        for each in transcripts:
+            self.files.setdefault(each.url, LogFile(each, each.size, each.version, source))
+        return len(transcripts)
 
     def _add_objects(self, source: Source, skip: set[str]) -> int:
         count, root = 0, fixed_part(source.path)
@@ -104,12 +114,27 @@ def discover(
     return list(search.files.values())
 
 
+def absolute(path: Path | str) -> str:
+    """A source's path as it was typed, made absolute."""
+    if entire.is_source(str(path)):
+        return entire.SCHEME + entire.repository_of(str(path), Path.cwd())
+    return s3.absolute(path)
+
+
+def exists(path: str) -> bool:
+    return os.path.lexists(path.removeprefix(entire.SCHEME))
+
+
 def with_settings(files: Sequence[LogFile], configured: Sequence[Source], base: Path) -> list[LogFile]:
     """Gives each file the first configured source that it lies in, if there is one."""
     owners: dict[Path, Source] = {}
+    repositories: dict[str, list[Source]] = {}
     for source in configured:
-        for root in [] if s3.is_url(source.path) else _roots(source.path, base):
-            owners.setdefault(Path(os.path.realpath(root)), source)
+        if entire.is_source(source.path):
+            repositories.setdefault(entire.repository_of(source.path, base), []).append(source)
+        elif not s3.is_url(source.path):
+            for root in _roots(source.path, base):
+                owners.setdefault(Path(os.path.realpath(root)), source)
     if not configured:
         return list(files)
     settled = []
@@ -118,6 +143,8 @@ def with_settings(files: Sequence[LogFile], configured: Sequence[Source], base: 
             around = [
                 each for each in configured if s3.is_url(each.path) and covers(each.path, file.path.url)
             ]
+        elif isinstance(file.path, Transcript):
+            around = repositories.get(file.path.repository, [])
         else:
             around = [owners[place] for place in (file.path, *file.path.parents) if place in owners]
         source = min(around, key=configured.index, default=file.source)

@@ -7,6 +7,7 @@ from pathlib import PurePath
 from netlift import readers
 from netlift.landing.decompression import StreamEnd, open_log
 from netlift.landing.discovery import LogFile
+from netlift.landing.entire import Transcript
 from netlift.records import Account, Reject, Session
 
 _CLOCK_SKEW = timedelta(hours=1)
@@ -68,9 +69,13 @@ class FileReader:
     def _read(self) -> Iterator[Session]:
         file, account, end = self._file, self.account, StreamEnd()
         name = f"{self.name.stem}{self._name_suffix}{self.name.suffix}"
+        transcript = file.path if isinstance(file.path, Transcript) else None
+        # A partial clone lacks it. That is no fault of a record, and its stamp changes once it is fetched.
+        self._unreadable = transcript is not None and not transcript.blobs
         try:
             with open_log(file.path, file.size, end) as stream:
-                yield from readers.read(stream, name, file.source, account)
+                for session in readers.read(stream, name, file.source, account):
+                    yield transcript.attribute(session, file.source) if transcript else session
         except OSError as error:
             end.error = f"cannot read the file: {error.strerror or error}"
             self.read_again_at = 0

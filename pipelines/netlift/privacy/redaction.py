@@ -10,6 +10,7 @@ import polars as pl
 
 from netlift.privacy import rules
 from netlift.privacy.pseudonyms import Pseudonyms
+from netlift.privacy.rules import control_sequences
 from netlift.privacy.rules.credentials import SECRET, is_secret_field
 
 # Delimits the matches that are passed to a rule's replacement function.
@@ -77,14 +78,17 @@ class Redactor:
     def _changes(self, texts: pl.Series) -> tuple[pl.Series, pl.Series]:
         """The distinct texts that redaction changes, before and after."""
         before = texts.drop_nulls().unique()
-        after = before.clone()
+        plain = before.clone()
+        if len(rows := before.str.contains(control_sequences.HINT).arg_true()):
+            plain.scatter(rows, list(map(control_sequences.strip_controls, before.gather(rows))))
+        after = plain.clone()
         found: dict[str, pl.Series] = {}
         own = [rules.Rule(pattern, "[REDACTED]") for pattern in self.patterns]
-        # Hints are searched in the original text, so rules can share one. A rule runs only on its hits.
+        # Hints are searched in the unredacted text, so rules can share one. A rule runs only on its hits.
         for rule in (*own, *rules.RULES) if len(before) else ():
             hint = rule.hint or rule.pattern
             if hint not in found:
-                found[hint] = before.str.contains(hint).arg_true()
+                found[hint] = plain.str.contains(hint).arg_true()
             if len(rows := found[hint]):
                 after.scatter(rows, _apply(rule, after.gather(rows)))
         changed = after != before

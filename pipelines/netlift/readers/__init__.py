@@ -49,6 +49,8 @@ def read(stream: BinaryIO, name: str, source: Source, account: Account) -> Itera
     log = Log(stream, name, source, account)
     if chosen := log.choose((*messages.mapped(source), *plugins.installed(), *FORMATS)):
         account.source_format = chosen.name
+        if chosen in FORMATS:
+            source_fields.check_usable(source, chosen.name, chosen.fields)
         plain = source_fields.has_no_settings(source)
         try:
             for session in chosen.read(log):

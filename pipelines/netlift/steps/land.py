@@ -1,7 +1,6 @@
 """The land step: reads new and changed logs into the lake, and settles the run's date."""
 
 import logging
-import os
 from datetime import timedelta
 
 import polars as pl
@@ -11,6 +10,7 @@ from netlift.errors import EmptyWindowError, UsageError
 from netlift.lake.integrity import require_whole
 from netlift.lake.selection import Selection, store_selection
 from netlift.landing import ledger
+from netlift.landing.discovery import exists
 from netlift.landing.land import land as land_files
 from netlift.landing.scope import Scope, excludes_file, find_scope
 from netlift.landing.shard import Landing
@@ -76,7 +76,7 @@ def _land(job: Job) -> None:
 
 def _check_sources(job: Job, scope: Scope, redactor: Redactor) -> None:
     for path, shown in zip(scope.empty, redactor.lines(scope.empty), strict=True):
-        if job.run.request.paths and not os.path.lexists(path):
+        if job.run.request.paths and not exists(path):
             raise UsageError(f"{shown} does not exist. Name a file, a folder or a glob of logs.")
         if not scope.files and not job.lake.parts("fragments"):
             raise UsageError(f"There are no files in {shown}. Put logs there, or name a folder of logs.")

@@ -18,7 +18,15 @@ select
     session_id,
     (hash(assignments, success, features) >> 1)::bigint as fragment_id,
     null as ended_at
-from side_facts;
+from side_facts
+union all
+-- So does a project, which another session can change.
+select
+    session_id,
+    (hash(project) >> 1)::bigint as fragment_id,
+    null as ended_at
+from projects
+where session_id in (select fragments.session_id from fragments);
 
 insert into landed.changed_sessions
 with changed as (

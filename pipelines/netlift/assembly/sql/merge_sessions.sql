@@ -14,10 +14,12 @@ declared as (
     select
         session_id,
         min(started_at) as started_at,
+        arg_min(user_key, (user_is_inferred is true, precedence)) as user_key,
+        arg_min(project, precedence) filter (name_key is null) as project,
         max(unknown_records) as unknown_records,
         arg_min(columns([
             'harness_version', 'cache_read_tokens', 'cache_write_tokens', 'cache_write_1h_tokens',
-            'source', 'source_format', 'user_key', 'project', 'model', 'components', 'assignments',
+            'source', 'source_format', 'model', 'components', 'assignments',
             'task_id', 'task_type', 'complexity', 'features', 'tools', 'success', 'cost_usd',
             'input_tokens', 'output_tokens', 'turn_total', 'tool_call_total', 'shell_call_total'
         ]), precedence),
@@ -47,7 +49,7 @@ select
     declared.source,
     declared.source_format,
     declared.user_key,
-    declared.project,
+    coalesce(declared.project, projects.project) as project,
     declared.model,
     declared.components::json as components,
     -- A side table overrides the log: of two assignments of one component, dbt takes the first.
@@ -82,6 +84,7 @@ select
     declared.pre_extracted
 from declared
 left join spans on declared.session_id = spans.session_id
+left join projects on declared.session_id = projects.session_id
 left join side_facts as side on declared.session_id = side.session_id
 left join resumed on declared.session_id = resumed.session_id
 where resumed.session_id is null or spans.session_id is not null;

@@ -37,6 +37,7 @@ select
     session_id,
     source_format,
     coalesce(model, first_model) as model,
+    project,
     started_at at time zone 'UTC' as started_at,
     if(uses_turn_total, turn_total, coalesce(human_turns, 0)) as human_turns,
     if(uses_call_totals, tool_call_total, coalesce(tool_calls, 0)) as tool_calls,

@@ -1,12 +1,12 @@
 """What counts as a secret or a personal detail."""
 
-from netlift.privacy.rules import credentials, personal
+from netlift.privacy.rules import accounts, credentials, personal
 from netlift.privacy.rules.rule import Rule
 
 __all__ = ["RULES", "VERSION", "Rule"]
 
-# Raise it when a rule changes, so that every file is read again.
-VERSION = 1
+# Raise it when a rule changes, here or in `privacy.people`, so that every file is read again.
+VERSION = 2
 
 # In the order that they are applied.
-RULES = (*credentials.RULES, *personal.RULES)
+RULES = (*credentials.RULES, *accounts.NUMBER_RULES, *personal.RULES, *accounts.LOGIN_RULES)

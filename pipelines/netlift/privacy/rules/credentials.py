@@ -9,7 +9,7 @@ SECRET = "[SECRET]"
 
 _PEM = r"[A-Z0-9 ]*PRIVATE KEY(?: BLOCK)? ?-{4,5}"
 _BREAK = r"""(?:[ \t\r\n"',>|→]|\\+[nr])"""
-_VENDORS = "|".join(
+VENDOR_KEY = "|".join(
     (
         r"sk-[\w-]*(?:[A-Z0-9][\w-]{11}|[a-z]{20})[\w-]*",
         r"(?:[sr]k_(?:live|test)|whsec|gh[pousr]|github_pat|do[opr]_v1|shp(?:at|ss|ca|pa)|lin_api|lsv2)_\w{16,}",
@@ -163,7 +163,7 @@ RULES = (
         "[PRIVATE_KEY]",
         "PRIVATE KEY",
     ),
-    Rule(rf"{START}(?-u:{_VENDORS})", "${1}" + SECRET, rf"(?-u:{_VENDORS})"),
+    Rule(rf"{START}(?-u:{VENDOR_KEY})", "${1}" + SECRET, rf"(?-u:{VENDOR_KEY})"),
     Rule(r"(?:sha[0-9]+-)?[A-Za-z0-9+/]{60,}={0,2}", _hide_base64, r"[A-Za-z0-9+/]{60}"),
     Rule(r"""(:\\?/\\?/)[^\s:/@"'\[]*:[^\s/"']+@""", "${1}[USER]:[SECRET]@", "@"),
     Rule(r"(://)[A-Za-z0-9_-]{16,}@", "${1}[SECRET]@", "@"),

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-# The start of a word, also beside CJK text and after an escape such as a literal \n or %20.
-START = r"(\\[nrt]|%[0-9A-F]{2}|_|(?-u:\b))"
+# The start of a word, also beside CJK text and after an escape such as a literal \n, %20 or \e[1m.
+START = r"(\\[nrt]|\[[0-9;]*[mK]|%[0-9A-F]{2}|_|(?-u:\b))"
 
 
 @dataclass(frozen=True)

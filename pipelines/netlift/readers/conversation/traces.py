@@ -112,10 +112,9 @@ def _session(
         conversation.add(span, thread)
     events, failures = conversation.events()
     spans = [span for span, _ in members]
-    # A user's id is on ordinary web requests too, and so does not make a session.
-    if not (
-        events or failures or facts.keys() - {"user_id"} or (facts and any(s.kind != "other" for s in spans))
-    ):
+    # Who and where are on ordinary web requests too, and so do not make a session.
+    declares = facts.keys() - {"user_id", "project", "remote"}
+    if not (events or failures or declares or (facts and any(s.kind != "other" for s in spans))):
         log.ignore("trace:no-model-call")
         return
     if starts := [span.start for span in spans if span.start and (span.facts or span.kind != "other")]:

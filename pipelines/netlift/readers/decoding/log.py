@@ -45,6 +45,8 @@ class Format(msgspec.Struct, frozen=True):
     # Raise it when a built-in reader gives other records for the same bytes, and files are landed again.
     # 0 is left out of `readers.VERSION`, so that workspaces from before formats had versions stay current.
     version: int = 1
+    # The names in a source's `fields` that a built-in reader applies. Any other is an error.
+    fields: Set[str] = frozenset()
 
 
 class Log:

@@ -1,10 +1,12 @@
 """Applies a source's settings: its own field names, and constants such as `model`."""
 
+from collections.abc import Set
 from typing import Any
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from netlift.config.sources import Fields, Source
+from netlift.errors import UsageError
 from netlift.parsing.booleans import parse_outcome
 from netlift.parsing.fields import FieldError, normalize
 from netlift.parsing.numbers import parse_number
@@ -13,6 +15,8 @@ from netlift.readers.decoding.values import as_name, parse_embedded_json
 from netlift.records import Message, Session
 
 NO_FIELDS = Fields()
+# The names in `fields` that `declared` applies.
+DECLARED = frozenset(Fields.__struct_fields__) - {"messages"}
 
 
 def lookup(value: Any, path: str | None) -> Any:
@@ -78,6 +82,17 @@ def declared(record: Any, fields: Fields) -> dict[str, Any]:
 def synthetic_id(*parts: str | None) -> str:
     """An id for a session that has none, from its model, task and trial, or a digest in place of one."""
     return "/".join(part for part in parts if part)
+
+
+def check_usable(source: Source, format_name: str, usable: Set[str]) -> None:
+    unusable = [name for name, path in asdict(source.fields).items() if path and name not in usable]
+    if unusable:
+        keys = " and ".join(f"`fields.{name}`" for name in unusable)
+        raise UsageError(
+            f"The source {source.name} has {format_name} logs, whose reader cannot use {keys}. "
+            "Take that out, or give these logs a source of their own. A source can set `user`, `project` and "
+            "`model` for all of its logs."
+        )
 
 
 def has_no_settings(source: Source) -> bool:

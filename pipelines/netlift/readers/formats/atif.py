@@ -112,7 +112,8 @@ def _read(log: Log) -> Iterator[Session]:
 def _session(trajectory: _Trajectory, line: int, log: Log) -> Session:
     agent, role = trajectory.agent or _Agent(), log.source.user_role
     user: Author = "harness" if role != "human" and _SCRIPTED.match(agent.name or "") else "human"
-    part = as_count(as_object(agent.extra).get("continuation_index")) or 0
+    extra = as_object(agent.extra)
+    part = as_count(extra.get("continuation_index")) or 0
     main = _transcript(trajectory, Transcript(user, part), log)
     events = [*main.finish(), *_subagent_events(trajectory, main, part, log)]
     model = next((event.model for event in events if event.model), None)
@@ -126,6 +127,8 @@ def _session(trajectory: _Trajectory, line: int, log: Log) -> Session:
         source_format=NAME,
         events=tuple(events),
         line=line,
+        folder=as_name(extra.get("cwd") or next(iter(as_list(extra.get("cwds"))), None)),
+        remote=as_name(as_object(extra.get("git")).get("repository_url")),
         # A continuation's totals cover the parts before it, so it must win the merge.
         updated_at=part or None,
         components={"harness": name} if (name := as_name(agent.name)) else {},
@@ -261,4 +264,4 @@ def _requests_in_text(text: str) -> list[ToolRequest]:
     ]
 
 
-FORMATS = (Format(NAME, _claims, _read, order=40, version=0),)
+FORMATS = (Format(NAME, _claims, _read, order=40, version=0, fields=source_fields.DECLARED),)

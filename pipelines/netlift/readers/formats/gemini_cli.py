@@ -1,7 +1,9 @@
 """Gemini CLI recordings: one document, or JSON Lines that add, replace and rewind messages."""
 
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Set
+from hashlib import sha256
+from itertools import chain, islice
 from typing import Any
 
 from msgspec import Struct, field
@@ -28,6 +30,9 @@ _DECLINED = re.compile(
     r"|execution blocked"
 )
 _NOTICES = ("info", "warning", "error")
+# An absolute path in JSON text, with whatever follows it on its line.
+_PATH = re.compile(r'(?:(?<![\w./])/|\b[A-Za-z]:\\\\)(?:[^"\\]|\\\\){1,250}')
+_MOST_PATHS = 300
 _canonical_key = key_normalizer(
     "sessionId projectHash startTime kind messages turns $set $rewindTo id type timestamp content "
     "displayContent text inlineData model tokens input output cached thoughts toolCalls name args command "
@@ -66,6 +71,7 @@ class _Entry(Struct, rename="camel", gc=False):
 
 class _Header(_Entry, gc=False):
     session_id: str | None = None
+    project_hash: Any = None
     start_time: Any = None
     kind: str | None = None
     messages: list[_Entry] | None = None
@@ -247,11 +253,27 @@ def _session(header: _Header, recording: _Recording, line: int, log: Log) -> Ses
         ),
         withdrawn=tuple(recording.withdrawn),
         started_at=started_at,
+        folder=_folder(header, recording.entries.values()),
+        folder_hash=as_name(header.project_hash),
         components={"harness": NAME},
         shows_feedback=attended,
         shows_interruptions=attended,
         shows_calls=True,
     )
+
+
+def _folder(header: _Header, entries: Iterable[_Entry]) -> str | None:
+    """The log has only a hash of the project's root. That picks it from the paths in the text."""
+    texts = (
+        as_text([entry.content, [(call.args, call.result) for call in entry.tool_calls or ()]]) or ""
+        for entry in entries
+    )
+    for found in islice(chain.from_iterable(map(_PATH.finditer, texts)), _MOST_PATHS):
+        path = found[0].replace("\\\\", "\\")
+        for end in re.finditer(r"[/\\ ,:;)`']|\.?$", path):
+            if sha256(path[: end.start()].encode()).hexdigest() == header.project_hash:
+                return path[: end.start()]
+    return None
 
 
 def _usage(entry: _Entry) -> dict[str, Any]:

@@ -148,4 +148,4 @@ def _usage(row: dict[str, Any]) -> Usage | None:
     return used if used and any(used.totals().values()) else None
 
 
-FORMATS = (Format(NAME, _claims, _read, order=70, version=0),)
+FORMATS = (Format(NAME, _claims, _read, order=70, version=0, fields=source_fields.DECLARED),)

@@ -38,6 +38,8 @@ _NAMES = {
     "model": ("model", "modelname", "modelid"),
     "user_id": ("userid", "user"),
     "task_id": ("taskid", "instanceid"),
+    "project": ("project",),
+    "folder": ("cwd", "workingdirectory"),
 }
 _OUTCOMES = ("success", "resolved", "passed", "reward")
 _DETAILS = frozenset(("timestamp", "created_at", "model", "usage", "usage_metadata"))
@@ -76,9 +78,10 @@ def _facts(record: dict[str, Any], row: dict[str, Any], source: Source) -> dict[
         "model": fields.model,
         "user_id": fields.user,
         "task_id": fields.task_id,
+        "project": fields.project,
     }
     facts: dict[str, Any] = {
-        name: as_name(first(row, *keys)) for name, keys in _NAMES.items() if not own[name]
+        name: as_name(first(row, *keys)) for name, keys in _NAMES.items() if not own.get(name)
     }
     if not fields.time:
         facts["started_at"] = as_unambiguous_time(first(row, *_TIMES), "the time")
@@ -237,6 +240,6 @@ def _conversations(rows: list[_Row]) -> list[list[_Row]]:
 
 
 FORMATS = (
-    Format(NAME, _claims_list, _read_lists, order=90, version=0),
-    Format(NAME, _claims_message, _read_messages, order=91, version=0),
+    Format(NAME, _claims_list, _read_lists, order=90, version=0, fields=source_fields.DECLARED),
+    Format(NAME, _claims_message, _read_messages, order=91, version=0, fields=source_fields.DECLARED),
 )

@@ -173,4 +173,4 @@ def _set_result(call: Call, text: str, extra: _Extra) -> None:
         calls.set_result(call, output, None)
 
 
-FORMATS = (Format(NAME, _claims, _read, order=50, version=0),)
+FORMATS = (Format(NAME, _claims, _read, order=50, version=0, fields=source_fields.DECLARED),)

@@ -12,7 +12,8 @@ import msgspec
 
 from netlift.config import Config, load_config
 from netlift.errors import NetliftError, UsageError
-from netlift.lake import Lake, open_lake, s3
+from netlift.lake import Lake, open_lake
+from netlift.landing.discovery import absolute
 from netlift.workspace import Workspace
 
 # Told the step's name, and how much of how much is done. The total is None while it is unknown.
@@ -126,9 +127,7 @@ def open_job(
     run = Run(
         run_id=f"{now:%Y%m%dT%H%M%S}-{secrets.token_hex(3)}",
         started_at=now,
-        request=msgspec.structs.replace(
-            request, paths=tuple(map(s3.absolute, paths)), dated=as_of is not None
-        ),
+        request=msgspec.structs.replace(request, paths=tuple(map(absolute, paths)), dated=as_of is not None),
         as_of=as_of,
         window_days=days_of(window, config),
     )

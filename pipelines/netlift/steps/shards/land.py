@@ -9,6 +9,7 @@ import msgspec
 from netlift.config.sources import Source
 from netlift.lake.integrity import require_whole
 from netlift.landing.discovery import LogFile
+from netlift.landing.entire import Transcript
 from netlift.landing.land import changed_files, divide
 from netlift.landing.s3_objects import StoredObject
 from netlift.landing.scope import find_scope
@@ -25,7 +26,8 @@ _LEAST_BYTES = 512 << 20
 class _File(msgspec.Struct, frozen=True):
     """A `LogFile` that can be encoded. A path is bytes, since it need not be valid text."""
 
-    path: bytes | StoredObject
+    path: bytes | StoredObject | None
+    transcript: Transcript | None
     size: int
     modified_ns: int
     source: Source
@@ -33,10 +35,13 @@ class _File(msgspec.Struct, frozen=True):
     @classmethod
     def of(cls, file: LogFile) -> Self:
         path = os.fsencode(file.path) if isinstance(file.path, Path) else file.path
-        return cls(path, file.size, file.modified_ns, msgspec.structs.replace(file.source, path=""))
+        # msgspec cannot tell two kinds of dataclass apart in one field.
+        place = (None, path) if isinstance(path, Transcript) else (path, None)
+        return cls(*place, file.size, file.modified_ns, msgspec.structs.replace(file.source, path=""))
 
     def restore(self) -> LogFile:
-        path = Path(os.fsdecode(self.path)) if isinstance(self.path, bytes) else self.path
+        path = Path(os.fsdecode(self.path)) if isinstance(self.path, bytes) else self.path or self.transcript
+        assert path is not None
         return LogFile(path, self.size, self.modified_ns, self.source)
 
 
@@ -53,7 +58,7 @@ def _plan(job: Job, _: Mailbox) -> list[LandTask]:
     files = changed_files(landing, find_scope(job.workspace, job.config, job.run.request.paths).files)
     if job.lake.is_remote:
         # Workers may not have this disk.
-        files = [file for file in files if not isinstance(file.path, Path)]
+        files = [file for file in files if isinstance(file.path, StoredObject)]
     return [
         LandTask(
             list(map(_File.of, shard)), landing.run_id, landing.redactor.patterns, landing.require_consent

@@ -168,6 +168,7 @@ def _read_turns(log: Log) -> Iterator[Session]:
             session_id,
             turns=list(turns),
             user_id=next((turn.user_id for turn in turns if turn.user_id), None),
+            project=next((turn.project for turn in turns if turn.project), None),
             consent=all(consents) if consents else None,
         )
         if session_id == default and not clean_name(turns[0].session_id):
@@ -342,6 +343,6 @@ def _tools(given: list[Any] | str) -> tuple[str, ...]:
 
 
 FORMATS = (
-    Format(NAME, _claims_session, _read_sessions, order=80, version=0),
-    Format(NAME, _claims_turn, _read_turns, order=81, version=0),
+    Format(NAME, _claims_session, _read_sessions, order=80, version=0, fields=source_fields.DECLARED),
+    Format(NAME, _claims_turn, _read_turns, order=81, version=0, fields=source_fields.DECLARED),
 )

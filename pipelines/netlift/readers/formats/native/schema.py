@@ -90,6 +90,7 @@ class BareTurn(Turn):
 
     session_id: str | None = None
     user_id: str | None = None
+    project: Any = None
 
 
 class Signal(_Record):
@@ -133,7 +134,7 @@ class Record(_Record):
     components: dict[str, str | None] | None = None
     assignment: Arm | list[Arm] | None = None
     task_id: str | None = None
-    project: str | None = None
+    project: Any = None
     task_type: str | None = None
     task_domain: str | None = None
     complexity: Complexity | None = None

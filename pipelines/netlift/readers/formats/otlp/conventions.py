@@ -35,6 +35,7 @@ _FACTS = {
         "langfuse.user.id",
         *(prefix + name for prefix in _METADATA for name in ("user_id", "userId")),
     ),
+    "remote": ("vcs.repository.url.full",),
 }
 _MODELS = (
     "gen_ai.response.model",

@@ -223,4 +223,4 @@ def _plain(value: _Value) -> Any:
     return value.string_value if value.bool_value is None else value.bool_value
 
 
-FORMATS = (Format(NAME, _claims, _read, order=60, version=0),)
+FORMATS = (Format(NAME, _claims, _read, order=60, version=0, fields=source_fields.DECLARED),)

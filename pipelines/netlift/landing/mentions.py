@@ -1,0 +1,77 @@
+"""Collects the people that each session of a batch shows, and replaces them in all of its rows."""
+
+import re
+from collections import defaultdict
+
+import polars as pl
+from msgspec.structs import force_setattr
+
+from netlift.privacy import people
+from netlift.privacy.people import Known
+from netlift.privacy.rules.control_sequences import strip_controls
+from netlift.records import Call, Session
+
+TEXTS = ("text", "command", "arguments", "output", "path")
+# A user id that is unlikely to be an ordinary word or number too.
+_DISTINCTIVE = re.compile(r"(?=.*[^\W\d])(?=.*[\W\d_]).{5,200}|.{8,200}")
+
+
+def find_mentions(session: Session, account: str | None) -> set[Known]:
+    """Reads a session's text before it is truncated, and removes its colour codes in place."""
+    shown = _all_text(session)
+    if "\x1b" in shown or "\\u001" in shown:
+        for event in session.events:
+            for name in TEXTS:
+                if (text := getattr(event, name, None)) and ("\x1b" in text or "\\u001" in text):
+                    force_setattr(event, name, strip_controls(text))
+        shown = _all_text(session)
+    known = people.find_known(shown)
+    for event in session.events:
+        if type(event) is Call and event.command and event.output:
+            known.update(people.find_answers(event.command, event.output))
+    if account:
+        known.update(people.as_account(account))
+    if session.user_name:
+        known.update(people.as_person(session.user_name[:200], (session.user_id or "").partition("@")[0]))
+    user = session.user_id
+    if user and (user in shown or session.features) and _DISTINCTIVE.fullmatch(user):
+        known.add(("id", user))
+    return known
+
+
+def _all_text(session: Session) -> str:
+    texts = []
+    for event in session.events:
+        if isinstance(event, Call):
+            texts += event.command, event.arguments, event.output, event.path
+        else:
+            texts.append(event.text)
+    return "\n".join(filter(None, texts))
+
+
+class Mentions:
+    """What one fragment shows applies to the others of its session, such as a sub-agent's."""
+
+    def __init__(self) -> None:
+        self._known: defaultdict[str, set[Known]] = defaultdict(set)
+        # For each fragment.
+        self._sessions: list[str] = []
+
+    def add(self, session_id: str, known: set[Known]) -> None:
+        self._sessions.append(session_id)
+        if known:
+            self._known[session_id] |= known
+
+    def replace(self, texts: pl.Series, owners: pl.Series) -> pl.Series:
+        """`owners` has each text's fragment. Run it after the other rules: a name may be part of a secret."""
+        if not self._known:
+            return texts
+        known = {session: frozenset(each) for session, each in self._known.items()}
+        words = people.spellings(frozenset().union(*known.values()))
+        rows = texts.str.contains_any(list(words), ascii_case_insensitive=True).arg_true()
+        sessions = (known.get(self._sessions[owner]) for owner in owners.gather(rows))
+        replaced = [
+            people.replace_known(own, text) if own else text
+            for text, own in zip(texts.gather(rows), sessions, strict=True)
+        ]
+        return texts.clone().scatter(rows, replaced) if replaced else texts

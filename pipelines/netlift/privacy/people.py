@@ -1,0 +1,221 @@
+"""The accounts and names that a session shows in telling places, and their removal from all of its text."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
+from importlib.resources import files
+from itertools import islice
+from typing import Literal
+
+import polars as pl
+
+from netlift.parsing.home_folders import is_personal
+from netlift.privacy.rules.accounts import ACCOUNT, CLOUD_IDS, LOGINS
+
+# An `id` was declared by the log, and a `cloud` id is a number. Both are replaced just as they are spelled.
+Kind = Literal["account", "name", "id", "cloud"]
+Known = tuple[Kind, str]
+
+USER = "[USER]"
+
+# These bound the work on a session that lists thousands of people.
+_MOST_MATCHES = 5000
+_MOST_KNOWN = 1000
+
+_ACCOUNT = r"([^\W\d][\w.-]{1,38})"
+_NAME = r"([^\W_][\w.'’-]{0,30}(?: [^\W\d][\w.'’-]{0,30}){0,4})"
+_CAPITALIZED = r"([A-ZÀ-Þ][^\W\d_]+(?:[ '’-][A-ZÀ-Þ][^\W\d_]*| (?:de|da|van|von|der|del|la|[A-Z]\.)){1,4})"
+_SIGNED = rf" *{_NAME} <([^<>@\s]{{1,64}})@"
+_LINE_END = r"""(?=\n|\\+n|\\*["']|\Z)"""
+_LONG_TEXT = 20_000
+# A line that any of the patterns below matches holds one of these.
+_HINTS = (
+    "@", "/home/", "Users", "USER", "uid=", "Logged in", "login", "-rw", "drw", "user.name", "_NAME=",
+    "Git user", "Author:", "arn:aws", ".dkr.ecr", '"Account', "ACCOUNT_ID",
+)  # fmt: skip
+# Each starts with fixed text, which Python finds quickly.
+_ACCOUNTS = tuple(
+    map(
+        re.compile,
+        (
+            rf"/home/(?<![\w.)\]}}*@~]/home/){_ACCOUNT}/",
+            rf"/Users/(?:(?<![\w.)\]}}*@~]/Users/)|(?<=/[a-z]/Users/)){_ACCOUNT}/",
+            r"\\Users\\+([^\W\d][\w. -]{1,38})\\",
+            rf"USER(?<![A-Z_]USER)(?:NAME)?={_ACCOUNT}{_LINE_END}",
+            rf"uid=\d+\({_ACCOUNT}\)",
+            rf"Logged in to [\w.]+ (?:as|account) {_ACCOUNT}",
+            rf"""login\\*": ?\\*"{_ACCOUNT}\\*\"""",
+            rf"rw(?<=[-dl]rw)[-xs][-rwxsStT]{{6}}[@+.]? +\d+ +{_ACCOUNT} ",
+        ),
+    )
+)
+_NAMES = tuple(
+    map(
+        re.compile,
+        (
+            rf"uthor:{_SIGNED}",
+            rf"Commit(?:ter)?:{_SIGNED}",
+            rf"Tagger:{_SIGNED}",
+            rf"-[Bb]y:{_SIGNED}",
+            rf"""uthor[ =]\\*["']?{_SIGNED}""",
+            rf"committer {_SIGNED}",
+            rf"""user\.name(?: ?= ?| \\*["'])\\*["']?{_NAME}{_LINE_END}""",
+            rf"""_NAME=(?:(?<=GIT_AUTHOR_NAME=)|(?<=GIT_COMMITTER_NAME=))\\*["']?{_NAME}{_LINE_END}""",
+            rf"Git user: {_NAME}{_LINE_END}",
+            rf"Author:(?<![^\n]Author:) +{_CAPITALIZED}(?=\n|\Z)",
+        ),
+    )
+)
+_ADDRESSED = re.compile(rf"{_CAPITALIZED} <([^<>@\s]{{1,64}})@")
+_BLAMED = re.compile(rf"(?m)^\^?[0-9a-f]{{7,40}} (?:\S+ +)?\({_NAME} +\d{{4}}-\d\d-\d\d ")
+_AT = re.compile(r"@(?<=\w@)[^\n]{1,100}")
+_CLOUD = re.compile(r'arn:aws|\.dkr\.ecr|"Account|ACCOUNT_ID')
+# The first four are long numbers, which mean the same wherever they stand.
+_CLOUD_IDS = tuple(map(re.compile, CLOUD_IDS[:4]))
+_ASKS_WHO = re.compile(r"(?:whoami|id -un|echo \"?\$USER\"?|git config (?:--\w+ )*user\.name)\s*(?:$|&&|;)")
+_LISTS_AUTHORS = re.compile(r"git [^|;&]*(?:%[ac][nN]|shortlog)")
+_ROBOT = re.compile(
+    r"(?i)\b(?:claude|codex|copilot|cursor|gemini|bot|agent|actions?|github|test|example|unknown|your|user"
+    r"|name|ci|cli|team|noreply)\b"
+)
+
+_LETTER = "A-Za-z0-9À-ÖØ-öø-ɏЀ-ӿ"
+_BEFORE = rf"(?:(?<![{_LETTER}])|(?<=\\[nrt])|(?<=%[0-9][0-9A-F]))"
+# A Mac is named after its owner: Anns-MacBook-Pro.
+_AFTER = rf"(?=s-(?:Mac|MBP|iMac|Air|Laptop)|[^{_LETTER}]|\Z)"
+# Where even an ordinary word stands for a person: as an owner, a branch's prefix, a login or an author.
+_OWNER = re.compile(
+    r"(?:(?:hub|lab)\.com[:/]|bitbucket\.org[:/]|origin/|heads/|branch:? '?|(?:checkout|switch) (?:-[bBc] )?"
+    r"|origin |--head |--repo |repos/|worktrees/|from |-> |[\n\[]\*? *|\A\*? *)\Z"
+)
+_LOGIN = re.compile(
+    r"""(?i)(?:(?<![\w-])(?:user(?:[ ._]?name)?|logname|login|author|assignee|owner)\\*["']?[:=] ?\\*["']?"""
+    r"|uid=\d+\(|(?<!\w)~|\.com (?:as|account) |(?<![\w-])(?:chown(?: -R)?|sudo -u|su -) |(?<=\w )@)\Z"
+)
+_ADDRESS = re.compile(r"(?i)\b(?:ask|thanks|thank you|hi|hey|by|cc|ping|tell|i'm|i am|name is|this is),? \Z")
+
+
+def find_known(text: str) -> set[Known]:
+    """The people and cloud accounts that some text shows."""
+    known: set[Known] = set()
+    if not (text := _telling_lines(text)):
+        return known
+    for pattern in _ACCOUNTS:
+        for account in {found[1] for found in islice(pattern.finditer(text), _MOST_MATCHES)}:
+            known.update(as_account(account))
+    signed = {found.groups() for each in _NAMES for found in islice(each.finditer(text), _MOST_MATCHES)}
+    for found in islice(_AT.finditer(text), _MOST_MATCHES):
+        near = text[max(found.start() - 100, 0) : found.end() + 1]
+        signed.update(_ADDRESSED.findall(near) if " <" in near else ())
+        for login in filter(None, (each.search(near) for each in LOGINS)):
+            known.update(as_account(login["user"]))
+    for name, *address in signed:
+        known.update(as_person(name, *address))
+    for found in islice(_CLOUD.finditer(text), _MOST_MATCHES):
+        near = text[max(found.start() - 40, 0) : found.end() + 100]
+        known.update(("cloud", number) for each in _CLOUD_IDS for _, number, _ in each.findall(near))
+    return known
+
+
+def find_answers(command: str, output: str) -> Iterator[Known]:
+    """The people in an output that only its command shows to be names."""
+    if _ASKS_WHO.match(command) and (answer := re.match(rf"\s*{_NAME}\s*(?:\n|\Z)", output)):
+        yield from as_person(answer[1])
+    elif "blame" in command:
+        for name in set(_BLAMED.findall(output[:100_000])):
+            yield from as_person(name)
+    elif _LISTS_AUTHORS.search(command[:2000]):
+        # The format is the caller's own, so a name is known by being a field or by coming again.
+        found = re.findall(
+            rf"(?m)(?:^|[\t|(<\[,] ?|\d |- ){_CAPITALIZED}(?= *(?:$|[\t|)>\],:<(-]|\d))", output[:20_000]
+        )
+        for name in set(found):
+            if not all(word.lower() in _words() for word in name.split()):
+                yield from as_person(name)
+
+
+def as_account(account: str) -> list[Known]:
+    return [("account", account.lower().rstrip("."))] if is_personal(account) else []
+
+
+def as_person(name: str, mailbox: str = "") -> list[Known]:
+    """A name as git has it, which may be an account. So may the start of its address."""
+    if _ROBOT.search(name):
+        return []
+    handle = re.sub(r"^\d+\+", "", mailbox)
+    known = as_account(handle) if handle and not _is_word(handle.lower()) else []
+    return known + ([("name", name)] if " " in name else as_account(name))
+
+
+def spellings(known: Iterable[Known]) -> set[str]:
+    """Every text that `replace_known` changes holds one of these, in some case of its ASCII letters."""
+    words = {word for _, each in known for word in re.split(r"[ ._-]", each)[:5] if len(word) > 2}
+    words |= {each for _, each in known}
+    return {spelled for word in words for spelled in (word, word.title(), word.upper())}
+
+
+def replace_known(known: frozenset[Known], text: str) -> str:
+    return _pattern(known).sub(_replace, text)
+
+
+def _telling_lines(text: str) -> str:
+    """Polars looks for all the hints in one pass, which repays its overhead only in a long text."""
+    if len(text) < _LONG_TEXT:
+        return text if any(map(text.__contains__, _HINTS)) else ""
+    lines = pl.Series([text]).str.split("\n").explode()
+    return "\n".join(lines.filter(lines.str.contains_any(_HINTS)).unique(maintain_order=True))
+
+
+@cache
+def _words() -> frozenset[str]:
+    return frozenset(files(__package__).joinpath("ordinary_words.txt").read_text(encoding="utf-8").split())
+
+
+def _is_word(name: str) -> bool:
+    is_short = len(name) < 3 and name.isascii()
+    return is_short or name in _words() or name.removesuffix("s") in _words() or not is_personal(name)
+
+
+@lru_cache(maxsize=256)
+def _pattern(known: frozenset[Known]) -> re.Pattern[str]:
+    groups: dict[str, set[str]] = {"cloud": set(), "name": set(), "word": set()}
+    for kind, each in sorted(known)[:_MOST_KNOWN]:
+        if kind in ("id", "cloud"):
+            groups["name" if kind == "id" else kind].add(re.escape(each))
+            continue
+        parts = [part for part in re.split(r"[ ._-]+", each.lower()) if part]
+        if len(parts) > 1:
+            groups["name"].add(f"(?i:{'[ ._-]?'.join(map(re.escape, parts))})")
+            groups["name"].add(f"(?i:{re.escape(each)}|{re.escape(f'{parts[-1]}, {parts[0]}')})")
+        for part in parts:
+            if not _is_word(part) and (len(parts) == 1 or len(part) > 3):
+                groups["name"].add(f"(?i:{re.escape(part)})")
+            elif len(parts) == 1 or (len(part) > 2 and is_personal(part)):
+                groups["word"].add(f"(?i:{re.escape(part)})")
+                if not _is_word(part):
+                    groups["name"].add(re.escape(part.title()))
+    choices = (
+        f"(?P<{group}>{'|'.join(sorted(found, key=lambda each: (-len(each), each))) or '(?!)'})"
+        for group, found in groups.items()
+    )
+    # Looking for a first letter before the rest is several times as fast.
+    initials = {letter for word in spellings(known) for letter in (word[0].lower(), word[0].upper())}
+    return re.compile(
+        rf"(?=[{re.escape(''.join(sorted(initials)))}]){_BEFORE}(?:{'|'.join(choices)}){_AFTER}"
+    )
+
+
+def _replace(found: re.Match[str]) -> str:
+    if found["cloud"]:
+        return ACCOUNT
+    if found["name"]:
+        return USER
+    before, after = found.string[max(found.start() - 30, 0) : found.start()], found.string[found.end() :][:20]
+    is_person = (
+        (after.startswith("/") and _OWNER.search(before))
+        or (_LOGIN.search(before) and not after.startswith(("(", ".", "_", "/")))
+        or (found[0].istitle() and _ADDRESS.search(before) and not re.match(r" \d", after))
+        or re.match(r"s-(?:Mac|MBP|iMac)|@[A-Za-z]+:|\.github\.io", after)
+        or found.string.strip() == found[0]
+    )
+    return USER if is_person else found[0]

@@ -1,0 +1,128 @@
+"""What a session shows of a person, and a key among colour codes, does not reach the lake."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.landing.agent_logs import claude_code
+from tests.landing.lakes import table
+from tests.logs import perform, write_log
+from tests.privacy.test_redaction import RANDOM, REDACTOR
+
+KEY = f"ghp_{RANDOM}"
+CODES = [
+    "\x1b[31m",
+    "\x1b[0m",
+    "\x1b[38;5;208m",
+    "\x1b[m\x1b[K",
+    "\x1b(B",
+    "\x1b]8;;\x1b\\",
+    r"\u001b[1m",
+    "\x0f",
+]
+
+
+def landed_text(workspace, *logs):
+    for number, log in enumerate(logs):
+        write_log(workspace.inbox / f"{number}.jsonl", *log)
+    perform(workspace, ["land"])
+    events = table(workspace, "events").select("session_id", "text", "command", "output")
+    return {
+        name: "\n".join(text for row in own.rows() for text in row[1:] if text)
+        for (name,), own in events.group_by("session_id")
+    }
+
+
+@given(st.lists(st.tuples(st.integers(0, len(KEY)), st.sampled_from(CODES)), min_size=1, max_size=4))
+def test_a_key_goes_wherever_control_sequences_touch_or_split_it(insertions):
+    text = KEY
+    for place, code in sorted(insertions, reverse=True):
+        text = text[:place] + code + text[place:]
+    assert REDACTOR.lines([f"got {text} ok"]) == ["got [SECRET] ok"]
+
+
+@pytest.mark.parametrize(
+    ("text", "safe"),
+    [
+        (f"found\x1b[1m{KEY}", "found [SECRET]"),
+        (rf"printf '\033[1m{KEY}'", r"printf '\033[1m[SECRET]'"),
+        ("\x1b[34mpassword\x1b[0m=\x1b[32mhunter2\x1b[0m", "password=[SECRET]"),
+        ("joann@laptop:~/shop$ ls", "[USER]@[HOST]:~/shop$ ls"),
+        ("(venv) joann@Joanns-MBP shop % ls", "(venv) [USER]@[HOST] shop % ls"),
+        ("[joann@build-7 shop]$ ls", "[[USER]@[HOST] shop]$ ls"),
+        ("joann@DESKTOP-1 MINGW64 ~/shop", "[USER]@[HOST] MINGW64 ~/shop"),
+        ("ssh -p 22 joann@bastion uptime", "ssh -p 22 [USER]@[HOST] uptime"),
+        ("scp a joann@10.1.2.3:/srv", "scp a [USER]@[IP]:/srv"),
+        ("npm publish --otp 492817", "npm publish --otp [SECRET]"),
+        ("npm publish --otp=492817 --tag next", "npm publish --otp=[SECRET] --tag next"),
+        ("aws sts get-session-token --token-code 492817", "aws sts get-session-token --token-code [SECRET]"),
+        ("NPM_CONFIG_OTP=492817 npm publish", "NPM_CONFIG_OTP=[SECRET] npm publish"),
+        ("Copy your one-time code: 7F3A-C21B", "Copy your one-time code: [SECRET]"),
+        ("arn:aws:iam::210987654321:role/ci", "arn:aws:iam::[ACCOUNT]:role/ci"),
+        ("210987654321.dkr.ecr.eu-west-1.amazonaws.com", "[ACCOUNT].dkr.ecr.eu-west-1.amazonaws.com"),
+        ('"Account": "210987654321",', '"Account": "[ACCOUNT]",'),
+        (f"CLOUDFLARE_ACCOUNT_ID={'9f86d081' * 4}", "CLOUDFLARE_ACCOUNT_ID=[ACCOUNT]"),
+        ("/subscriptions/3f2a9c1e-1111-4222-8333-a44444444444/x", "/subscriptions/[ACCOUNT]/x"),
+        ("gcloud run deploy --project acme-prod-7", "gcloud run deploy --project [ACCOUNT]"),
+    ],
+)
+def test_logins_codes_and_cloud_accounts_go(text, safe):
+    assert REDACTOR.lines([text]) == [safe]
+
+
+def test_code_that_looks_like_them_stays():
+    kept = [
+        "npm i react@latest vite@next # both\nuses: actions/checkout@v4\nimage@sha256:9f86\nx = a@b % 2",
+        "ssh -T git@github.com; pkg@workspace:* ; > shop@1.0.0 test",
+        "--otp <code> --otp $OTP --exit-code 1 --code 404, error code 123456, footprint 123456",
+        'account_id = 42; "size": 210987654321; echo -e "\\033[31mred"',
+    ]
+    assert REDACTOR.lines(kept) == kept
+
+
+def test_an_account_or_name_that_a_session_shows_goes_from_all_of_it(workspace):
+    log = "x\n" * 2000 + "Author: \x1b[33mŽofia Kovalenko\x1b[m <zkov@acme.test>\n" + "y\n" * 2000
+    main = claude_code(
+        "s",
+        "/Users/joann/shop",
+        "Ask Kovalenko or ŽOFIA, and push joann/fix. JoAnn said so. 请问joann吗",
+        ("git remote -v", "origin git@github.com:joann/shop.git\nfork https://github.com/zkov/shop"),
+        ("git log", log),
+        ("git config user.name", "Pavel Novak\n"),
+        ("git log --format='%h %an %s'", "1a2b3c4 Ingrid Solberg - Add Cart Page"),
+        ("whoami", "tbrandt\n"),
+        ("cat x", "lwong@laptop:~$ ls\npavel-novak tbrandt lwong_old password=joann-9x!z joannes"),
+        ("aws s3 ls", "arn:aws:iam::210987654321:root s3://logs-210987654321"),
+    )
+    helper = claude_code("s", "/Users/joann/shop", "Find Kovalenko's commit", agentId="a1", isSidechain=True)
+    texts = landed_text(workspace, main, helper, claude_code("other", "/root/shop", "Kovalenko's theorem"))
+    assert "joannes" in texts["s"]
+    assert "Add Cart Page" in texts["s"]
+    gone = "joann kovalenko žofia zkov pavel novak ingrid solberg tbrandt lwong 9x!z 210987654321"
+    assert [word for word in gone.split() if word in texts["s"].lower().replace("joannes", "")] == []
+    assert "Kovalenko's theorem" in texts["other"]
+
+
+def test_a_name_that_is_a_word_goes_only_where_it_stands_for_the_person(workspace):
+    code = "Mark it done. @pytest.mark.slow will mark(page) as a long page for root in src/mark/a.py"
+    log = claude_code(
+        "s",
+        "/home/mark/shop",
+        code,
+        ("git log -1", "Author: Will Page <will@acme.test>\nCo-authored-by: Claude Opus <no@reply.test>"),
+        "Will Page said: git checkout -b mark/fix on github.com/mark/shop, then ask Mark. Use Claude Opus",
+    )
+    text = landed_text(workspace, log)["s"]
+    assert code in text
+    assert (
+        "[USER] said: git checkout -b [USER]/fix on github.com/[USER]/shop, then ask [USER]. Use Claude"
+        in text
+    )
+
+
+def test_a_coloured_key_at_a_cut_leaves_no_part(workspace):
+    coloured = "".join(f"\x1b[3{place % 8}m{char}" for place, char in enumerate(KEY))
+    calls = [("env", ". " * shift + coloured + " ." * 2000) for shift in range(100, 320, 10)]
+    text = landed_text(workspace, claude_code("s", "/root/shop", *calls))["s"]
+    assert "\x1b" not in text
+    assert not any(KEY[start : start + 6] in text for start in range(len(KEY) - 6))
