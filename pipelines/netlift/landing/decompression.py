@@ -40,12 +40,18 @@ def open_log(path: Path | StoredObject | Transcript, size: int, end: StreamEnd) 
         magic = file.read(4)
         file.seek(0)
         if magic.startswith(_GZIP + _ZSTD):
-            limit = max(MAX_EXPANDED_BYTES, MAX_RATIO * size)
-            yield io.BufferedReader(
-                _Stream(_expand(file, magic.startswith(_GZIP), limit, end)), _BUFFER_BYTES
-            )
+            yield as_stream(_expand(file, magic.startswith(_GZIP), expansion_limit(size), end))
         else:
             yield file
+
+
+def expansion_limit(size: int) -> int:
+    return max(MAX_EXPANDED_BYTES, MAX_RATIO * size)
+
+
+def as_stream(blocks: Iterator[bytes]) -> BinaryIO:
+    """The blocks, none of which is empty, as a file that cannot seek."""
+    return io.BufferedReader(_Stream(blocks), _BUFFER_BYTES)
 
 
 def _expand(file: BinaryIO, is_gzip: bool, limit: int, end: StreamEnd) -> Iterator[bytes]:

@@ -4,7 +4,7 @@ import os
 import re
 import stat
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from netlift.config.sources import Source
@@ -12,11 +12,10 @@ from netlift.config.storage import Storage
 from netlift.lake import s3
 from netlift.landing import entire
 from netlift.landing.entire import Transcript
+from netlift.landing.agent_folders import WRITE_AHEAD_LOG, is_agents_other_file, is_hidden, main_file
 from netlift.landing.s3_objects import StoredObject, covers, fixed_part, list_objects
 
 _WILDCARD = re.compile(r"[*?\[]")
-# Hidden, but where agents keep their logs.
-_AGENT_FOLDERS = (".claude", ".codex", ".gemini")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +34,7 @@ class Search:
     skip: Sequence[Path | StoredObject] = ()
     storage: Storage = field(default_factory=Storage)
     files: dict[str, LogFile] = field(default_factory=dict)
-    # Hidden files and folders that were skipped.
+    # Hidden files and folders that were skipped, with the files in agents' folders that are not logs.
     hidden: set[str] = field(default_factory=set)
 
     def add(self, source: Source) -> int:
@@ -52,7 +51,7 @@ class Search:
                 count += 1
                 size, modified_ns = (status.st_size, status.st_mtime_ns) if status else (0, 0)
                 self.files.setdefault(path, LogFile(Path(path), size, modified_ns, source))
-        return count
+        return count - self._join_companions()
 
     def _add_transcripts(self, source: Source) -> int:
         transcripts = list(entire.list_transcripts(entire.repository_of(source.path, self.base)))
@@ -62,22 +61,34 @@ class Search:
 
     def _add_objects(self, source: Source, skip: set[str]) -> int:
         count, root = 0, fixed_part(source.path)
-        named = {*_AGENT_FOLDERS, *source.path.split("/")}
+        named = source.path.split("/")
         for stored, modified_ns in list_objects(source.path, self.storage.endpoint):
             if stored.url in skip or (self.storage.lake and covers(self.storage.lake, stored.url)):
                 continue
-            if any(part.startswith(".") and part not in named for part in stored.url[len(root) :].split("/")):
+            below = stored.url[len(root) :]
+            if is_hidden(below.split("/"), named) or (below and is_agents_other_file(stored.url)):
                 self.hidden.add(stored.url)
             else:
                 count += 1
                 self.files.setdefault(stored.url, LogFile(stored, stored.size, modified_ns, source))
-        return count
+        return count - self._join_companions()
+
+    def _join_companions(self) -> int:
+        """Leaves out the files that are read with another, which has changed whenever they have."""
+        pairs = [(path, main) for path in self.files if (main := main_file(path)) in self.files]
+        for path, main in pairs:
+            companion, file = self.files.pop(path), self.files.get(main or "")
+            # Readers of a database touch its shared memory too.
+            if main and file and not path.endswith("-shm"):
+                self.files[main] = replace(file, modified_ns=max(file.modified_ns, companion.modified_ns))
+        return len(pairs)
 
     def _walk(
         self, root: str, seen: set[str], below: tuple[str, ...]
     ) -> Iterator[tuple[str, os.stat_result | None]]:
         """A path that cannot be accessed has no status. Reading it later reports the error."""
-        stack = [root]
+        # A database's latest rows may be only in its write-ahead log.
+        stack = [*filter(os.path.isfile, [root + WRITE_AHEAD_LOG]), root]
         while stack:
             path = stack.pop()
             if path in seen or path.startswith(below):
@@ -97,7 +108,9 @@ class Search:
         with os.scandir(folder) as listing:
             entries = sorted(listing, key=lambda entry: entry.name, reverse=True)
         for entry in entries:
-            if entry.name.startswith(".") and entry.name not in _AGENT_FOLDERS:
+            inside = entry.path.startswith(root + os.sep)
+            parts = entry.path[len(root) + 1 :].split("/") if inside else [entry.name]
+            if is_hidden(parts) or (is_agents_other_file(entry.path) and not entry.is_dir()):
                 self.hidden.add(entry.path)
             elif not entry.is_symlink():
                 yield entry.path
@@ -163,9 +176,9 @@ def _roots(pattern: str, base: Path) -> list[Path]:
         return []
     parts = [part if part == "**" else re.sub(r"^\*\*+", "**/*", part) for part in rest.parts]
     glob = re.sub(r"(?<=[^/])\*\*+", "*", "/".join(parts))
-    named = {*_AGENT_FOLDERS, *rest.parts}
     return sorted(
         found
         for found in start.glob(glob)
-        if all(not part.startswith(".") or part in named for part in found.relative_to(start).parts)
+        if not is_hidden(found.relative_to(start).parts, rest.parts)
+        and not (is_agents_other_file(str(found)) and found.is_file())
     )

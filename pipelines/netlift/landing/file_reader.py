@@ -5,7 +5,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import PurePath
 
 from netlift import readers
-from netlift.landing.decompression import StreamEnd, open_log
+from netlift.landing.containers import folder_of, open_records
+from netlift.landing.decompression import StreamEnd
 from netlift.landing.discovery import LogFile
 from netlift.landing.entire import Transcript
 from netlift.records import Account, Reject, Session
@@ -73,8 +74,8 @@ class FileReader:
         # A partial clone lacks it. That is no fault of a record, and its stamp changes once it is fetched.
         self._unreadable = transcript is not None and not transcript.blobs
         try:
-            with open_log(file.path, file.size, end) as stream:
-                for session in readers.read(stream, name, file.source, account):
+            with open_records(file, end) as stream:
+                for session in readers.read(stream, name, file.source, account, folder_of(file)):
                     yield transcript.attribute(session, file.source) if transcript else session
         except OSError as error:
             end.error = f"cannot read the file: {error.strerror or error}"

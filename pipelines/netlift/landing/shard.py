@@ -14,6 +14,7 @@ from netlift import readers
 from netlift.config.sources import Source
 from netlift.lake import Lake, Part
 from netlift.lake.tables import FRAGMENTS, HOLDINGS, REJECTS
+from netlift.landing.agent_folders import SQLITE
 from netlift.landing.batch import Batch, with_event_totals
 from netlift.landing.discovery import LogFile
 from netlift.landing.file_reader import FileReader
@@ -56,6 +57,9 @@ class Landing:
                 head = stream.read(min(size, _FINGERPRINT_BYTES))
                 stream.seek(size - len(head) if len(head) == _FINGERPRINT_BYTES else 0)
                 ends = head + stream.read(len(head))
+            if head.startswith(SQLITE):
+                # Rows can be deleted without a change to either end.
+                return None
         except OSError:
             return None
         return self.redactor.pseudonyms.of("content", hashlib.sha256(ends).hexdigest())

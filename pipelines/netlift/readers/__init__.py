@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from netlift.config.sources import Source
 from netlift.readers import formats, plugins
 from netlift.readers.decoding import source_fields
+from netlift.readers.decoding.containers import Folder
 from netlift.readers.decoding.limits import MAX_EVENTS, TOO_DEEP, TOO_MANY_EVENTS
 from netlift.readers.decoding.log import Format, Log
 from netlift.readers.formats import messages
@@ -41,12 +42,15 @@ VERSION = " ".join(
 )
 
 
-def read(stream: BinaryIO, name: str, source: Source, account: Account) -> Iterator[Session]:
+def read(
+    stream: BinaryIO, name: str, source: Source, account: Account, folder: Folder | None = None
+) -> Iterator[Session]:
     """Yields the session fragments in a decompressed stream, and fills in `account` on the way.
 
     Bad content never raises: a bad record becomes a reject. I/O errors do raise.
     """
     log = Log(stream, name, source, account)
+    log.folder = folder
     if chosen := log.choose((*messages.mapped(source), *plugins.installed(), *FORMATS)):
         account.source_format = chosen.name
         if chosen in FORMATS:

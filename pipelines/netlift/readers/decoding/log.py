@@ -1,17 +1,21 @@
 """`Format`, and the `Log` that a reader is given: it yields typed records, and counts all the others."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Callable, Container, Iterator, Sequence, Set
+from contextlib import suppress
 from functools import lru_cache
 from itertools import chain
 from pathlib import PurePath
+from sqlite3 import Connection
 from typing import Any, BinaryIO, TypeVar
+from zipfile import ZipFile
 
 import msgspec
 
 from netlift.config.sources import Source
 from netlift.parsing.fields import FieldError
 from netlift.readers.decoding import framing
+from netlift.readers.decoding.containers import Folder
 from netlift.readers.decoding.limits import MAX_OBJECTS, MAX_REJECTS, MAX_VALUES, TOO_DEEP, too_deep
 from netlift.readers.decoding.pruning import pruned
 from netlift.readers.decoding.salvage import NOT_AN_OBJECT, Damage, salvage
@@ -47,6 +51,12 @@ class Format(msgspec.Struct, frozen=True):
     version: int = 1
     # The names in a source's `fields` that a built-in reader applies. Any other is an error.
     fields: Set[str] = frozenset()
+    # Where the keys are not enough to tell the format: the record's bytes must also hold this.
+    marker: re.Pattern[bytes] | None = None
+    # For a built-in format in an archive or a database: its content as JSON Lines, or nothing if it is
+    # another's. The lines are then claimed and read like those of any file, within the same limits.
+    from_zip: Callable[[ZipFile], Iterator[bytes]] | None = None
+    from_sqlite: Callable[[Connection], Iterator[bytes]] | None = None
 
 
 class Log:
@@ -55,6 +65,7 @@ class Log:
     def __init__(self, stream: BinaryIO, name: str, source: Source, account: Account) -> None:
         self.name = name
         self.source = source
+        self.folder: Folder | None = None
         self._account = account
         self._chunks = self._watched(framing.chunks(stream, self.give_up))
         self._latest: bytes | dict[str, Any] = {}
@@ -81,6 +92,14 @@ class Log:
     def stem(self) -> str:
         return PurePath(self.name).stem
 
+    def beside(self, relative: str) -> Iterator[dict[str, Any]]:
+        """The records of another file of the same session, or none if it is missing."""
+        if self.folder is None or relative == self.name:
+            return
+        with suppress(FileNotFoundError), self.folder.open(relative) as stream:
+            other = Log(stream, relative, self.source, Account())
+            yield from (record for _, record in other.records(dict[str, Any]))
+
     def choose(self, formats: Sequence[Format]) -> Format | None:
         """Detects the format from the first records, which are kept for its reader."""
         seen: list[framing.Chunk] = []
@@ -88,8 +107,11 @@ class Log:
         # a reason, and so that a valid object inside it is not taken for another format.
         broken: set[str] = set()
         for keys in self._probe(seen, broken):
-            if any(each.claims(keys) for each in formats):
-                chosen = next(each for each in formats if each.claims(keys) or each.claims(broken))
+            texts = (seen[0][1] or b"", seen[-1][1] or b"") if seen else ()
+            marked = [each for each in formats if not each.marker or each.claims(keys) or each.claims(broken)]
+            marked = [each for each in marked if not each.marker or any(map(each.marker.search, texts))]
+            if any(each.claims(keys) for each in marked):
+                chosen = next(each for each in marked if each.claims(keys) or each.claims(broken))
                 self._claims = chosen.claims
                 self._chunks = chain(_drain(seen), self._chunks)
                 return chosen
@@ -224,6 +246,10 @@ class Log:
         """Counts a record whose type the reader has never met. Many mean that the format has changed."""
         self.unknown_records += 1
         self.ignore(kind)
+
+    def pass_over(self, kind: str | None, known: Container[str]) -> None:
+        """Counts a record that is not read, as ignored if its type is `known`, and as unknown if not."""
+        (self.ignore if kind in known else self.unknown)(kind or "other")
 
     def _reject_size(self, line: int) -> None:
         self._account.records += 1

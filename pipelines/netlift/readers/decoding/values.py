@@ -21,6 +21,10 @@ def as_text(value: Any) -> str | None:
     return value if value is None or isinstance(value, str) else _encode(value).decode()
 
 
+def as_string(value: Any) -> str:
+    return value if type(value) is str else ""
+
+
 def as_object(value: Any) -> dict[str, Any]:
     return value if type(value) is dict else _NOTHING
 
@@ -70,6 +74,13 @@ def first(fields: dict[str, Any], *names: str) -> Any:
         if (value := fields.get(name)) is not None:
             return value
     return None
+
+
+def dig(value: Any, *names: str) -> Any:
+    """The value at the end of a path through objects."""
+    for name in names:
+        value = value.get(name) if type(value) is dict else None
+    return value
 
 
 def parse_embedded_json(value: Any) -> Any:

@@ -1,0 +1,1 @@
+"""OpenCode's exports and its SQLite store."""

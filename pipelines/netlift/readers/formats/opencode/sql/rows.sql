@@ -1,0 +1,2 @@
+select * from {{ table | default('message') }}
+order by {{ session_column | default('session_id') }}
