@@ -33,7 +33,9 @@ def read(path):
 def archive(path, members, method=zipfile.ZIP_DEFLATED):
     with zipfile.ZipFile(path, "w", method) as target:
         for name, content in members.items():
-            target.writestr(name, content if isinstance(content, str | bytes) else json.dumps(content, indent=1))
+            target.writestr(
+                name, content if isinstance(content, str | bytes) else json.dumps(content, indent=1)
+            )
     return path
 
 
@@ -63,9 +65,16 @@ def test_an_eval_log_gives_the_same_session_however_it_is_stored(tmp_path):
     }
     plain = archive(tmp_path / "a.eval", members)
     (tmp_path / "b.gz").write_bytes(gzip.compress(plain.read_bytes()))
-    for path in (plain, tmp_path / "b.gz", zstandard_archive(tmp_path / "c", members), archive(tmp_path / "d", chunked)):
+    for path in (
+        plain,
+        tmp_path / "b.gz",
+        zstandard_archive(tmp_path / "c", members),
+        archive(tmp_path / "d", chunked),
+    ):
         (session,), rejects, _ = read(path)
-        assert (session.events, session.success, rejects) == (only_session(inspect.LOG).events, True, []), path
+        assert (session.events, session.success, rejects) == (only_session(inspect.LOG).events, True, []), (
+            path
+        )
 
 
 def test_a_bad_sample_is_rejected_alone_and_a_bomb_is_stopped(tmp_path, monkeypatch):
@@ -85,7 +94,10 @@ def test_a_bad_sample_is_rejected_alone_and_a_bomb_is_stopped(tmp_path, monkeypa
 def test_other_archives_and_databases_are_unclaimed_and_damaged_ones_unreadable(tmp_path):
     other = archive(tmp_path / "notes.zip", {"a.json": {"messages": []}})
     with closing(sqlite3.connect(tmp_path / "views.db")) as database:
-        database.execute("create view session_message as with recursive n(i) as (select 1 union all select i from n) select * from n")
+        database.execute(
+            "create view session_message as "
+"with recursive n(i) as (select 1 union all select i from n) select * from n"
+        )
     assert read(other) == read(tmp_path / "views.db") == ([], [], "unclaimed")
     (tmp_path / "cut.eval").write_bytes(other.read_bytes()[:40])
     (tmp_path / "cut.db").write_bytes((tmp_path / "views.db").read_bytes()[:200])
@@ -100,7 +112,12 @@ def test_a_store_gives_what_an_export_does_and_is_left_as_it_was(tmp_path):
 
     (live := tmp_path / "live").mkdir()
     expected = only_session(opencode.export(*opencode.MESSAGES, *opencode.NEWER))
-    upgraded = {"id": "msg_1", "type": "user", "time": opencode.MESSAGES[0]["info"]["time"], "text": "Mend the build"}
+    upgraded = {
+        "id": "msg_1",
+        "type": "user",
+        "time": opencode.MESSAGES[0]["info"]["time"],
+        "text": "Mend the build",
+    }
     with closing(opencode.open_store(live / "opencode.db")) as database:
         opencode.store(database, "ses_1", [*opencode.MESSAGES, upgraded, *opencode.NEWER])
         database.execute("insert into part values ('prt_z', 'msg_2', 'ses_1', ?)", (DEEP,))
@@ -131,7 +148,9 @@ def test_a_store_and_an_export_of_it_are_one_session_with_its_subagents(tmp_path
     with closing(opencode.open_store(tmp_path / "opencode.db")) as database:
         opencode.store(database, "ses_1", [*opencode.MESSAGES, *opencode.NEWER])
         for name, parent in (("ses_2", "ses_1"), ("ses_3", "ses_2")):
-            opencode.store(database, name, [opencode.message(9, "user", opencode.text("Wrong"), id=name)], parent)
+            opencode.store(
+                database, name, [opencode.message(9, "user", opencode.text("Wrong"), id=name)], parent
+            )
     found = {name: (each.human_turns, each.tool_calls) for name, each in inspected(tmp_path).items()}
     assert found == {"ses_1": (3, 10)}
 
@@ -155,16 +174,22 @@ OTHERS = {
     ".local/share/opencode/opencode.db-wal",
     ".local/share/keyrings/a.jsonl",
     ".config/gh/a.jsonl",
+    ".config/keys.json",
     ".config/Code/User/settings.json",
     "Library/Code/User/workspaceStorage/w/GitHub.copilot-chat/transcripts/a.jsonl",
     "Library/Code/User/globalStorage/saoudrizwan.claude-dev/settings/cline_mcp_settings.json",
 }
 
 
-@pytest.mark.parametrize(("pattern", "start"), [("", ""), ("**/*.*[nlb]", ""), (".pi", ".pi"), (".local/share/opencode", ".local")])
+@pytest.mark.parametrize(
+    ("pattern", "start"), [("", ""), ("**/*.*[nlb]", ""), (".pi", ".pi"), (".local/share/opencode", ".local")]
+)
 def test_a_search_finds_the_agents_logs_and_none_of_their_keys(tmp_path, pattern, start):
     for name in LOGS | OTHERS:
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).touch()
-    found = {str(file.path.relative_to(tmp_path)) for file in discover(Source(path=str(tmp_path / pattern)), tmp_path)}
+    found = {
+        str(file.path.relative_to(tmp_path))
+        for file in discover(Source(path=str(tmp_path / pattern)), tmp_path)
+    }
     assert found == {name for name in LOGS if name.startswith(start)}

@@ -12,12 +12,19 @@ from hypothesis import strategies as st
 from netlift.records import Session
 from tests.readers import test_atif as atif
 from tests.readers import test_claude_code as claude
+from tests.readers import test_cline as cline
 from tests.readers import test_codex as codex
+from tests.readers import test_copilot_chat as copilot_chat
+from tests.readers import test_copilot_cli as copilot_cli
 from tests.readers import test_gemini_cli as gemini
+from tests.readers import test_inspect_ai as inspect_ai
 from tests.readers import test_langfuse as langfuse
 from tests.readers import test_messages as messages
 from tests.readers import test_mini_swe_agent as mini
+from tests.readers import test_opencode as opencode
 from tests.readers import test_otlp as otlp
+from tests.readers import test_pi as pi
+from tests.readers import test_qwen_code as qwen_code
 from tests.readers.reading import lines, read_bytes
 from tests.readers.test_native import FULL, TURNS
 
@@ -46,6 +53,14 @@ OTHER_SAMPLES = [
     [{"task_id": 1, "reward": 1, "messages": messages.conversation()}],
     messages.CAPTURES[:2],
     messages.conversation(messages.responses_round),
+    cline.TASK,
+    [cline.CORE],
+    copilot_chat.CHANGES,
+    copilot_cli.SESSION,
+    [inspect_ai.LOG],
+    [opencode.export(*opencode.MESSAGES, *opencode.NEWER)],
+    pi.SESSION,
+    qwen_code.SESSION,
 ]
 MAPPED = {
     "fields": {"session": "id", "outcome": "reward", "time": "timestamp", "user": "messages.0.role"},

@@ -81,12 +81,18 @@ CORE = {
         ),
         stored(4, "user", words("The user said: wrong"), metadata={"kind": "compaction_summary"}),
     ],
-}  # fmt: skip
+}
 
 
 def test_a_tasks_calls_take_their_results_from_the_next_request():
     (session,), _ = read_bytes(json.dumps(TASK).encode())
-    assert endings(session) == [("failed", 2), ("ok", None), (None, None), ("declined", None), ("failed", None)]
+    assert endings(session) == [
+        ("failed", 2),
+        ("ok", None),
+        (None, None),
+        ("declined", None),
+        ("failed", None),
+    ]
     assert of_kind(session, Call)[0].command == "make"
     assert (said_by(session, "human"), said_by(session, "agent")) == (
         ["Mend the build", "Keep that file"], ["Looking.", "Which?", None],
@@ -97,9 +103,11 @@ def test_a_tasks_calls_take_their_results_from_the_next_request():
 
 def test_a_roo_task_is_read_with_the_files_beside_it(tmp_path):
     name, parent = (f"0000000{digit}-0000-0000-0000-000000000000" for digit in "12")
-    failed = "Command executed in terminal within working directory '/w'. It was not successful.\nExit code: 1\nOutput:"
+    failed = "Command executed in terminal within working directory '/w'. Look.\nExit code: 1\nOutput:"
     files = {
-        "ui_messages": task(("text", "Mend it"), sent(), ("command", "make"), sent(), ("completion_result", "Done")),
+        "ui_messages": task(
+            ("text", "Mend it"), sent(), ("command", "make"), sent(), ("completion_result", "Done")
+        ),
         "api_conversation_history": [
             stored(1.1, "user", words("Mend it"), words(DETAILS)),
             stored(2, "assistant", use("a", "execute_command", command="make")),
@@ -113,7 +121,9 @@ def test_a_roo_task_is_read_with_the_files_beside_it(tmp_path):
     (file,) = discover(Source(path=str(tmp_path)), tmp_path)
     (session,) = FileReader(file, require_consent=False).sessions()
     assert (session.session_id, session.components) == (parent, {"harness": "roo-code"})
-    assert [(call.thread, call.model, call.exit_code) for call in of_kind(session, Call)] == [(name, "atlas-2", 1)]
+    assert [(call.thread, call.model, call.exit_code) for call in of_kind(session, Call)] == [
+        (name, "atlas-2", 1)
+    ]
     assert (said_by(session, "parent"), tokens(session)) == (["Mend it"], (20, 14, 200))
 
 

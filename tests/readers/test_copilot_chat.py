@@ -5,7 +5,11 @@ from tests.readers.reading import endings, lines, of_kind, only_session, read_by
 
 
 def terminal(command, code=None, allowed=1, **fields):
-    facts = {"kind": "terminal", "commandLine": {"original": command}, "terminalCommandState": {"exitCode": code}}
+    facts = {
+        "kind": "terminal",
+        "commandLine": {"original": command},
+        "terminalCommandState": {"exitCode": code},
+    }
     return {
         "kind": "toolInvocationSerialized", "toolId": "run_in_terminal", "toolCallId": f"own-{command}",
         "isConfirmed": {"type": allowed}, "isComplete": True, "toolSpecificData": facts, **fields,
@@ -22,8 +26,13 @@ def asked(name, tool="run_in_terminal"):
 
 
 ROUNDS = {
-    "toolCallRounds": [{"toolCalls": [asked("make"), asked("ls")]}, {"toolCalls": [asked("rm x"), asked("e", "apply_patch")]}],
-    "toolCallResults": {"e__vscode-1": {"content": [{"value": {"node": {"children": [{"text": "Applying patch failed"}]}}}]}},
+    "toolCallRounds": [
+        {"toolCalls": [asked("make"), asked("ls")]},
+        {"toolCalls": [asked("rm x"), asked("e", "apply_patch")]},
+    ],
+    "toolCallResults": {
+        "e__vscode-1": {"content": [{"value": {"node": {"children": [{"text": "Applying patch failed"}]}}}]}
+    },
 }
 REQUESTS = [
     request(
@@ -37,7 +46,11 @@ REQUESTS = [
 CHAT = {"version": 3, "sessionId": "v1", "creationDate": 1780000000000, "requests": REQUESTS}
 CHANGES = [
     {"kind": 0, "v": CHAT | {"requests": []}},
-    {"kind": 2, "k": ["requests"], "v": [REQUESTS[0] | {"vote": 1, "response": [terminal("ls", 0), {"value": "Do"}]}]},
+    {
+        "kind": 2,
+        "k": ["requests"],
+        "v": [REQUESTS[0] | {"vote": 1, "response": [terminal("ls", 0), {"value": "Do"}]}],
+    },
     {"kind": 2, "k": ["requests", 0, "response"], "i": 1, "v": REQUESTS[0]["response"][1:]},
     {"kind": 1, "k": ["requests", 0, "vote"], "v": 0},
     {"kind": 2, "k": ["requests"], "v": [REQUESTS[1], REQUESTS[2] | {"vote": 1}]},
@@ -47,10 +60,23 @@ CHANGES = [
 
 def test_a_call_that_is_stored_twice_counts_once_with_its_exit_code():
     session = only_session(CHAT)
-    assert endings(session) == [("failed", 2), ("ok", 0), ("declined", None), ("failed", None), ("ok", 0), ("failed", 1)]
+    assert endings(session) == [
+        ("failed", 2),
+        ("ok", 0),
+        ("declined", None),
+        ("failed", None),
+        ("ok", 0),
+        ("failed", 1),
+    ]
     assert [call.command for call in of_kind(session, Call) if call.thread != "main"] == ["pwd"]
-    assert (said_by(session, "human"), said_by(session, "agent")) == (["Mend the build", "Thanks"], ["Done.", None, "Gladly."])
-    assert [(mark.mark, mark.value) for mark in of_kind(session, Mark)] == [("button", "down"), ("interruption", None)]
+    assert (said_by(session, "human"), said_by(session, "agent")) == (
+        ["Mend the build", "Thanks"],
+        ["Done.", None, "Gladly."],
+    )
+    assert [(mark.mark, mark.value) for mark in of_kind(session, Mark)] == [
+        ("button", "down"),
+        ("interruption", None),
+    ]
     assert {event.model for event in session.events} == {None, "atlas-2", "gpt-5-mini"}
 
 

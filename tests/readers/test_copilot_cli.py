@@ -15,12 +15,25 @@ def events(*pairs):
 
 
 def reply(*names, tool="bash", arguments=None, **fields):
-    requests = [{"toolCallId": name, "name": tool, "arguments": arguments or {"command": name}} for name in names]
-    return "assistant.message", {"content": "", "model": "atlas-2", "outputTokens": 10, "toolRequests": requests, **fields}
+    requests = [
+        {"toolCallId": name, "name": tool, "arguments": arguments or {"command": name}} for name in names
+    ]
+    return "assistant.message", {
+        "content": "",
+        "model": "atlas-2",
+        "outputTokens": 10,
+        "toolRequests": requests,
+        **fields,
+    }
 
 
 def done(name, text, **fields):
-    return "tool.execution_complete", {"toolCallId": name, "success": True, "result": {"content": text}, **fields}
+    return "tool.execution_complete", {
+        "toolCallId": name,
+        "success": True,
+        "result": {"content": text},
+        **fields,
+    }
 
 
 def running(shell):
@@ -29,7 +42,9 @@ def running(shell):
 
 def shutdown(requests, sent, written, read):
     usage = {"inputTokens": sent, "outputTokens": written, "cacheReadTokens": read, "cacheWriteTokens": 0}
-    return "session.shutdown", {"modelMetrics": {"atlas-2": {"requests": {"count": requests}, "usage": usage}}}
+    return "session.shutdown", {
+        "modelMetrics": {"atlas-2": {"requests": {"count": requests}, "usage": usage}}
+    }
 
 
 REFUSAL = {"kind": "denied-interactively-by-user", "feedback": "Not that folder"}
@@ -48,7 +63,10 @@ SESSION = events(
     done("p", "<shellId: 1 completed with exit code 1>"),
     reply("s", tool="stop_bash", arguments={"shellId": "2"}),
     done("s", "<command with id: 2 stopped>"),
-    ("system.notification", {"content": "Ended", "kind": {"type": "shell_completed", "shellId": "3", "exitCode": 0}}),
+    (
+        "system.notification",
+        {"content": "Ended", "kind": {"type": "shell_completed", "shellId": "3", "exitCode": 0}},
+    ),
     ("abort", {"reason": "user_initiated"}),
     ("user.message", {"content": "Keep going", "isAutopilotContinuation": True}),
     ("user.message", {"content": "Never guess", "source": "skill-tidy"}),
@@ -86,5 +104,8 @@ def test_a_subagent_keeps_its_model_and_an_old_reply_takes_that_of_its_result():
     inner = reply("b", model="small", parentToolCallId="a")
     session = only_session(*events(reply("a", model=None), scolding, inner, done("a", "", model="atlas-2")))
     assert said_by(session, "parent") == ["You broke it"]
-    assert [(call.thread, call.model) for call in of_kind(session, Call)] == [("main", "atlas-2"), ("a", "small")]
+    assert [(call.thread, call.model) for call in of_kind(session, Call)] == [
+        ("main", "atlas-2"),
+        ("a", "small"),
+    ]
     assert session.events[0].model == "atlas-2"

@@ -27,8 +27,9 @@ def ended(name, error=None):
 def sample(number=1, epoch=1, score="C"):
     events = [
         span("s", "solver"), answered("s", "a", "b", "c", "d"), ended("b", "timeout"), ended("a"),
-        ended("c", "approval"), span("t", "tool", "s"), span("u", "agent", "t"), answered("u", "e", model="small"),
-        span("g", "scorers"), span("h", "scorer", "g"), answered("h", model="judge"),
+        ended("c", "approval"), span("t", "tool", "s"), span("u", "agent", "t"),
+        answered("u", "e", model="small"), span("g", "scorers"), span("h", "scorer", "g"),
+        answered("h", model="judge"),
     ]  # fmt: skip
     return {
         "id": number, "epoch": epoch, "input": "That is wrong, mend it", "events": events,
@@ -43,7 +44,13 @@ LOG = HEADER | {"samples": [sample()]}
 def test_a_sample_is_a_benchmark_session_without_its_grader():
     session = only_session(LOG)
     assert (session.session_id, session.task_id, session.model) == ("T/1/1", "mend/1", "atlas-2")
-    assert endings(session) == [(None, None), ("timeout", None), ("declined", None), ("failed", 2), (None, None)]
+    assert endings(session) == [
+        (None, None),
+        ("timeout", None),
+        ("declined", None),
+        ("failed", 2),
+        (None, None),
+    ]
     calls = {(call.command, call.model, call.thread) for call in of_kind(session, Call)}
     assert calls == {("make", "atlas-2", "main"), ("make", "small", "agent:t")}
     assert (tokens(session), said_by(session, "human"), session.shows_feedback) == ((10, 14, 200), [], False)
@@ -51,7 +58,17 @@ def test_a_sample_is_a_benchmark_session_without_its_grader():
 
 @pytest.mark.parametrize(
     ("score", "success"),
-    [("C", True), ("I", False), ("P", False), (1.0, True), (0.5, False), (True, True), (7, None), ({"a": 1}, None), (None, None)],
+    [
+        ("C", True),
+        ("I", False),
+        ("P", False),
+        (1.0, True),
+        (0.5, False),
+        (True, True),
+        (7, None),
+        ({"a": 1}, None),
+        (None, None),
+    ],
 )
 def test_the_first_score_is_the_outcome(score, success):
     assert only_session(HEADER | {"samples": [sample(score=score)]}).success is success

@@ -21,7 +21,12 @@ def text(words, **fields):
 
 def tool(name="bash", output="", error=None, **metadata):
     state = {"status": "error", "error": error} if error else {"status": "completed", "output": output}
-    return {"type": "tool", "tool": name, "callID": "c", "state": state | {"input": {"command": "make"}, "metadata": metadata}}
+    return {
+        "type": "tool",
+        "tool": name,
+        "callID": "c",
+        "state": state | {"input": {"command": "make"}, "metadata": metadata},
+    }
 
 
 def export(*messages, **fields):
@@ -34,8 +39,8 @@ MESSAGES = [
     message(1, "user", text("Mend the build"), text("That is wrong", synthetic=True)),
     message(
         2, "assistant", tool(exit=0), tool(exit=2), tool(error=REJECTED), tool(error="Tool execution aborted"),
-        tool(output="bash tool terminated command after exceeding timeout 5 ms", exit=None), tool("invalid"),
-        tool("task", sessionId="ses_2"), {"type": "step-finish", "tokens": TOKENS},
+        tool(output="bash tool terminated command after exceeding timeout 5 ms", exit=None),
+        tool("invalid"), tool("task", sessionId="ses_2"), {"type": "step-finish", "tokens": TOKENS},
         error={"name": "MessageAbortedError"},
     ),
     message(3, "user", text("The following tool was executed by the user", synthetic=True)),
@@ -58,7 +63,7 @@ NEWER = [
         "id": "msg_22", "type": "synthetic", "time": {"created": START + 22000},
         "text": '<shell id="b" state="completed" command="x">\nCommand exited with code 3.\n</shell>',
     },
-]  # fmt: skip
+]
 
 
 def open_store(path):
@@ -81,7 +86,9 @@ def store(database, name, messages, parent=None):
             database.execute("insert into session_message values (?, ?, ?, ?, ?)", row)
             continue
         key = each["info"]["id"]
-        database.execute("insert into message values (?, ?, ?)", (key, name, json.dumps(each["info"], indent=1)))
+        database.execute(
+            "insert into message values (?, ?, ?)", (key, name, json.dumps(each["info"], indent=1))
+        )
         rows = [(f"prt_{index}", key, name, json.dumps(part)) for index, part in enumerate(each["parts"])]
         database.executemany("insert into part values (?, ?, ?, ?)", rows)
 
@@ -89,10 +96,13 @@ def store(database, name, messages, parent=None):
 def test_an_export_gives_each_ending_and_only_typed_words():
     session = only_session(export(*MESSAGES))
     assert endings(session) == [
-        ("ok", 0), ("failed", 2), ("declined", None), ("cancelled", None), ("timeout", None), ("failed", None),
-        ("ok", None),
+        ("ok", 0), ("failed", 2), ("declined", None), ("cancelled", None), ("timeout", None),
+        ("failed", None), ("ok", None),
     ]  # fmt: skip
-    assert (said_by(session, "human"), said_by(session, "agent")) == (["Mend the build", "Use git"], [None, None])
+    assert (said_by(session, "human"), said_by(session, "agent")) == (
+        ["Mend the build", "Use git"],
+        [None, None],
+    )
     assert [mark.mark for mark in of_kind(session, Mark)] == ["interruption"]
     assert of_kind(session, Call)[-1].subagent == "ses_2"
     # The summary's total shows that its output already holds the reasoning.

@@ -13,7 +13,9 @@ def entry(second, role, content, **fields):
 
 
 def reply(second, *commands, model="atlas-2", stop="toolUse"):
-    blocks = [{"type": "toolCall", "id": "c", "name": "bash", "arguments": {"command": each}} for each in commands]
+    blocks = [
+        {"type": "toolCall", "id": "c", "name": "bash", "arguments": {"command": each}} for each in commands
+    ]
     usage = {"input": 5, "output": 7, "cacheRead": 100, "cacheWrite": 0, "cost": {"total": 0.01}}
     return entry(second, "assistant", blocks or "Done.", model=model, usage=usage, stopReason=stop)
 
@@ -41,7 +43,10 @@ SESSION = [
 def test_commands_end_as_pi_reports_and_only_typed_words_are_human():
     session = only_session(*SESSION)
     assert endings(session) == [("ok", 0), ("failed", 2), ("timeout", None), *[("cancelled", None)] * 3]
-    assert (said_by(session, "human"), said_by(session, "harness")) == (["Mend the build"], ["/skill:tidy the tests"])
+    assert (said_by(session, "human"), said_by(session, "harness")) == (
+        ["Mend the build"],
+        ["/skill:tidy the tests"],
+    )
     assert [mark.mark for mark in of_kind(session, Mark)] == ["interruption"]
     assert (tokens(session), session.folder, session.unknown_records) == ((10, 14, 200), "/w/shop", 0)
 
@@ -55,14 +60,21 @@ def test_a_request_that_failed_before_any_answer_is_no_reply():
 
 def test_a_subagent_is_a_thread_with_its_own_model():
     inner = [each["message"] for each in (entry(0, "user", "You broke it"), reply(0, "make", model="small"))]
-    session = only_session(HEADER, reply(2, "x"), result(3, "ok", False, details={"results": [{"messages": inner}]}))
+    session = only_session(
+        HEADER, reply(2, "x"), result(3, "ok", False, details={"results": [{"messages": inner}]})
+    )
     assert (said_by(session, "human"), said_by(session, "parent")) == ([], ["You broke it"])
-    assert [(call.thread == "main", call.model) for call in of_kind(session, Call)] == [(True, "atlas-2"), (False, "small")]
+    assert [(call.thread == "main", call.model) for call in of_kind(session, Call)] == [
+        (True, "atlas-2"),
+        (False, "small"),
+    ]
 
 
 def test_a_fork_has_only_its_new_turns_even_if_its_parent_goes_on(tmp_path):
     fork = HEADER | {"id": "p0", "timestamp": "2026-06-01T09:00:20Z", "parentSession": "/x/p1.jsonl"}
     (tmp_path / "a.jsonl").write_bytes(lines(*SESSION, entry(50, "user", "More"), reply(51)))
-    (tmp_path / "b.jsonl").write_bytes(lines(fork, *SESSION[1:], entry(21, "user", "Another way"), reply(22, "ls")))
+    (tmp_path / "b.jsonl").write_bytes(
+        lines(fork, *SESSION[1:], entry(21, "user", "Another way"), reply(22, "ls"))
+    )
     found = {name: (each.human_turns, each.tool_calls) for name, each in inspected(tmp_path).items()}
     assert found == {"p1": (2, 6), "p0": (1, 1)}

@@ -19,7 +19,7 @@ def result(second, name, status, **response):
 
 
 def ran(output, code):
-    return f"Command: x\nOutput: {output}\nError: (none)\nExit Code: {code}\nSignal: (none)\nProcess Group PGID: 7"
+    return f"Command: x\nOutput: {output}\nExit Code: {code}\nSignal: (none)\nProcess Group PGID: 7"
 
 
 USAGE = {
@@ -28,20 +28,33 @@ USAGE = {
 }  # fmt: skip
 SESSION = [
     record(1, "user", {"text": "Mend the build"}, {"text": "--- Content from referenced files ---\nwrong"}),
-    record(2, "assistant", {"text": "Hm", "thought": True}, *map(request, "abcd"), model="qwen3", usageMetadata=USAGE),
+    record(
+        2,
+        "assistant",
+        {"text": "Hm", "thought": True},
+        *map(request, "abcd"),
+        model="qwen3",
+        usageMetadata=USAGE,
+    ),
     result(3, "b", "success", output=ran("no rule", 2)),
     result(4, "a", "success", output=ran("log\nExit Code: 9\nSignal: 0", 0)),
     result(5, "c", "cancelled", error="[Operation Cancelled] Reason: User did not allow tool call"),
     result(6, "d", "success", output="Command timed out after 5ms before it could complete."),
     record(7, "user", {"text": "The task failed"}, subtype="notification"),
     record(8, "system", subtype="chat_compression", systemPayload={"compressedHistory": [{"parts": []}]}),
-    record(9, "system", subtype="ui_telemetry", systemPayload={"uiEvent": {"event.name": "qwen-code.api_error"}}),
+    record(
+        9, "system", subtype="ui_telemetry", systemPayload={"uiEvent": {"event.name": "qwen-code.api_error"}}
+    ),
 ]
 
 
 def test_a_recording_is_not_taken_for_claude_codes():
     session = only_session(*SESSION)
-    assert (session.source_format, session.folder, session.harness_version) == ("qwen-code", "/w/shop", "0.9.0")
+    assert (session.source_format, session.folder, session.harness_version) == (
+        "qwen-code",
+        "/w/shop",
+        "0.9.0",
+    )
     assert endings(session) == [("ok", 0), ("failed", 2), ("declined", None), ("timeout", None)]
     assert (said_by(session, "human"), said_by(session, "agent")) == (["Mend the build"], [None])
     assert tokens(session) == (40, 30, 60)

@@ -49,13 +49,16 @@ _COMPANIONS = (
 )
 
 
-def is_hidden(parts: Sequence[str], named: Collection[str] = ()) -> bool:
-    """Whether a path below a source passes through a hidden folder that leads to no agent's logs."""
+def is_hidden(parts: Sequence[str], named: Collection[str] = (), *, may_lead_on: bool = False) -> bool:
+    """Whether a path below a source passes through a hidden folder that leads to no agent's logs.
+
+    A folder that is only part of the way to logs counts as hidden, unless the caller checks what it holds.
+    """
     return any(
         part.startswith(".")
         and part not in _HOMES
         and part not in named
-        and not any(all(map(fnmatchcase, parts[index:], route)) for route in _ROUTES)
+        and not any((may_lead_on or len(parts) - index >= len(route)) and all(map(fnmatchcase, parts[index:], route)) for route in _ROUTES)
         for index, part in enumerate(parts)
     )
 

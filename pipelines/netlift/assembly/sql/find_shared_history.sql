@@ -36,7 +36,8 @@ select session_id from related_sessions
 except
 select session_id from landed.changed_sessions;
 
--- A shared record belongs to the session that ended first: the other one resumed it.
+-- A shared record belongs to the session that was opened first, where the logs say so, and otherwise to
+-- the one that ended first: the other one forked or resumed it.
 create or replace temp table copied_keys as
 with repeated as (
     select key from state.global_keys
@@ -55,6 +56,7 @@ shared as (
 endings as (
     select
         fragments.session_id,
+        min(fragments.started_at) as started_at,
         max(fragments.ended_at) as ended_at
     from state.fragments
     semi join shared on fragments.session_id = shared.session_id
@@ -66,4 +68,6 @@ select
     shared.session_id
 from shared
 inner join endings on shared.session_id = endings.session_id
-qualify row_number() over (partition by shared.key order by endings.ended_at, shared.session_id) > 1;
+qualify row_number() over (
+    partition by shared.key order by endings.started_at asc nulls last, endings.ended_at asc, shared.session_id asc
+) > 1;
