@@ -96,7 +96,7 @@ def test_other_archives_and_databases_are_unclaimed_and_damaged_ones_unreadable(
     with closing(sqlite3.connect(tmp_path / "views.db")) as database:
         database.execute(
             "create view session_message as "
-"with recursive n(i) as (select 1 union all select i from n) select * from n"
+            "with recursive n(i) as (select 1 union all select i from n) select * from n"
         )
     assert read(other) == read(tmp_path / "views.db") == ([], [], "unclaimed")
     (tmp_path / "cut.eval").write_bytes(other.read_bytes()[:40])

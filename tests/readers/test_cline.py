@@ -65,17 +65,29 @@ def answer(name, content, **fields):
 
 DENIED = {"error": "User denied the tool execution Feedback:\n<feedback>\nUse git\n</feedback>"}
 CORE = {
-    "version": 1, "agent": "lead", "sessionId": "k1",
+    "version": 1,
+    "agent": "lead",
+    "sessionId": "k1",
     "messages": [
-        stored(1, "user", words('<user_input mode="act"><mode_notice>Switched</mode_notice>Mend it</user_input>')),
         stored(
-            2, "assistant", use("a", "run_commands", commands=["ls", {"command": "make", "args": ["all"]}]),
-            use("b", "editor", path="a.py"), use("c", "run_commands", commands=["rm x"]),
-            modelInfo={"id": "atlas-2"}, metrics={"inputTokens": 110, "outputTokens": 7, "cacheReadTokens": 100},
+            1, "user", words('<user_input mode="act"><mode_notice>Switched</mode_notice>Mend it</user_input>')
         ),
         stored(
-            3, "user",
-            answer("a", [{"result": "x", "success": True}, {"error": "Command exited with code 2", "success": False}]),
+            2,
+            "assistant",
+            use("a", "run_commands", commands=["ls", {"command": "make", "args": ["all"]}]),
+            use("b", "editor", path="a.py"),
+            use("c", "run_commands", commands=["rm x"]),
+            modelInfo={"id": "atlas-2"},
+            metrics={"inputTokens": 110, "outputTokens": 7, "cacheReadTokens": 100},
+        ),
+        stored(
+            3,
+            "user",
+            answer(
+                "a",
+                [{"result": "x", "success": True}, {"error": "Command exited with code 2", "success": False}],
+            ),
             answer("b", json.dumps({"error": "No match", "success": False})),
             answer("c", json.dumps(DENIED), is_error=True),
         ),

@@ -51,16 +51,31 @@ MESSAGES = [
 NEWER = [
     {"id": "msg_20", "type": "user", "time": {"created": START + 20000}, "text": "Try again"},
     {
-        "id": "msg_21", "type": "assistant", "time": {"created": START + 21000}, "model": {"id": "atlas-2"},
+        "id": "msg_21",
+        "type": "assistant",
+        "time": {"created": START + 21000},
+        "model": {"id": "atlas-2"},
         "tokens": TOKENS,
         "content": [
-            {"type": "tool", "id": "a", "name": "shell", "state": {"status": "completed", "structured": {"exit": 7}}},
+            {
+                "type": "tool",
+                "id": "a",
+                "name": "shell",
+                "state": {"status": "completed", "structured": {"exit": 7}},
+            },
             {"type": "tool", "id": "b", "name": "shell", "state": {"status": "completed", "metadata": {}}},
-            {"type": "tool", "id": "c", "name": "edit", "state": {"status": "error", "error": {"type": "permission.rejected"}}},
+            {
+                "type": "tool",
+                "id": "c",
+                "name": "edit",
+                "state": {"status": "error", "error": {"type": "permission.rejected"}},
+            },
         ],
     },
     {
-        "id": "msg_22", "type": "synthetic", "time": {"created": START + 22000},
+        "id": "msg_22",
+        "type": "synthetic",
+        "time": {"created": START + 22000},
         "text": '<shell id="b" state="completed" command="x">\nCommand exited with code 3.\n</shell>',
     },
 ]

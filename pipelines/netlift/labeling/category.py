@@ -42,7 +42,10 @@ _WORK_OTHER = (
     "报告|報告|邮件|郵件|会议|會議|总结|表格|合同|预算|客户|销售|翻译|周报|方案|发票|季度|起草|幻灯片"
     "|メール|会議|資料|議事録|要約|請求書|翻訳|отч[её]т|письм|встреч|презентаци|договор|таблиц|клиент"
 )
-_CODING_AGENTS = ("claude-code", "codex", "gemini-cli", "mini-swe-agent")
+_CODING_AGENTS = (
+    "claude-code", "cline", "codex", "copilot-chat", "copilot-cli", "gemini-cli", "mini-swe-agent",
+    "opencode", "pi", "qwen-code",
+)  # fmt: skip
 _SHELL_TOOL = r'(?i)"[^"]*(?:bash|shell|terminal|exec_command|apply_patch)[^"]*"'
 
 

@@ -58,7 +58,10 @@ def is_hidden(parts: Sequence[str], named: Collection[str] = (), *, may_lead_on:
         part.startswith(".")
         and part not in _HOMES
         and part not in named
-        and not any((may_lead_on or len(parts) - index >= len(route)) and all(map(fnmatchcase, parts[index:], route)) for route in _ROUTES)
+        and not any(
+            (may_lead_on or len(parts) - index >= len(route)) and all(map(fnmatchcase, parts[index:], route))
+            for route in _ROUTES
+        )
         for index, part in enumerate(parts)
     )
 

@@ -111,7 +111,9 @@ class Search:
             inside = entry.path.startswith(root + os.sep)
             parts = entry.path[len(root) + 1 :].split("/") if inside else [entry.name]
             is_folder = entry.is_dir(follow_symlinks=False)
-            if is_hidden(parts, may_lead_on=is_folder) or (is_agents_other_file(entry.path) and not entry.is_dir()):
+            if is_hidden(parts, may_lead_on=is_folder) or (
+                is_agents_other_file(entry.path) and not entry.is_dir()
+            ):
                 self.hidden.add(entry.path)
             elif not entry.is_symlink():
                 yield entry.path

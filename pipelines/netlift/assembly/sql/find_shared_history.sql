@@ -57,8 +57,8 @@ endings as (
     select
         fragments.session_id,
         min(fragments.started_at) as started_at,
-        max(fragments.ended_at) as ended_at
-    from state.fragments
+        max(greatest(fragments.started_at, fragments.last_event_at)) as ended_at
+    from fragments
     semi join shared on fragments.session_id = shared.session_id
     group by fragments.session_id
 )
@@ -69,5 +69,6 @@ select
 from shared
 inner join endings on shared.session_id = endings.session_id
 qualify row_number() over (
-    partition by shared.key order by endings.started_at asc nulls last, endings.ended_at asc, shared.session_id asc
+    partition by shared.key
+    order by endings.started_at asc nulls last, endings.ended_at asc, shared.session_id asc
 ) > 1;
