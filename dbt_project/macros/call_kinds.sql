@@ -2,12 +2,15 @@
 {% macro is_edit_call(call) -%}
     regexp_matches(
         {{ call }}.tool,
-        '(?i)edit(?:$|or|_?file|_?note|_into|_block)|^write$|patch$|replace|apply_?diff|insert_content'
+        '(?i)edit(?:$|or|_?file|_?note|_into|_block)|^(?:write|create)$|patch$|replace|apply_?diff|insert_content'
         || '|(?:write|create|update|delete|save)_?(?:to_)?file|file_?write'
     )
     and not regexp_matches({{ call }}.tool, '(?i)credit|dispatch')
     and not regexp_matches(coalesce({{ call }}.arguments, ''), '"command": ?"view"')
-    and not regexp_matches(coalesce({{ call }}.path, ''), '\.claude[/\\](?:plans|projects)[/\\]')
+    and not regexp_matches(
+        coalesce({{ call }}.path, ''),
+        '\.claude[/\\](?:plans|projects)[/\\]|\.copilot[/\\]session-state[/\\]|(?:opencode|\.qwen)[/\\]plans[/\\]'
+    )
 {%- endmacro %}
 
 {# A call with which the agent hands in a plan. #}

@@ -38,7 +38,8 @@ REJECTED = "The user rejected permission to use this specific tool call with the
 MESSAGES = [
     message(1, "user", text("Mend the build"), text("That is wrong", synthetic=True)),
     message(
-        2, "assistant", tool(exit=0), tool(exit=2), tool(error=REJECTED), tool(error="Tool execution aborted"),
+        2, "assistant", tool(exit=0), tool(exit=2), tool(error=REJECTED),
+        tool(error="Tool execution aborted"),
         tool(output="bash tool terminated command after exceeding timeout 5 ms", exit=None),
         tool("invalid"), tool("task", sessionId="ses_2"), {"type": "step-finish", "tokens": TOKENS},
         error={"name": "MessageAbortedError"},

@@ -2,11 +2,11 @@
 
 from typing import Any, Literal
 
-from msgspec.structs import asdict, force_setattr
+from msgspec.structs import force_setattr
 
 from netlift.readers.conversation import calls, harness_text
-from netlift.readers.conversation.chat import Usage
-from netlift.readers.decoding.values import as_amount, as_count
+from netlift.readers.conversation.results import CallResult, as_exit_code, exited
+from netlift.readers.conversation.usage import Usage, with_usage
 from netlift.records import MAIN_THREAD, Author, Call, Mark, Message, Session
 
 
@@ -38,12 +38,10 @@ class Timeline:
         """A message from the harness. It has text only if it passes on a request."""
         self._message(author="harness", text=request or None)
 
-    def reply(
-        self, text: str | None, model: str | None, used: Usage | None = None, cost: Any = None
-    ) -> Message:
-        """A cost of 0 is no cost: it is what these agents write for a subscription or an unknown price."""
-        facts = (asdict(used) if used else {}) | {"cost_usd": as_amount(cost) or None}
-        return self._message(author="agent", text=text or None, model=model, **facts)
+    def reply(self, text: str | None, model: str | None, used: Usage | None = None) -> Message:
+        message = self._message(author="agent", text=text or None, model=model)
+        self.events += with_usage(message, used)[1:]
+        return message
 
     def _message(self, **fields: Any) -> Message:
         message = Message(**self._place, position=len(self.events), **fields)
@@ -103,23 +101,5 @@ def amend(event: Message | Call, **facts: Any) -> None:
 
 def set_exit(call: Call, output: str | None, code: Any) -> None:
     """Gives a command the result that its exit code implies, which is unknown if there is no code."""
-    if type(code) is int and abs(code) <= 2**32:
-        calls.set_result(call, output, "failed" if code else "ok", code)
-    else:
-        calls.set_result(call, output, None)
-
-
-def usage_by_total(sent: Any, written: Any, read: Any, stored: Any, reasoning: Any, total: Any) -> Usage:
-    """Usage from a log whose versions or providers differ in what input and output include.
-
-    The total tells which: cached tokens may be inside the input, and reasoning inside the output.
-    Without one, each is taken to be counted apart.
-    """
-    sent, written, read, stored = map(as_count, (sent, written, read, stored))
-    cached, thought = (read or 0) + (stored or 0), as_count(reasoning) or 0
-    rest = (as_count(total) or 0) - (sent or 0) - (written or 0) if as_count(total) else cached + thought
-    if rest != cached + thought and rest in (0, thought) and rest != cached and sent and sent >= cached:
-        sent -= cached
-    if thought and rest not in (0, cached):
-        written = (written or 0) + thought
-    return Usage(sent, written, read, stored)
+    stated = as_exit_code(code)
+    calls.give_result(call, CallResult(output) if stated is None else exited(output, stated))

@@ -10,7 +10,8 @@ from msgspec import Struct
 
 from netlift.parsing.fields import FieldError
 from netlift.readers.conversation import calls
-from netlift.readers.conversation.timeline import Timeline, amend, usage_by_total
+from netlift.readers.conversation.timeline import Timeline, amend
+from netlift.readers.conversation.usage import parse_usage
 from netlift.readers.decoding import source_fields
 from netlift.readers.decoding.containers import member_json
 from netlift.readers.decoding.log import Format, Log
@@ -29,10 +30,6 @@ _GRADES = {"C": True, "I": False, "P": False, "N": False}
 _ERRORS: dict[str | None, CallStatus] = {
     "timeout": "timeout", "approval": "declined", "cancelled": "cancelled", "limit": "cancelled",
 }  # fmt: skip
-_USAGE = (
-    "input_tokens", "output_tokens", "input_tokens_cache_read", "input_tokens_cache_write",
-    "reasoning_tokens", "total_tokens",
-)  # fmt: skip
 _SCORING = "scoring"
 
 
@@ -208,9 +205,7 @@ class _Attempt:
         self._timeline.at(str(len(self._timeline.events)), ts, thread)
 
     def _add_reply(self, message: dict[str, Any], model: str | None, usage: Any) -> None:
-        sent, written, read, stored, reasoning, total = map(as_object(usage).get, _USAGE)
-        used = usage_by_total(sent, written, read, stored, total and reasoning, total)
-        self._timeline.reply(self._text(message.get("content")), model, used, dig(usage, "total_cost"))
+        self._timeline.reply(self._text(message.get("content")), model, parse_usage(usage, inclusive=False))
         for request in map(as_object, as_list(message.get("tool_calls"))):
             call_id = as_name(request.get("id"))
             arguments = {

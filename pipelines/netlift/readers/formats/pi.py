@@ -6,11 +6,12 @@ from typing import Any
 
 from msgspec import Struct
 
-from netlift.readers.conversation import calls, chat
+from netlift.readers.conversation import calls
 from netlift.readers.conversation.timeline import Timeline, amend, set_exit
+from netlift.readers.conversation.tool_parts import text_of
+from netlift.readers.conversation.usage import parse_usage
 from netlift.readers.decoding.log import Format, Log
 from netlift.readers.decoding.values import (
-    as_count,
     as_list,
     as_name,
     as_object,
@@ -95,7 +96,7 @@ def _add(timeline: Timeline, message: dict[str, Any], log: Log) -> None:
     elif role != "toolResult":
         log.pass_over(role, _QUIET)
     elif call := timeline.take(as_name(message.get("toolCallId"))):
-        _set_result(call, chat.text_of(content) or "", failed=message.get("isError") is True)
+        _set_result(call, text_of(content) or "", failed=message.get("isError") is True)
 
 
 def _add_subagents(timeline: Timeline, message: dict[str, Any], key: str, ts: int | None, log: Log) -> None:
@@ -125,12 +126,10 @@ def _add_prompt(timeline: Timeline, content: Any) -> None:
 
 def _add_reply(timeline: Timeline, message: dict[str, Any]) -> None:
     model, stop, content = as_name(message.get("model")), message.get("stopReason"), message.get("content")
-    counts = [
-        as_count(dig(message, "usage", name)) for name in ("input", "output", "cacheRead", "cacheWrite")
-    ]
+    used = parse_usage(message.get("usage"))
     broken_off = stop in ("aborted", "error")
-    if content or any(counts) or not broken_off:
-        timeline.reply(_text(content), model, chat.Usage(*counts), dig(message, "usage", "cost", "total"))
+    if content or (used and used.output_tokens) or not broken_off:
+        timeline.reply(_text(content), model, used)
     for block in as_list(content):
         if dig(block, "type") == "toolCall":
             tool, call_id = as_name(block.get("name")), as_name(block.get("id"))

@@ -6,12 +6,11 @@ from typing import Any
 
 from msgspec import Struct
 
-from netlift.readers.conversation import calls
-from netlift.readers.conversation.chat import Usage
-from netlift.readers.conversation.timeline import Timeline, amend, set_exit, usage_by_total
+from netlift.readers.conversation import calls, results
+from netlift.readers.conversation.timeline import Timeline, amend
+from netlift.readers.conversation.usage import parse_usage
 from netlift.readers.decoding.log import Format, Log
 from netlift.readers.decoding.values import (
-    as_count,
     as_list,
     as_name,
     as_object,
@@ -32,10 +31,9 @@ _HARNESS = re.compile(
     r"(System: )?Please continue\.\Z|This is the Qwen Code\.|I ran the following shell command:"
 )
 _REFERENCED = "--- Content from referenced files"
-_FOOTER = re.compile(r"\nExit Code: (-?[0-9]{1,9}|\(none\))(?:\nSignal: (.*)|\s*\Z)")
 _DECLINED = re.compile(
-    r"User did not allow|Command rejected|permission was declined|denied by (permission|policy)"
-    r"|blocked by (plan mode|hook)|Plan mode is active|Plan execution was not approved"
+    r"permission was declined|denied by (permission|policy)|blocked by (plan mode|hook)|Plan mode is active"
+    r"|Plan execution was not approved"
 )
 
 
@@ -94,7 +92,7 @@ def _add(timeline: Timeline, record: _Record, log: Log) -> None:
     payload = as_object(record.system_payload)
     if record.type == "assistant":
         model = as_name(record.model)
-        timeline.reply(text, model, _usage(as_object(record.usage_metadata)))
+        timeline.reply(text, model, parse_usage(record.usage_metadata))
         for request in filter(None, (as_object(part.get("functionCall")) for part in parts)):
             timeline.call(as_name(request.get("name")), request.get("args"), model, _call_id(request))
     elif record.type == "tool_result":
@@ -114,39 +112,25 @@ def _add(timeline: Timeline, record: _Record, log: Log) -> None:
         log.pass_over(record.type, ("system",))
 
 
-def _usage(counts: dict[str, Any]) -> Usage:
-    sent, written = as_count(counts.get("promptTokenCount")), as_count(counts.get("candidatesTokenCount"))
-    # OpenAI's protocol is the usual one, and there the input includes the cache and the output the thoughts.
-    total = counts.get("totalTokenCount") or (sent or 0) + (written or 0)
-    cached, thoughts = counts.get("cachedContentTokenCount"), counts.get("thoughtsTokenCount")
-    return usage_by_total(sent, written, cached, None, thoughts, total)
-
-
 def _call_id(part: dict[str, Any]) -> str | None:
     return as_name(part.get("id")) or as_name(part.get("name"))
 
 
 def _set_result(call: Call, response: dict[str, Any], noted: dict[str, Any]) -> None:
     output = as_text(response.get("error") or response.get("output")) or ""
-    failed = bool(response.get("error")) or noted.get("status") == "error"
-    # The harness's lines follow the output, which may itself hold lines like them.
-    code, signal = (_FOOTER.findall(output[-2000:]) or [("", "")])[-1] if call.is_shell else ("", "")
-    start = output[:300]
-    if code not in ("", "(none)"):
-        set_exit(call, output, int(code))
-    elif call.is_shell and start.startswith(("Command timed out", "Command was automatically cancelled")):
+    status, kind = noted.get("status"), noted.get("errorType")
+    failed = bool(response.get("error")) or status in ("error", "cancelled")
+    if call.is_shell and (ran := results.gemini_command(output)).status:
+        calls.give_result(call, ran)
+    elif call.is_shell and output.startswith("Command timed out"):
         calls.set_result(call, output, "timeout")
-    elif (failed or noted.get("status") == "cancelled") and (
-        _DECLINED.search(start) or noted.get("errorType") == "execution_denied"
-    ):
+    elif failed and (kind == "execution_denied" or _DECLINED.search(output[:300])):
         calls.set_result(call, output, "declined")
-    elif noted.get("status") == "cancelled" or start.startswith(
-        ("[Operation Cancelled]", "Command was cancelled")
-    ):
-        calls.set_result(call, output, "cancelled")
-    elif failed or signal not in ("", "0", "(none)"):
-        calls.set_result(call, output, "failed")
-        amend(call, malformed_arguments=noted.get("errorType") == "invalid_tool_params")
+    elif (failed or call.is_shell) and (stopped := results.refusal(output, flagged=failed)):
+        calls.set_result(call, output, stopped)
+    elif failed:
+        calls.set_result(call, output, "cancelled" if status == "cancelled" else "failed")
+        amend(call, malformed_arguments=kind == "invalid_tool_params")
     else:
         # A command that was started in the background has no code.
         calls.set_result(call, output, None if call.is_shell else "ok")

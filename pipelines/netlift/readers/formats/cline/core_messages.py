@@ -7,11 +7,11 @@ from typing import Any
 
 from msgspec import Struct
 
-from netlift.readers.conversation import chat
 from netlift.readers.conversation.timeline import Timeline
+from netlift.readers.conversation.tool_parts import text_of
+from netlift.readers.conversation.usage import parse_usage
 from netlift.readers.decoding.log import Log
 from netlift.readers.decoding.values import (
-    as_count,
     as_list,
     as_name,
     as_object,
@@ -31,7 +31,6 @@ _ADDED = re.compile(r"<(mode_notice|SYSTEM_NOTICE|environment_details|file_conte
 _WRAPPER = re.compile(r"</?(user_input|task)\b[^<>]{0,80}>")
 _SLASH = re.compile(r'<user_command slash="([^"]{1,100})">')
 _NOTICE = re.compile(r"\[(SYSTEM|TASK RESUMPTION|ERROR)\]|Context summary:")
-_COUNTS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
 
 
 class _Message(Struct, rename="camel", gc=False):
@@ -92,8 +91,7 @@ def _blocks(content: Any) -> list[dict[str, Any]]:
 def _add_reply(timeline: Timeline, message: _Message) -> None:
     model, blocks = as_name(dig(message.model_info, "id")), _blocks(message.content)
     text = "\n\n".join(as_string(block.get("text")) for block in blocks if block.get("type") == "text")
-    used = chat.inclusive_usage(*(as_count(dig(message.metrics, name)) for name in _COUNTS))
-    timeline.reply(text, model, used, dig(message.metrics, "cost"))
+    timeline.reply(text, model, parse_usage(message.metrics, inclusive=True))
     for block in blocks:
         if block.get("type") != "tool_use":
             continue
@@ -151,7 +149,7 @@ def _add_result(timeline: Timeline, block: dict[str, Any]) -> None:
     call_id, content = as_name(block.get("tool_use_id")), parse_embedded_json(block.get("content"))
     # The built-in tools report a failure of each operation here, and do not flag the result.
     operations = [each for each in as_list(content) or [content] if type(dig(each, "success")) is bool]
-    whole = as_string(dig(content, "error")) or chat.text_of(block.get("content")) or ""
+    whole = as_string(dig(content, "error")) or text_of(block.get("content")) or ""
     flagged = block.get("is_error") is True
     while call := timeline.take(call_id):
         if not operations:
@@ -168,4 +166,4 @@ def _add_result(timeline: Timeline, block: dict[str, Any]) -> None:
 
 
 def _operation_text(operation: dict[str, Any]) -> str:
-    return "\n".join(filter(None, (as_string(operation.get("error")), chat.text_of(operation.get("result")))))
+    return "\n".join(filter(None, (as_string(operation.get("error")), text_of(operation.get("result")))))

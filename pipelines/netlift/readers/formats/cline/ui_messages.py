@@ -11,11 +11,11 @@ from typing import Any
 
 from msgspec import Struct
 
-from netlift.readers.conversation import chat
 from netlift.readers.conversation.timeline import Timeline, amend
+from netlift.readers.conversation.tool_parts import text_of
+from netlift.readers.conversation.usage import Usage, parse_usage
 from netlift.readers.decoding.log import Log
 from netlift.readers.decoding.values import (
-    as_count,
     as_list,
     as_name,
     as_object,
@@ -65,7 +65,10 @@ _MODEL = re.compile(r"<model>([^<>\n]{1,200})</model>")
 _FOLDER = re.compile(r"# Current (?:Working|Workspace) Directory \((.{1,1000}?)\) Files")
 _REMOTE = re.compile(r'"origin: ([^"\s]{1,500})"')
 _TASK_ID = re.compile(r"[0-9]{13}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_COUNTS = ("tokensIn", "tokensOut", "cacheReads", "cacheWrites")
+_COUNTS = {
+    "input": "tokensIn", "output": "tokensOut", "cache_read": "cacheReads", "cache_write": "cacheWrites",
+    "cost": "cost",
+}  # fmt: skip
 # Stopping a task reopens it at once. A longer gap is a task that was opened again later.
 _STOP_GAP = 120 * 10**6
 
@@ -138,7 +141,7 @@ class _Task:
             # The requests that restoring a checkpoint removed from the list were paid for all the same.
             timeline.at(f"{stem}:{ts}", ts, kind, global_key=ts is not None)
             totals = as_object(parse_embedded_json(text))
-            timeline.reply(None, self._model, self._usage(totals), totals.get("cost"))
+            timeline.reply(None, self._model, self._usage(totals))
         elif kind in _ANSWERS:
             self._answer(kind, text)
         elif kind in ("tool", "command", *_OTHER_CALLS):
@@ -151,9 +154,9 @@ class _Task:
             self._log.pass_over(kind, (kind,) if _QUIET.fullmatch(kind) else ())
         self._last_ts = ts or self._last_ts
 
-    def _usage(self, request: dict[str, Any]) -> chat.Usage:
-        counts = [as_count(request.get(name)) for name in _COUNTS]
-        return chat.inclusive_usage(*counts) if self._is_roo else chat.Usage(*counts)
+    def _usage(self, request: dict[str, Any]) -> Usage:
+        counts = {name: request.get(key) for name, key in _COUNTS.items()}
+        return parse_usage(counts, inclusive=self._is_roo) or Usage()
 
     def _request(self, request: dict[str, Any], ts: int, item: _Item) -> None:
         sent = as_string(request.get("request")) or self._sent_at(ts)
@@ -168,7 +171,7 @@ class _Task:
         used, reason = self._usage(request), request.get("cancelReason")
         self._reply, self._stopped = None, bool(reason)
         if used.input_tokens or used.output_tokens or not reason:
-            self._reply = self.timeline.reply(None, self._model, used, request.get("cost"))
+            self._reply = self.timeline.reply(None, self._model, used)
         if reason == "user_cancelled":
             self.timeline.mark("interruption")
         elif reason:
@@ -250,7 +253,7 @@ def _requests(history: Iterator[dict[str, Any]]) -> Iterator[tuple[int, str]]:
                 tools[as_name(block.get("id"))] = as_string(block.get("name"))
             elif block.get("type") == "tool_result":
                 tool = tools.get(as_name(block.get("tool_use_id")))
-                text = chat.text_of(block.get("content")) or ""
+                text = text_of(block.get("content")) or ""
                 texts.append(text if _RESULT.match(text) else f"[{tool}] Result:\n{text}")
             else:
                 texts.append(as_string(block.get("text")))

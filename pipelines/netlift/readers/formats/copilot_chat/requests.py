@@ -8,8 +8,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from netlift.readers.conversation import calls, chat
+from netlift.readers.conversation import calls
 from netlift.readers.conversation.timeline import Timeline, amend, set_exit
+from netlift.readers.conversation.usage import Usage
 from netlift.readers.decoding.values import (
     as_count,
     as_list,
@@ -94,10 +95,10 @@ def _model(request: dict[str, Any], selected: Any) -> str | None:
     return next((name for name in bare if name not in ("", "auto")), None)
 
 
-def _usage(request: dict[str, Any]) -> chat.Usage:
+def _usage(request: dict[str, Any]) -> Usage:
     result = as_object(request.get("result"))
     counts = {**as_object(result.get("metadata")), **as_object(result.get("usage")), **request}
-    return chat.Usage(
+    return Usage(
         as_count(counts.get("promptTokens")), as_count(first(counts, "completionTokens", "outputTokens"))
     )
 

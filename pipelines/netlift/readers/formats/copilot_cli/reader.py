@@ -7,8 +7,9 @@ from typing import Any
 
 from msgspec import Struct
 
-from netlift.readers.conversation import calls, chat
+from netlift.readers.conversation import calls
 from netlift.readers.conversation.timeline import Timeline, amend, set_exit
+from netlift.readers.conversation.usage import Usage
 from netlift.readers.decoding.log import Format, Log
 from netlift.readers.decoding.values import (
     as_count,
@@ -143,7 +144,7 @@ class _Recording:
         if data.get("chunkIndex") and replies and replies[-1].output_tokens == written:
             written = None
         text = as_string(data.get("content")).strip()
-        replies.append(self._timeline.reply(text, model, chat.Usage(output_tokens=written)))
+        replies.append(self._timeline.reply(text, model, Usage(output_tokens=written)))
         for request in map(as_object, as_list(data.get("toolRequests"))):
             self._call(as_name(request.get("name")), request, model)
 

@@ -1,12 +1,7 @@
 """Gives Copilot CLI's replies the tokens that its log states only as totals."""
 
-from msgspec.structs import astuple
-
-from netlift.readers.conversation import chat
-from netlift.readers.conversation.timeline import amend
+from netlift.readers.conversation.usage import Usage, inclusive_usage, with_usage
 from netlift.records import Message
-
-_FIELDS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 
 
 class Bill:
@@ -37,9 +32,9 @@ class Bill:
 
     def share_out(self, replies: list[Message]) -> None:
         """Evenly, since all of it on one reply would be priced as one very long prompt."""
-        sent, written, read, stored = astuple(chat.inclusive_usage(*self.totals))[:4]
-        unstated = max(written - sum(reply.output_tokens or 0 for reply in replies), 0)
+        total = inclusive_usage(*self.totals)
+        unstated = max(self.totals[1] - sum(reply.output_tokens or 0 for reply in replies), 0)
+        counts = (total.input_tokens or 0, unstated, *self.totals[2:])
         for index, reply in enumerate(replies):
-            shares = [(total + index) // len(replies) for total in (sent, unstated, read, stored)]
-            shares[1] += reply.output_tokens or 0
-            amend(reply, **dict(zip(_FIELDS, shares, strict=True)))
+            sent, written, read, stored = ((count + index) // len(replies) for count in counts)
+            with_usage(reply, Usage(sent, written + (reply.output_tokens or 0), read, stored))

@@ -3,8 +3,9 @@
 import re
 from typing import Any
 
-from netlift.readers.conversation import calls, chat
-from netlift.readers.conversation.timeline import Timeline, amend, set_exit, usage_by_total
+from netlift.readers.conversation import calls
+from netlift.readers.conversation.timeline import Timeline, amend, set_exit
+from netlift.readers.conversation.usage import Usage, parse_usage
 from netlift.readers.decoding.log import Log
 from netlift.readers.decoding.values import as_list, as_name, as_object, as_string, as_time, dig, first
 from netlift.records import Call
@@ -87,13 +88,13 @@ class Messages:
             steps if len(steps) > 1 else [message if message.get("tokens") or not steps else steps[0]]
         )
         for step in earlier:
-            timeline.reply(None, model, _usage(step), step.get("cost"))
+            timeline.reply(None, model, _usage(step))
         used = _usage(last)
         # A summary of the history is no answer to anyone.
         text = None if message.get("summary") is True else _text(parts)
         tools = [part for part in parts if part.get("type") == "tool"]
         if text or tools or used.input_tokens or used.output_tokens or not error:
-            timeline.reply(text, model, used, last.get("cost"))
+            timeline.reply(text, model, used)
         for part in parts:
             if (kind := as_name(part.get("type"))) != "tool":
                 if kind not in _QUIET:
@@ -123,13 +124,10 @@ def _text(parts: list[dict[str, Any]]) -> str:
     )
 
 
-def _usage(step: dict[str, Any]) -> chat.Usage:
-    tokens = as_object(step.get("tokens"))
-    cache = as_object(tokens.get("cache"))
-    return usage_by_total(
-        tokens.get("input"), tokens.get("output"), cache.get("read"), cache.get("write"),
-        tokens.get("reasoning"), tokens.get("total"),
-    )  # fmt: skip
+def _usage(step: dict[str, Any]) -> Usage:
+    return (
+        parse_usage({**as_object(step.get("tokens")), "cost": step.get("cost")}, inclusive=False) or Usage()
+    )
 
 
 def _feedback(error: Any) -> str:
