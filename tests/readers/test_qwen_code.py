@@ -72,3 +72,9 @@ def test_a_branch_has_only_its_new_turns_and_a_subagent_no_human():
     assert said_by(only_session(*copied, record(20, "user", {"text": "Again"})), "human") == ["Again"]
     child = only_session(*(each | {"isSidechain": True, "agentId": "a"} for each in SESSION))
     assert (said_by(child, "parent"), child.shows_feedback) == (["Mend the build"], False)
+
+
+def test_the_first_versions_wrote_gemini_clis_format():
+    reply = {"id": "m", "type": "qwen", "content": "Done", "model": "qwen3"}
+    session = only_session({"sessionId": "q1", "projectHash": "h", "messages": [reply]})
+    assert (said_by(session, "agent"), session.components) == (["Done"], {"harness": "qwen-code"})

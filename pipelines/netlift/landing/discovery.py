@@ -11,8 +11,8 @@ from netlift.config.sources import Source
 from netlift.config.storage import Storage
 from netlift.lake import s3
 from netlift.landing import entire
-from netlift.landing.entire import Transcript
 from netlift.landing.agent_folders import WRITE_AHEAD_LOG, is_agents_other_file, is_hidden, main_file
+from netlift.landing.entire import Transcript
 from netlift.landing.s3_objects import StoredObject, covers, fixed_part, list_objects
 
 _WILDCARD = re.compile(r"[*?\[]")

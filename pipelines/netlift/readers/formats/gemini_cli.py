@@ -67,6 +67,12 @@ class _Entry(Struct, rename="camel", gc=False):
     model: str | None = None
     tokens: _Counts | None = None
     tool_calls: list[_ToolCall] | None = None
+    is_qwen: bool = False
+
+    def __post_init__(self) -> None:
+        # Qwen Code began as a fork, and its first recordings differ only in this word.
+        if self.type == "qwen":
+            self.type, self.is_qwen = "gemini", True
 
 
 class _Header(_Entry, gc=False):
@@ -255,7 +261,9 @@ def _session(header: _Header, recording: _Recording, line: int, log: Log) -> Ses
         started_at=started_at,
         folder=_folder(header, recording.entries.values()),
         folder_hash=as_name(header.project_hash),
-        components={"harness": NAME},
+        components={
+            "harness": "qwen-code" if any(each.is_qwen for each in recording.entries.values()) else NAME
+        },
         shows_feedback=attended,
         shows_interruptions=attended,
         shows_calls=True,
