@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Generator, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, replace
+from io import BufferedReader
 from pathlib import Path, PurePosixPath
 from posixpath import normpath
 from typing import BinaryIO
@@ -63,7 +64,7 @@ def folder_of(file: LogFile) -> Folder | None:
 def open_records(file: LogFile, end: StreamEnd) -> Iterator[BinaryIO]:
     """The file as JSON text. An archive or a database that no format knows gives none."""
     with open_log(file.path, file.size, end) as stream:
-        start = stream.peek(len(SQLITE))  # type: ignore[attr-defined]
+        start = stream.peek(len(SQLITE)) if isinstance(stream, BufferedReader) else b""
         if not start.startswith((_ZIP, SQLITE)):
             yield stream
             return
