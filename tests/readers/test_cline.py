@@ -150,3 +150,11 @@ def test_a_subagent_joins_its_parent_and_a_compacted_copy_is_no_session():
     child = only_session(CORE | {"agent": "subagent", "sessionId": "k1__scout"})
     assert (child.session_id, said_by(child, "human")) == ("k1", [])
     assert read_bytes(json.dumps({"source_message_count": 4, "messages": CORE["messages"]}).encode())[0] == []
+
+
+def test_history_that_was_imported_from_an_older_task_is_left_out():
+    notice = {"role": "user", "content": "Warning: this is a legacy conversation, with other tools."}
+    resumed = only_session(
+        CORE | {"messages": [*CORE["messages"], notice, stored(9, "user", words("Go on"))]}
+    )
+    assert (len(resumed.events), said_by(resumed, "human")) == (1, ["Go on"])

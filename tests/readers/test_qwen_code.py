@@ -78,3 +78,11 @@ def test_the_first_versions_wrote_gemini_clis_format():
     reply = {"id": "m", "type": "qwen", "content": "Done", "model": "qwen3"}
     session = only_session({"sessionId": "q1", "projectHash": "h", "messages": [reply]})
     assert (said_by(session, "agent"), session.components) == (["Done"], {"harness": "qwen-code"})
+
+
+def test_a_commands_template_is_not_a_persons_words():
+    invoked = record(1, "system", systemPayload={"rawCommand": "/review 7", "sentToModel": True})
+    session = only_session(
+        invoked, record(2, "user", {"text": "Never guess"}), record(3, "user", {"text": "Hi"})
+    )
+    assert (said_by(session, "harness"), said_by(session, "human")) == (["/review 7"], ["Hi"])

@@ -64,6 +64,7 @@ def _claims(keys: Set[str]) -> bool:
 def _read(log: Log) -> Iterator[Session]:
     sessions: dict[str, tuple[int, _Record, Timeline]] = {}
     seen: set[tuple[str, str]] = set()
+    command = ""
     for line, record in log.pruned_records(_Record):
         thread = (record.agent_id or "sidechain") if record.is_sidechain else MAIN_THREAD
         # One message may be written as several records with one uuid.
@@ -74,7 +75,15 @@ def _read(log: Log) -> Iterator[Session]:
         seen.add((record.session_id, key))
         _, _, timeline = sessions.setdefault(record.session_id, (line, record, Timeline(thread)))
         timeline.at(key, as_time(record.timestamp), thread, global_key=record.uuid is not None)
-        _add(timeline, record, log)
+        if record.type == "user" and record.subtype is None and command:
+            # The record holds the command's template.
+            timeline.notice(command)
+        else:
+            _add(timeline, record, log)
+        if dig(record.system_payload, "sentToModel"):
+            command = as_string(record.system_payload.get("rawCommand"))
+        elif record.type != "system":
+            command = ""
     for session_id, (line, first, timeline) in sessions.items():
         if timeline.events:
             # Stopping a reply leaves no record.

@@ -27,6 +27,7 @@ from netlift.readers.formats.cline import results
 from netlift.records import MAIN_THREAD, Session
 
 _COMMANDS = "run_commands"
+_IMPORT_NOTICE = "Warning: this is a legacy conversation"
 _ADDED = re.compile(r"<(mode_notice|SYSTEM_NOTICE|environment_details|file_content)\b")
 _WRAPPER = re.compile(r"</?(user_input|task)\b[^<>]{0,80}>")
 _SLASH = re.compile(r'<user_command slash="([^"]{1,100})">')
@@ -56,7 +57,9 @@ def read(log: Log, name: str) -> Iterator[Session]:
         delegated = file.agent in ("subagent", "teammate")
         root = own.partition("__")[0] if "__" in own else as_name(dig(file.origin, "parentThreadId"))
         timeline = Timeline(own if delegated else MAIN_THREAD)
-        for number, message in enumerate(file.messages):
+        messages = list(enumerate(file.messages))
+        imported = next((number + 1 for number, each in messages if _ends_import(each)), 0)
+        for number, message in messages[imported:]:
             ts = as_time(message.ts)
             # A fork, and a teammate's next run, repeat the messages as they are.
             key = digest(message.id or (own, number), ts)
@@ -78,6 +81,12 @@ def read(log: Log, name: str) -> Iterator[Session]:
                 # Stopping a reply leaves no record.
                 shows_interruptions=False,
             )  # fmt: skip
+
+
+def _ends_import(message: _Message) -> bool:
+    """Resuming a task of the older extension copies its history, which that task's own files hold."""
+    texts = (as_string(block.get("text")) for block in _blocks(message.content))
+    return message.role == "user" and any(text.startswith(_IMPORT_NOTICE) for text in texts)
 
 
 def _blocks(content: Any) -> list[dict[str, Any]]:

@@ -64,10 +64,16 @@ def add_request(timeline: Timeline, request: dict[str, Any], selected: Any) -> N
     ]  # fmt: skip
     delegated = [part for part in shown if part.get("subAgentInvocationId") or part.get("fromSubAgent")]
     own = [part for part in shown if not (part.get("subAgentInvocationId") or part.get("fromSubAgent"))]
+    used = _usage(request)
+    if used.input_tokens and len(as_list(dig(result, "metadata", "toolCallRounds"))) > 1:
+        # Only the last round's input is noted. A reply without any marks the session's cost as partial.
+        timeline.reply(None, model, Usage(output_tokens=0))
     _add_calls(timeline, as_object(result.get("metadata")), own, model)
+    labels = {as_name(part.get("toolCallId")): dig(part, "toolSpecificData", "modelName") for part in own}
     for part in delegated:
-        timeline.at(key, ts, as_name(part.get("subAgentInvocationId")) or key, global_key=shared)
-        _add_shown_call(timeline, part, None)
+        thread = as_name(part.get("subAgentInvocationId")) or key
+        timeline.at(key, ts, thread, global_key=shared)
+        _add_shown_call(timeline, part, _from_label(labels.get(thread)) or None)
     timeline.at(key, ts, global_key=shared)
     answer = "".join(_prose(parts)).strip()
     error = as_string(dig(result, "errorDetails", "message"))
@@ -75,7 +81,7 @@ def add_request(timeline: Timeline, request: dict[str, Any], selected: Any) -> N
         request.get("isCanceled") or dig(request, "modelState", "value") == _CANCELLED or error == "Canceled"
     )
     if answer or shown or (result and not error and not stopped):
-        timeline.reply(answer, model, _usage(request))
+        timeline.reply(answer, model, used)
     if stopped:
         timeline.mark("interruption")
     elif error:
@@ -86,13 +92,16 @@ def add_request(timeline: Timeline, request: dict[str, Any], selected: Any) -> N
 
 def _model(request: dict[str, Any], selected: Any) -> str | None:
     """`auto` is no model. The one that it chose is in the line under the reply: "GPT-5 mini • 0x"."""
-    label = re.sub(r"\(Preview\)|•.*", "", as_string(dig(request, "result", "details"))[:200])
     names = (
-        request.get("modelId"), "-".join(label.lower().split()),
+        request.get("modelId"), _from_label(dig(request, "result", "details")),
         dig(request, "result", "metadata", "resolvedModel"), None if request.get("modelId") else selected,
     )  # fmt: skip
     bare = (as_string(name).removeprefix("copilot/") for name in names)
     return next((name for name in bare if name not in ("", "auto")), None)
+
+
+def _from_label(label: Any) -> str:
+    return "-".join(re.sub(r"\(Preview\)|•.*", "", as_string(label)[:200]).lower().split())
 
 
 def _usage(request: dict[str, Any]) -> Usage:
