@@ -74,8 +74,8 @@ seeds:
 
   - name: models
     description: >
-      The model registry, with list prices in US dollars per million tokens. A row also serves the model's
-      dated snapshots, and its open_weight serves every name that begins with it.
+      The model registry. A price here, in US dollars per million tokens, overrides the list price. A row also
+      serves the model's dated snapshots, and its open_weight serves every name that begins with it.
     config:
       column_types:
         model: varchar
@@ -86,19 +86,44 @@ seeds:
         output_price: double
         cache_read_price: double
         cache_write_price: double
+        cache_write_1h_price: double
       meta:
-        optional: [family, version, open_weight, input_price, output_price, cache_read_price, cache_write_price]
+        optional:
+          [family, version, open_weight, input_price, output_price, cache_read_price, cache_write_price,
+           cache_write_1h_price]
     columns:
       - {name: model, data_type: varchar, description: "The model's name, as in sessions."}
       - {name: family, data_type: varchar, description: Its product line. NULL to guess it from the name.}
       - {name: version, data_type: varchar, description: Its version in that line. NULL to guess it.}
       - {name: open_weight, data_type: boolean, description: Its weights are published.}
-      - {name: input_price, data_type: double, description: The price of input tokens. NULL if unknown.}
+      - {name: input_price, data_type: double, description: The price of input tokens. NULL for the list price.}
       - {name: output_price, data_type: double, description: The price of output tokens.}
       - {name: cache_read_price, data_type: double, description: The price of tokens read from the cache.}
       - name: cache_write_price
         data_type: double
-        description: The price of tokens written to the cache. NULL means input_price.
+        description: The price of tokens written to the cache. With no list price either, it is input_price.
+      - name: cache_write_1h_price
+        data_type: double
+        description: The price of those kept for an hour. NULL means cache_write_price, or else the list price.
+
+  - name: format_checks
+    description: The signs that a harness has changed its log's format, and the metrics that each would falsify.
+    config:
+      column_types:
+        symptom: varchar
+        min_jump: double
+        withholds: varchar
+        description: varchar
+      meta:
+        fixed_keys: true
+        optional: [withholds]
+    columns:
+      - {name: symptom, data_type: varchar, description: The check's name.}
+      - name: min_jump
+        data_type: double
+        description: How far the share of sessions with the symptom must rise. Above 1, the check is off.
+      - {name: withholds, data_type: varchar, description: "Metrics, separated by spaces. `*` stands for any letters."}
+      - {name: description, data_type: varchar, description: What such a session shows.}
 
   - name: model_aliases
     description: Other spellings of a model's name. Dated snapshots are different models.

@@ -6,10 +6,6 @@ events as (
     select * from {{ ref('stg_events') }}
 ),
 
-prices as (
-    select distinct * exclude (spelling) from {{ ref('stg_models') }}
-),
-
 by_model as (
     select
         sessions.session_id,
@@ -32,21 +28,6 @@ by_model as (
     from sessions
     left join events on sessions.session_id = events.session_id
     group by all
-),
-
-priced as (
-    select
-        by_model.*,
-        coalesce(by_model.input_tokens, by_model.output_tokens) is not null as has_tokens,
-        try_cast(
-            if(by_model.input_tokens > 0, by_model.input_tokens * prices.input_price, 0)
-            + if(by_model.output_tokens > 0, by_model.output_tokens * prices.output_price, 0)
-            + if(by_model.cache_read_tokens > 0, by_model.cache_read_tokens * prices.cache_read_price, 0)
-            + if(by_model.cache_write_tokens > 0, by_model.cache_write_tokens * prices.cache_write_price, 0)
-            as decimal(24, 4)
-        ) as microdollars
-    from by_model
-    left join prices on by_model.model = prices.model
 )
 
 select
@@ -64,10 +45,6 @@ select
     try_cast(sum(input_tokens) as bigint) as input_tokens,
     try_cast(sum(output_tokens) as bigint) as output_tokens,
     try_cast(sum(cache_read_tokens) as bigint) as cache_read_tokens,
-    try_cast(sum(cache_write_tokens) as bigint) as cache_write_tokens,
-    -- A part of the cost would pass for the whole, so one model without a price leaves it unknown.
-    case
-        when bool_and(microdollars is not null) filter (where has_tokens) then sum(microdollars) / 1e6
-    end as token_cost
-from priced
+    try_cast(sum(cache_write_tokens) as bigint) as cache_write_tokens
+from by_model
 group by session_id

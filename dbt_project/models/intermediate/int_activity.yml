@@ -20,8 +20,7 @@ unit_tests:
           s,6,mark,true,false,false,false,,,state,SUCCESS
           s,7,message,true,false,true,false,a,7,,
           s,8,mark,true,false,false,false,,,state,failed
-      - {input: ref('stg_models'), rows: [{model: a, output_price: 10}, {model: small, output_price: 2}]}
     expect:
       rows:
         - {first_model: b, final_state: FAILED, human_turns: 1, tool_calls: 2, shell_calls: 1, output_tokens: 12,
-           last_model: a, models_used: 2, token_cost: 0.00008}
+           last_model: a, models_used: 2}

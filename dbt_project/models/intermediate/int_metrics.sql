@@ -58,8 +58,8 @@ measured as (
             given='last_turn > 10 and unplaced_troubles = 0 and (has_feedback or has_errors)'
         ) }} as long_session_stability,
         {{ measure('signal_balance', given='has_feedback or has_errors') }} as net_effect,
-        {{ measure('cost_usd') }} as cost_usd,
-        {{ measure('total_tokens', given='total_tokens >= 0') }} as total_tokens,
+        {{ measure('cost_usd', given='cost_is_partial is not true') }} as cost_usd,
+        {{ measure('total_tokens', given='total_tokens >= 0 and lacks_thread is not true') }} as total_tokens,
         {{ measure('duration_seconds', given='duration_seconds >= 0') }} as duration_seconds
     from facts
 ),

@@ -115,6 +115,8 @@ select
     sessions.shows_calls or sessions.pre_extracted as has_errors,
     sessions.pre_extracted,
     sessions.cost_usd,
+    sessions.cost_is_partial,
+    sessions.lacks_thread,
     sessions.duration_seconds,
     list_sum([
         sessions.input_tokens, sessions.output_tokens, sessions.cache_read_tokens, sessions.cache_write_tokens

@@ -8,6 +8,14 @@ activity as (
     select * from {{ ref('int_activity') }}
 ),
 
+costs as (
+    select * from {{ ref('int_costs') }}
+),
+
+missing_threads as (
+    select * from {{ ref('int_missing_threads') }}
+),
+
 complexity as (
     select * from {{ ref('int_complexity') }}
 ),
@@ -55,11 +63,13 @@ select
     sessions.task_kind,
     sessions.features,
     sessions.tools,
-    coalesce(
-        case when isfinite(sessions.cost_usd) and sessions.cost_usd >= 0 then sessions.cost_usd end,
-        activity.token_cost,
-        (sessions.input_tokens * models.input_price + sessions.output_tokens * models.output_price) / 1e6
-    ) as cost_usd,
+    case when isfinite(sessions.cost_usd) and sessions.cost_usd >= 0 then sessions.cost_usd end as declared_cost,
+    coalesce(declared_cost, costs.token_cost) as cost_usd,
+    missing_threads.session_id is not null as lacks_thread,
+    lacks_thread and declared_cost is null and costs.token_cost is not null as cost_is_partial,
+    sessions.harness_version,
+    sessions.unknown_records / greatest(sessions.unknown_records + coalesce(activity.last_seq, 0), 1)
+        as unknown_record_share,
     sessions.shows_feedback,
     sessions.shows_feedback and unreadable.session_id is null as has_feedback,
     sessions.shows_interruptions,
@@ -85,8 +95,8 @@ select
     coalesce(sessions.success, activity.final_state = 'SUCCESS') as success,
     coalesce(activity.input_tokens, sessions.input_tokens) as input_tokens,
     coalesce(activity.output_tokens, sessions.output_tokens) as output_tokens,
-    activity.cache_read_tokens,
-    activity.cache_write_tokens,
+    coalesce(activity.cache_read_tokens, sessions.cache_read_tokens) as cache_read_tokens,
+    coalesce(activity.cache_write_tokens, sessions.cache_write_tokens) as cache_write_tokens,
     coalesce(
         case when sessions.turn_total >= 0 then sessions.turn_total end,
         case when not sessions.pre_extracted or activity.human_turns > 0 then activity.human_turns end
@@ -101,6 +111,8 @@ select
     ) as shell_calls
 from sessions
 left join activity on sessions.session_id = activity.session_id
+left join costs on sessions.session_id = costs.session_id
+left join missing_threads on sessions.session_id = missing_threads.session_id
 left join complexity on sessions.session_id = complexity.session_id
 left join assigned on sessions.session_id = assigned.session_id
 left join unreadable on sessions.session_id = unreadable.session_id

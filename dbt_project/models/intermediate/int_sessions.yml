@@ -16,6 +16,8 @@ unit_tests:
           - {session_id: assigned, first_model: c, final_state: SUCCESS}
           - {session_id: declared, first_model: c, final_state: SUCCESS}
           - {session_id: answered, first_model: c}
+      - {input: ref('int_costs'), rows: []}
+      - {input: ref('int_missing_threads'), rows: []}
       - {input: ref('stg_models'), rows: []}
       - {input: "source('landed', 'labels')", rows: []}
       - {input: ref('int_complexity'), rows: []}

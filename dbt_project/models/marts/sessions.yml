@@ -14,6 +14,11 @@ models:
       - {name: week, data_type: date, description: The Monday of the week in which it started.}
       - {name: source, data_type: varchar, description: The source that it was read from.}
       - {name: source_format, data_type: varchar, description: The format of its log.}
+      - {name: harness_version, data_type: varchar, description: "The version of the program that wrote the log, if it says."}
+      - name: unknown_record_share
+        data_type: double
+        description: "Records of a type unknown to the reader, as a share of those and the session's events."
+      - {name: shows_feedback, data_type: boolean, description: "A person took part, and the log records their words."}
       - name: population
         data_type: varchar
         description: "benchmark if it attempts a fixed task, else live."
@@ -39,6 +44,9 @@ models:
         description: An object from component to level. An assigned arm overrides the declared level.
       - {name: features, data_type: json, description: An object of facts known before the model acted.}
       - {name: cost_usd, data_type: double, description: "US dollars, as declared or else from tokens and list prices."}
+      - name: cost_is_partial
+        data_type: boolean
+        description: "The log of a sub-agent, or of its parent, is missing. Comparisons leave such a cost out."
       - name: input_tokens
         data_type: bigint
         description: "Input tokens on all threads, without cached ones."

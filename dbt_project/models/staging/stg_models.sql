@@ -69,6 +69,7 @@ kin as (
 select
     named.spelling,
     named.model,
+    named.undated,
     coalesce(
         listed.family,
         nullif(
@@ -87,7 +88,8 @@ select
     listed.input_price,
     listed.output_price,
     listed.cache_read_price,
-    coalesce(listed.cache_write_price, listed.input_price) as cache_write_price
+    listed.cache_write_price,
+    listed.cache_write_1h_price
 from named
 left join kin on named.spelling = kin.spelling
 left join registry as listed on listed.model in (lower(named.model), named.undated)

@@ -18,6 +18,12 @@ unit_tests:
           azure/gpt-35-turbo
           Qwen/Qwen3-Coder-30B
           philo_v2.1
+          copilot/claude-4.6-opus
+          arn:aws:bedrock:eu-west-1:1:inference-profile/eu.anthropic.claude-opus-4-6-v1
+          projects/p/locations/global/publishers/anthropic/models/claude-opus-4-6@default
+          vertex_ai/claude-3-5-sonnet-v2@20241022
+          us.deepseek.r1-v1:0
+          ranker-2-v1
       - {input: "source('landed', 'sessions')", rows: [{model: Atlas-2}]}
       - {input: ref('stg_assignments'), rows: [{component: model, arm: B, split: "{B=1, team/x=1}"}]}
       - input: ref('model_aliases')
@@ -26,15 +32,21 @@ unit_tests:
     expect:
       format: csv
       rows: |
-        model,family,version,open_weight,input_price
-        claude-sonnet-4-5,claude-sonnet,4.5,false,3
-        claude-sonnet-4-5-20250929,claude-sonnet,4.5,false,3
-        claude-sonnet-4-5-20250929,claude-sonnet,4.5,false,3
-        gpt-4o-2024-05-13,gpt,4o,false,5
-        gpt-4o-2024-08-06,gpt,4o,false,2.5
-        gpt-3.5-turbo,gpt-turbo,3.5,false,
-        qwen3-coder-30b,qwen-coder,3,true,
-        philo_v2.1,philo,2.1,,
-        atlas-2,atlas,2,,
-        B,b,,,
-        team/x,team/x,,,
+        model,family,version,open_weight
+        claude-sonnet-4-5,claude-sonnet,4.5,false
+        claude-sonnet-4-5-20250929,claude-sonnet,4.5,false
+        claude-sonnet-4-5-20250929,claude-sonnet,4.5,false
+        gpt-4o-2024-05-13,gpt,4o,false
+        gpt-4o-2024-08-06,gpt,4o,false
+        gpt-3.5-turbo,gpt-turbo,3.5,false
+        qwen3-coder-30b,qwen-coder,3,true
+        philo_v2.1,philo,2.1,
+        atlas-2,atlas,2,
+        B,b,,
+        team/x,team/x,,
+        claude-opus-4-6,claude-opus,4.6,false
+        claude-opus-4-6,claude-opus,4.6,false
+        claude-opus-4-6,claude-opus,4.6,false
+        claude-3-5-sonnet-20241022,claude-sonnet,3.5,false
+        deepseek-r1,deepseek-r,1,true
+        ranker-2-v1,ranker,2,

@@ -13,6 +13,7 @@ from netlift.lake.sql import quote
 from netlift.sql import load_sql
 from netlift.warehouse import build, dbt
 from netlift.warehouse.catalog import published_tables
+from netlift.warehouse.format_changes import withhold_metrics
 from netlift.workspace import Workspace
 
 
@@ -45,6 +46,7 @@ def rewind_snapshot(
             current = f"from build.main.{table} anti join rewound using (session_id)"
             snapshot.execute(f"create table rebuilt_{table} as from build.main.{table} limit 0")
             snapshot.execute(f"create or replace view {table} as {current} union all from rebuilt_{table}")
+        withhold_metrics(snapshot)
         if rebuilt.height:
             dbt.transform(scratch)
             _copy_rebuilt(snapshot, scratch)

@@ -10,6 +10,7 @@ from netlift.reporting.formatting import Finding, join_names, plural, points
 from netlift.reporting.leaderboard import RAW_METRICS, Board, Report
 from netlift.reporting.monitoring_findings import read_monitoring_findings
 from netlift.sql import load_sql
+from netlift.warehouse.format_changes import describe_changes
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,11 @@ class Summary:
 
 def read_summary(database: duckdb.DuckDBPyConnection, report: Report, audit: Audit) -> Summary:
     """Summarises the first board. The other populations and components get a line each."""
-    monitored = [*_left_out(report, audit), *read_monitoring_findings(database, report)]
+    monitored = [
+        *_format_changes(database, report),
+        *_left_out(report, audit),
+        *read_monitoring_findings(database, report),
+    ]
     if not report.boards:
         return Summary("There is nothing to show.", formatting.empty(report), tuple(monitored))
     board, *others = report.main_boards or report.boards
@@ -44,6 +49,16 @@ def read_summary(database: duckdb.DuckDBPyConnection, report: Report, audit: Aud
     ]
     findings.sort(key=lambda finding: not finding.urgent)
     return Summary(formatting.headline(board), _lead_paragraph(database, board), tuple(findings))
+
+
+def _format_changes(database: duckdb.DuckDBPyConnection, report: Report) -> list[Finding]:
+    lines = describe_changes(database)
+    if lines and report.disclosure.public:
+        # The details count sessions that may be one person's.
+        lines = [
+            "A harness seems to have changed its log format. The metrics that this affects are withheld."
+        ]
+    return [Finding("Log format", " ".join(lines), urgent=True)] if lines else []
 
 
 def _left_out(report: Report, audit: Audit) -> list[Finding]:

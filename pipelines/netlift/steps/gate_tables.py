@@ -1,12 +1,19 @@
 """The gate_tables step: Great Expectations checks the derived tables."""
 
+import logging
+
 from netlift.steps import transform
 from netlift.steps.runs import gates
 from netlift.steps.runs.job import Job
+from netlift.warehouse.format_changes import describe_changes
+
+log = logging.getLogger(__name__)
 
 
 def run(job: Job) -> None:
     with transform.open_tables(job, __name__) as database:
+        for warning in describe_changes(database):
+            log.warning("%s", warning)
         gates.enforce(job, database, "tables")
 
 

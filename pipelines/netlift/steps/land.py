@@ -105,14 +105,15 @@ def _select(job: Job, scope: Scope, landing: Landing) -> None:
 
 
 def _count(job: Job, scope: Scope) -> None:
-    read = ledger.read_files(job.lake).filter(pl.col("run_id") == job.run.run_id)
+    found = ledger.read_files(job.lake).filter("in_last_run")
+    read = found.filter(pl.col("run_id") == job.run.run_id)
     fates = "records", "sessions", "duplicates", "rejected", "pending", "ignored", "without_consent"
     job.run.counts |= {
         "files": len(scope.files) + len(scope.excluded),
         "files_unchanged": len(scope.files) - read.height,
         "files_excluded": len(scope.excluded),
         **{
-            f"files_{fate}": read["status"].eq(fate).arg_true().len()
+            f"files_{fate}": found["status"].eq(fate).arg_true().len()
             for fate in ("unclaimed", "empty", "unreadable")
         },
         "hidden": scope.hidden,

@@ -5,6 +5,7 @@ import os
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +21,8 @@ _PROJECT_FILES = ("dbt_project.yml", "profiles.yml", "macros/**/*", "models/**/*
 
 
 def rules_digest(workspace: Workspace) -> str:
-    """A hash of the project and the workspace's seed overrides. Marts built under another are stale."""
-    return _digest(_project_files(workspace))
+    """A hash of the project, the seed overrides and the prices. Marts built under another are stale."""
+    return _digest(_project_files(workspace) | {"prices": version("genai-prices").encode()})
 
 
 def transform(workspace: Workspace) -> None:
@@ -76,7 +77,7 @@ def _project_files(workspace: Workspace) -> dict[str, bytes]:
         path.relative_to(project).as_posix(): path.read_bytes()
         for pattern in _PROJECT_FILES
         for path in project.glob(pattern)
-        if path.suffix in {".sql", ".yml", ".csv"}
+        if path.suffix in {".sql", ".py", ".yml", ".csv"}
     }
     for name, text in overridden_seeds(project / "seeds", workspace.seeds).items():
         files[f"seeds/{name}.csv"] = text.encode()

@@ -27,6 +27,11 @@ _INSERT = re.compile(
     r"|hook_context|environment_details)>"
 )
 _PLAN = re.compile(r"Implement the following plan:?\s*\n")
+# What a button of the harness sends. It is a request, but not the person's words.
+_TEMPLATE = re.compile(
+    r"PLEASE IMPLEMENT THIS PLAN:|Implement the plan\.\Z|Fix the failing CI actions\. I've attached"
+)
+_ATTACHED_TEMPLATE = re.compile(r"</system_instruction>\s*(Create a (draft )?PR)\s*\Z")
 _COMMAND = re.compile(r"<command-name>/?([^<]+)</command-name>")
 _ARGUMENTS = re.compile(r"<command-args>(.*)</command-args>", re.DOTALL)
 # Commands that the harness carries out itself. They ask nothing of the model.
@@ -41,9 +46,13 @@ REFUSAL = re.compile(r"The user doesn['’]t want to (proceed|take this action)"
 
 def typed_text(text: str) -> str:
     """The part of a text block in the user's role that a person typed, which may be nothing."""
+    words = _without_inserts(text)
+    return "" if _HARNESS.match(words) or _is_template(text, words) else words
+
+
+def _without_inserts(text: str) -> str:
     if "<" not in text:
-        text = text.strip()
-        return "" if _HARNESS.match(text) else text
+        return text.strip()
     kept, position = [], 0
     while opening := _INSERT.search(text, position):
         closing = f"</{opening[1]}>"
@@ -52,14 +61,18 @@ def typed_text(text: str) -> str:
             break
         kept.append(text[position : opening.start()])
         position = end + len(closing)
-    text = "".join([*kept, text[position:]]).strip()
-    return "" if _HARNESS.match(text) else text
+    return "".join([*kept, text[position:]]).strip()
+
+
+def _is_template(text: str, words: str) -> bool:
+    return bool(_TEMPLATE.match(words) or (len(words) < 20 and _ATTACHED_TEMPLATE.search(text[-80:])))
 
 
 def request_text(text: str) -> str:
-    """The request that a harness's text passes on: a plan, or a slash command with its arguments."""
-    if _PLAN.match(text):
-        return text
+    """The request that a harness's text passes on: a plan, a template, or a slash command with arguments."""
+    words = _without_inserts(text)
+    if _PLAN.match(words) or _is_template(text, words):
+        return words
     command = _COMMAND.search(text) if text.startswith("<command-") else None
     if command is None or _LOCAL_COMMAND.fullmatch(command[1].strip()):
         return ""

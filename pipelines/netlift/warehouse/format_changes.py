@@ -1,0 +1,30 @@
+"""Harness versions whose logs the readers no longer follow: withholding their metrics, and saying so."""
+
+import duckdb
+
+from netlift.sql import load_sql
+
+_MOST_NAMED = 5
+
+
+def withhold_metrics(snapshot: duckdb.DuckDBPyConnection) -> None:
+    """Makes the falsified metrics NULL in the view `session_metrics`, which every comparison reads."""
+    if snapshot.execute("from format_changes limit 1").fetchall():
+        snapshot.execute(load_sql(__package__, "withhold_metrics"))
+
+
+def describe_changes(snapshot: duckdb.DuckDBPyConnection) -> list[str]:
+    """A warning for each such version, those with most sessions first."""
+    rows = snapshot.execute(load_sql(__package__, "format_changes")).fetchall()
+    lines = []
+    for harness, version, week, symptom, sessions, share, earlier, *lacks in rows[:_MOST_NAMED]:
+        name = f"{harness} {version}" if version else f"{harness} in the week of {week}" if week else harness
+        against = f", against {earlier:.0%} before" if earlier else ""
+        lost = " or ".join(what for what, lacked in zip(("feedback", "calls"), lacks, strict=True) if lacked)
+        lines.append(
+            f"The log format of {name} seems to have changed: {share:.0%} of {sessions:,} sessions have "
+            f"{symptom}{against}. Their metrics that rest on {lost} are withheld from comparisons."
+        )
+    if len(rows) > _MOST_NAMED:
+        lines.append(f"The table format_changes lists {len(rows) - _MOST_NAMED} more such versions.")
+    return lines
