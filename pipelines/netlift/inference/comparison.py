@@ -11,6 +11,7 @@ from threadpoolctl import ThreadpoolController
 from netlift.inference.arrays import Flags, Floats, Singles
 from netlift.inference.contrasts import Effects, Term, baseline_weights, contrast_levels
 from netlift.inference.estimators import find_estimator, stratified
+from netlift.inference.estimators.fixed_effects import FixedEffects
 from netlift.inference.fit import Fit, FitMetric
 from netlift.inference.overlap import Support, find_support
 from netlift.inference.pairs import PAIRS, describe_pairs, pair_levels
@@ -78,8 +79,12 @@ def compare(frame: pl.DataFrame, question: Question) -> Comparison:
         return Comparison(pl.DataFrame(schema=EFFECTS), pl.DataFrame(schema=NULLS), {}, False)
     if estimator.flexible and not sample.covariates.size:
         estimator = stratified.ESTIMATOR
-    fit_metric = estimator.for_sample(sample, question)
-    shuffle = not estimator.flexible and can_shuffle(sample, question.unit is not None)
+    is_additive = bool(question.fixed_effects) and not estimator.flexible
+    fit_metric = FixedEffects(sample).fit if is_additive else estimator.for_sample(sample, question)
+    shuffle = not (estimator.flexible or is_additive) and can_shuffle(sample, question.unit is not None)
+    if question.timeline:
+        # Neither sessions nor clusters can be exchanged across a switch.
+        question = replace(question, permutations=0)
     flip = question.permutations > 0 and not shuffle
 
     weights: dict[str, float] = {}

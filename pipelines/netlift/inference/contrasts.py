@@ -126,7 +126,10 @@ def contrast_levels(terms: Sequence[Term], levels: Ints, contrast: Floats) -> tu
     df = 1 / np.maximum(np.einsum("g,gc,gc->c", inflation, share, share), 1e-300)
     clusters = int(np.count_nonzero(inflation))
     fit, weights = weighted[int(np.argmax([abs(term.weight) for term in terms]))]
-    if fit.working_model.grouped:
+    if fit.df is not None:
+        share = weights**2 / fit.effective_n[:, None]
+        df = share.sum(axis=0) / np.maximum((1 / fit.df) @ share, 1e-300)
+    elif fit.working_model.grouped:
         for k in np.flatnonzero((df < MOST_DF) & (share.max(axis=0) > DOMINANT_SHARE)).tolist():
             df[k] = min(
                 max(df[k], 1) * df_factor(fit.working_model, fit.cells.to_means @ weights[:, k]), MOST_DF

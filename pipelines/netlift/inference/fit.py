@@ -27,6 +27,8 @@ class Fit:
     cell: Ints  # their cells
     score: Floats  # their outcomes minus the stratum's mean, times `relative_weight`
     relative_weight: Floats  # their weights over their propensities, scaled to their cell's summed weight
+    # Per level against the others, where the cells' working model does not give the degrees of freedom.
+    df: Floats | None = None
 
 
 # Takes a metric's outcomes (NaN where not measured) and the codes of the levels to compare. It may drop

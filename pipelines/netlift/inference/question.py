@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from numbers import Integral, Real
 
 from netlift.errors import UsageError
+from netlift.inference.drift import Timeline
 
 OVERALL = "overall"
 MIN_UNITS = 30
@@ -18,6 +19,11 @@ class Question:
     outcomes: tuple[str, ...]
     treatment: str = "model"
     strata: tuple[str, ...] = ()
+    # Columns that are held equal additively, with no cells of their own. The first may have any number of
+    # values. Clusters are then kept however few, and each row is a unit unless `unit` says otherwise.
+    fixed_effects: tuple[str, ...] = ()
+    # Switches between levels, whose jumps get the error of drift. It needs a fixed effect of their periods.
+    timeline: Timeline | None = None
     cluster: str | None = None
     propensity: str | None = None
     unit: str | None = None

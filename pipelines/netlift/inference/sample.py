@@ -16,6 +16,7 @@ from netlift.inference.columns import (
     covariate_matrix,
     read_weights,
 )
+from netlift.inference.drift import Switch
 from netlift.inference.pooling import pool_strata, ratio_bias
 from netlift.inference.question import POOLED_BASELINES, Question
 
@@ -35,6 +36,10 @@ class Sample:
     stratum: Ints
     strata: Ints  # rows × the columns whose combinations are the strata
     thin_stratum: Ints | None  # those combinations, if `stratum` pools them
+    factors: Ints  # rows × fixed effects
+    switches: tuple[Switch, ...]
+    day: Ints  # this and the next are the timeline's, and empty without one
+    within: Ints
     cluster: Ints
     unit: Ints
     weight: Floats
@@ -59,7 +64,10 @@ def read_sample(frame: pl.DataFrame, question: Question) -> Sample:
         "weight": weight,
         "propensity": propensity,
     }
-    rows = pl.DataFrame(strata | design | covariates | outcomes).filter(pl.col("weight") > 0)
+    factors = {f"f{i}": as_ranks(frame, name).fill_null(0) for i, name in enumerate(question.fixed_effects)}
+    if timeline := question.timeline:
+        design |= {"day": frame[timeline.day], "within": as_ranks(frame, timeline.within).fill_null(0)}
+    rows = pl.DataFrame(strata | design | factors | covariates | outcomes).filter(pl.col("weight") > 0)
     rows = rows.sort(rows.columns)
     levels = tuple(rows["level"].unique().sort())
     _check_baseline(question, levels)
@@ -70,7 +78,7 @@ def read_sample(frame: pl.DataFrame, question: Question) -> Sample:
     columns = rows.select(*strata).to_numpy() if strata else np.empty((len(rows), 0), np.int64)
     weights, propensities = rows["weight"].to_numpy(), rows["propensity"].to_numpy()
     pool = None
-    if question.propensity and strata and levels:
+    if question.propensity and strata and levels and not factors:
         pool = pool_strata(
             level, stratum, columns, _own_group_if_null(rows["cluster"]), weights, propensities
         )
@@ -83,6 +91,10 @@ def read_sample(frame: pl.DataFrame, question: Question) -> Sample:
         stratum=stratum,
         strata=columns,
         thin_stratum=thin_stratum,
+        factors=rows.select(*factors).to_numpy() if factors else np.empty((len(rows), 0), np.int64),
+        switches=timeline.switches if timeline else (),
+        day=rows["day"].to_numpy() if timeline else np.empty(0, np.int64),
+        within=rows["within"].to_numpy() if timeline else np.empty(0, np.int64),
         cluster=cluster,
         unit=unit,
         weight=weights,
@@ -126,7 +138,9 @@ def _clusters_and_units(
         # A ramp moves a user from one arm to another, which makes two assignments.
         unit = number(unit, level)[0]
     else:
-        unit = cluster if nested(cluster, level) else each
+        unit = cluster if nested(cluster, level) and not question.fixed_effects else each
+    if question.fixed_effects:
+        return cluster, unit, False
     if rows["cluster"].is_null().all():
         # One row per level and stratum is a paired design: only differences between strata show its variance.
         paired = len(rows) > 0 and len(number(stratum, level)[1]) == len(rows)

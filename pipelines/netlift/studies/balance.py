@@ -93,7 +93,7 @@ def overlap(study: Study) -> pl.DataFrame:
 def _layout(study: Study) -> _Layout:
     frame = study.frame
     level = frame["level"].rank("dense").cast(pl.Int64).to_numpy() - 1
-    block = number(frame["block"].cast(pl.Int64).to_numpy())[0]
+    block = number(frame[study.question.strata[0]].cast(pl.Int64).to_numpy())[0]
     cell, first = number(block, level)
     weight = frame["weight"].to_numpy()
     share = (sum_by(block, weight) / weight.sum())[block]

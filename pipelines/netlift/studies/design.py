@@ -1,10 +1,11 @@
 """The design (randomized, observational or paired) that leaderboards and verdicts share, and its strata."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
+from netlift.inference.drift import Timeline
 from netlift.inference.question import MIN_UNITS
 from netlift.studies.components import adjust_for_component, column_of
 from netlift.studies.randomized import keep_followed, prefer_assigned
@@ -20,6 +21,12 @@ class Design:
     held_equal: tuple[str, ...]
     covariates: tuple[str, ...]
     notes: tuple[str, ...]
+    # The rest is set by `observational.design`. The first three are as in `Question`.
+    strata: tuple[str, ...] = ("block",)
+    fixed_effects: tuple[str, ...] = ()
+    timeline: Timeline | None = None
+    comparison: str | None = None  # who is compared with whom, as the words after "compared"
+    missed_work: Mapping[str, str] = field(default_factory=dict)  # per level, the kinds that it never did
 
 
 def paired_design(sessions: pl.DataFrame, component: str, others: Sequence[str]) -> Design:

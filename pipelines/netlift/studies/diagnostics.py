@@ -3,6 +3,7 @@
 import polars as pl
 
 from netlift.studies.components import MODEL
+from netlift.studies.observational.design import UNRANDOMIZED
 from netlift.studies.randomized import with_assignments
 from netlift.studies.study import Study
 from netlift.warehouse.analysis import Window
@@ -58,7 +59,7 @@ def sensitivity(leaderboard: pl.DataFrame) -> pl.DataFrame:
 
     return leaderboard.filter(
         "is_rate",
-        pl.col("design") == "observational",
+        pl.col("design").is_in(UNRANDOMIZED),
         pl.col("se").is_not_null(),
         rate > 1e-9,
         baseline > 1e-9,

@@ -33,7 +33,8 @@ def method_comparison(study: Study, most_sessions: int) -> pl.DataFrame | None:
             replace(asked, baseline="uniform"),
             f"{note} It lacks the baseline, so the average is used.",
         )
-    questions = {"raw": replace(asked, strata=(), covariates=(), propensity=None, weight=None)}
+    unadjusted = replace(asked, strata=(), fixed_effects=(), timeline=None, covariates=())
+    questions = {"raw": replace(unadjusted, propensity=None, weight=None)}
     for name, estimator in ESTIMATORS.items():
         covariates = plain + study.features if estimator.flexible else plain
         questions[name] = replace(asked, method=name, covariates=covariates)

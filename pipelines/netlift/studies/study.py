@@ -1,7 +1,7 @@
 """One comparison, for a leaderboard or a verdict: its sessions, design, weights and covariates."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -20,6 +20,7 @@ from netlift.studies.metric_weights import (
     reweigh_net_effect,
     signal_weights,
 )
+from netlift.studies.observational.design import UNRANDOMIZED, observational_design
 from netlift.studies.randomized import enrol, phase_weights, unit_share
 from netlift.studies.session_weights import decay, user_cap_weights
 from netlift.warehouse.analysis import FEATURE, Metric, Window
@@ -43,6 +44,8 @@ class Study:
     features: tuple[str, ...]  # further covariates, for the flexible estimators
     overall_weights: Mapping[str, Weight]
     signal_weights: pl.DataFrame
+    comparison: str | None = None
+    missed_work: Mapping[str, str] = field(default_factory=dict)
 
 
 def in_scope(population: str, component: str, scope: Scope) -> pl.Expr:
@@ -67,6 +70,8 @@ def plan_study(
         followed = earlier.join(enrolment.filter("is_user", "is_followed"), on="position", how="semi")
         sessions = pl.concat([sessions, followed]).sort("position")
         design = live_design(sessions, enrolment, component, others)
+        if design.name in UNRANDOMIZED:
+            design = observational_design(design)
         frame = _with_weights(design.frame, window, settings)
     signals = signal_weights(frame, window, scoring)
     frame, sessions = (reweigh_net_effect(each, window, signals) for each in (frame, sessions))
@@ -77,7 +82,7 @@ def plan_study(
         history = history_covariates(
             frame, window.history, [m for m in window.metrics if overall[m.name].value]
         )
-    numeric = _pre_treatment_covariates(frame) if design.name == "observational" else []
+    numeric = _pre_treatment_covariates(frame, design.strata[0]) if design.name in UNRANDOMIZED else []
     score = [covariate.name for covariate in numeric if covariate.name == _SCORE]
     features = tuple(covariate.name for covariate in numeric if covariate.name != _SCORE)
     frame = frame.with_columns(
@@ -89,7 +94,9 @@ def plan_study(
     question = Question(
         outcomes=tuple(metric.column for metric in window.metrics),
         treatment="level",
-        strata=("block", *_periods(frame, design.name)),
+        strata=(*design.strata, *_periods(frame, design.name)),
+        fixed_effects=design.fixed_effects,
+        timeline=design.timeline,
         cluster="cluster",
         propensity="propensity" if frame["logged_propensity"].is_not_null().any() else None,
         unit="assignee" if design.name == "randomized" or frame["by_user"].any() else None,
@@ -126,6 +133,8 @@ def plan_study(
         filled,
         overall,
         signals,
+        design.comparison,
+        design.missed_work,
     )
 
 
@@ -150,16 +159,16 @@ def _periods(frame: pl.DataFrame, design: str) -> tuple[str, ...]:
     return ("experiment", "split", *(() if frame["by_user"].any() else ("week",)))
 
 
-def _pre_treatment_covariates(frame: pl.DataFrame) -> list[pl.Series]:
+def _pre_treatment_covariates(frame: pl.DataFrame, stratum: str) -> list[pl.Series]:
     """Numeric covariates that vary inside cells. A missing value takes its stratum's mean."""
-    block = frame["block"].cast(pl.Int64).to_numpy()
+    block = frame[stratum].cast(pl.Int64).to_numpy()
     numeric = []
     for name in (_SCORE, *(name for name in frame.columns if name.startswith(FEATURE))):
         values = frame.select(pl.when(~pl.col("by_user")).then(pl.col(name))).to_series().to_numpy()
         known = ~np.isnan(values)
         means = mean_by(block, np.where(known, values, 0), known.astype(np.float64))
         covariate = pl.Series(name, np.where(known, values, means[block]))
-        cells = frame.select("block", "level", x=covariate).group_by("block", "level")
+        cells = frame.select(stratum, "level", x=covariate).group_by(stratum, "level")
         if (cells.agg(pl.col("x").max() - pl.col("x").min())["x"] > 1e-6).any():
             numeric.append(covariate)
     return numeric

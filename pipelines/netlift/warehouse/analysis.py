@@ -51,7 +51,7 @@ class Window:
     """The input of one date's estimates. Sessions have a model, and come in order of id.
 
     They have a column for each metric, signal type, scope, component and numeric feature. `position` numbers
-    the sessions, and `user` the users.
+    the sessions, `user` the users and `project` the projects.
     `history` has each user's count and total of each metric before their first assignment. `earlier` has the
     sessions, from before the window, of experiments that ran in it and may have assigned users: those who
     left early still count. `experiments` are the declared ones.
@@ -109,6 +109,7 @@ def read_window(
         *(pl.col(kind.column).fill_null(0.0) for kind in signal_types),
         # Pseudonyms depend on the workspace's key, and results must not. A user's first position does not.
         user=pl.when(pl.col("user_key").is_not_null()).then(pl.col("position").min().over("user_key")),
+        project=pl.when(pl.col("project").is_not_null()).then(pl.col("position").min().over("project")),
     )
     users = sessions.select("user_key", "user").unique()
     history = read("window_history").join(users, on="user_key").drop("user_key").sort("metric", "user")

@@ -13,8 +13,8 @@ import numpy as np
 
 from netlift.inference.arrays import Flags, Floats, Ints, level_shares, sum_by
 from netlift.inference.estimators.features import Features, make_features
+from netlift.inference.estimators.fixed_effects import FixedEffects
 from netlift.inference.estimators.nuisance import learn_outcomes, learn_propensities
-from netlift.inference.estimators.stratified import fit_stratified
 from netlift.inference.fit import Fit
 from netlift.inference.overlap import find_support
 from netlift.inference.question import Question
@@ -66,11 +66,13 @@ class Augmented:
         rows, data = weighting.rows, weighting.features
         plain = replace(sample, propensity=weighting.propensity, covariates=sample.covariates[:, :0])
         if data is None or not np.ptp(outcome[rows]):
-            return fit_stratified(plain, outcome, weighting.levels)
+            return FixedEffects(plain).fit(outcome, weighting.levels)
         predicted = learn_outcomes(data, outcome[rows])
         own = predicted[np.arange(len(rows)), data.level]
-        fit = fit_stratified(plain, outcome, weighting.levels, explained=own)
-        assert fit is not None
+        fit = FixedEffects(plain).fit(outcome, weighting.levels, explained=own)
+        if fit is None:
+            return None
+        predicted = predicted[:, np.isin(weighting.levels, fit.levels)]
         # Strata keep the shares that they have among all measured rows, as in the stratified part.
         measured = ~np.isnan(outcome)
         in_all = sum_by(sample.stratum[measured], sample.weight[measured])[sample.stratum[rows]]
