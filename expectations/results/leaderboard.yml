@@ -34,7 +34,7 @@ expectations:
     kwargs: {column: population, value_set: [live, benchmark]}
   - description: the design is a known one
     type: expect_column_values_to_be_in_set
-    kwargs: {column: design, value_set: [randomized, paired, observational]}
+    kwargs: {column: design, value_set: [randomized, paired, observational, before_after]}
   - description: only status ok has an estimate
     type: expect_column_values_to_be_null
     kwargs: {column: stray_estimate}

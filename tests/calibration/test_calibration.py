@@ -17,10 +17,11 @@ from tests.calibration.error_rates import (
     simulate,
 )
 from tests.calibration.worlds_estimate import small_nonlinear, world
+from tests.calibration.worlds_observational import OBSERVATIONAL
 from tests.calibration.worlds_studies import TURN_LEVEL
 
 WORLDS = [world for world in find_worlds() if world.in_ci]
-CHECKED = [*ESTIMATORS, TURN_LEVEL]
+CHECKED = [*ESTIMATORS, TURN_LEVEL, OBSERVATIONAL]
 
 
 @cache

@@ -11,6 +11,7 @@ DESIGNS = {
     "randomized": "Assignment was randomised, so differences can be read as cause and effect.",
     "paired": "Paired: each is compared with the others on the same tasks.",
     "observational": "Not randomised: adjusted for the kind of task, but other differences may remain.",
+    "before_after": "Not randomised: one followed the other, and the interval allows for drift.",
 }
 BASELINES = {
     "uniform": "the average",
