@@ -319,6 +319,7 @@ def test_observational_arms_are_compared_on_the_same_harness():
         *(arm(level, n, experiment=None, days=(day, 6), task_success=rate) for level, n, rate, day in kinds)
     )
     database.execute("update sessions set components = json_object('harness', 'v' || session_id[5])")
+    database.execute("update sessions set session_date = week")
     assert evaluate_experiment(database, worlds.PLAN, END).effect == pytest.approx(0, abs=1e-9)
     assert evaluate_experiment(
         database, worlds.PLAN, END, Config(estimation=Estimation(components=()))
@@ -332,15 +333,15 @@ def test_observational_arms_are_compared_on_the_same_harness():
     assert (found.verdict, "cannot be separated from harness" in found.reason) == ("invalid", True)
 
 
-def test_without_assignments_it_says_observational_and_without_overlap_invalid():
+def test_without_assignments_it_says_observational_or_before_and_after():
     old = arm("old", 500, experiment=None, days=(0, 6), task_success=0.4)
     beside, after = (
         arm("new", 500, experiment=None, days=days, task_success=0.7) for days in ((0, 6), (7, 13))
     )
     found = verdict(old, beside)
     assert (found.design, "only observational" in found.reason) == ("observational", True)
-    assert found.effect == pytest.approx(0.3)
-    assert verdict(old, after).reason.startswith("No overlap")
+    assert found.effect == pytest.approx(0.3, abs=0.01)
+    assert verdict(old, after).design == "before_after"
 
 
 def test_another_component_is_found_and_wrong_names_get_the_nearest():

@@ -75,7 +75,7 @@ def test_overall_is_the_estimate_of_the_weighted_outcome(traffic):
         y=0.75 * pl.col("task_success") + 0.25 * (1 - pl.col("correction").cast(int))
     )
     expected = estimate(combined, outcomes=["y"], strata=["stratum"], cluster="user_key", permutations=0)
-    tables = results(traffic, user_cap=None)
+    tables = results(traffic.with_columns(unit=pl.lit("session")), user_cap=None)
     overall = tables["leaderboard"].filter(scope="all", metric="overall").sort("level")
     assert overall["net_improvement"].to_list() == pytest.approx(expected["effect"].to_list())
     assert overall["rate"].to_list() == pytest.approx(expected["rate"].to_list())
@@ -125,10 +125,10 @@ def test_a_session_that_may_still_be_running_is_not_abandoned():
     assert row(results(frame), "a", "abandonment")["rate"] == 0.5
 
 
-def test_one_persons_logs_fall_back_to_sessions_and_say_so(traffic):
+def test_one_persons_single_day_is_compared_by_session_and_it_is_said(traffic):
     a = row(results(traffic.with_columns(user_key=pl.lit("me"))), "a", "overall")
     assert (a["status"], a["clustered_by"], a["design"]) == ("ok", "session", "observational")
-    assert "few users" in a["note"]
+    assert "few days" in a["note"]
 
 
 def test_the_complexity_score_is_adjusted_for_inside_strata():
