@@ -1,10 +1,11 @@
 description: Assignments belong to sessions. Observational logs have none.
 query: |
   select
-    coalesce(session_id in (select session_id from sessions), false) as has_session,
+    coalesce(assignments.session_id in (select session_id from sessions), false) as has_session,
     arm is not null as has_arm,
     propensity > 0 and propensity <= 1 as propensity_in_range,
-    count(*) as row_count
+    count(*) as row_count,
+    min(session_id, 5) as session_id
   from assignments
   group by all
 expectations:

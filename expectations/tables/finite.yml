@@ -1,33 +1,39 @@
 description: >
-  Rows with NaN or infinity in any column, counted for each table. pandas would take NaN for NULL.
+  Rows with NaN or infinity in any column, by table. pandas would take NaN for NULL.
 query: |
-  select
-    (select count(*) from sessions) - (
-      select count(*) from sessions
-      where typeof(columns(*)) not in ('DOUBLE', 'FLOAT') or isfinite(try_cast(columns(*) as double)) is not false
-    ) as sessions,
-    (select count(*) from signals) - (
-      select count(*) from signals
-      where typeof(columns(*)) not in ('DOUBLE', 'FLOAT') or isfinite(try_cast(columns(*) as double)) is not false
-    ) as signals,
-    (select count(*) from session_metrics) - (
-      select count(*) from session_metrics
-      where typeof(columns(*)) not in ('DOUBLE', 'FLOAT') or isfinite(try_cast(columns(*) as double)) is not false
-    ) as session_metrics,
-    (select count(*) from assignments) - (
-      select count(*) from assignments
-      where typeof(columns(*)) not in ('DOUBLE', 'FLOAT') or isfinite(try_cast(columns(*) as double)) is not false
-    ) as assignments
+  select fault, count(*) as row_count, min(session_id, 5) as session_id
+  from (
+    select 'sessions' as fault, session_id from sessions
+    where list_bool_or([unpack(
+      typeof(columns(*)) in ('DOUBLE', 'FLOAT') and isfinite(try_cast(columns(*) as double)) = false
+    )])
+    union all
+    select 'signals' as fault, session_id from signals
+    where list_bool_or([unpack(
+      typeof(columns(*)) in ('DOUBLE', 'FLOAT') and isfinite(try_cast(columns(*) as double)) = false
+    )])
+    union all
+    select 'session_metrics' as fault, session_id from session_metrics
+    where list_bool_or([unpack(
+      typeof(columns(*)) in ('DOUBLE', 'FLOAT') and isfinite(try_cast(columns(*) as double)) = false
+    )])
+    union all
+    select 'assignments' as fault, session_id from assignments
+    where list_bool_or([unpack(
+      typeof(columns(*)) in ('DOUBLE', 'FLOAT') and isfinite(try_cast(columns(*) as double)) = false
+    )])
+  )
+  group by fault
 expectations:
   - description: sessions holds no NaN or infinity
-    type: expect_column_values_to_be_between
-    kwargs: {column: sessions, max_value: 0}
+    type: expect_column_values_to_not_be_in_set
+    kwargs: {column: fault, value_set: [sessions]}
   - description: signals holds no NaN or infinity
-    type: expect_column_values_to_be_between
-    kwargs: {column: signals, max_value: 0}
+    type: expect_column_values_to_not_be_in_set
+    kwargs: {column: fault, value_set: [signals]}
   - description: session_metrics holds no NaN or infinity
-    type: expect_column_values_to_be_between
-    kwargs: {column: session_metrics, max_value: 0}
+    type: expect_column_values_to_not_be_in_set
+    kwargs: {column: fault, value_set: [session_metrics]}
   - description: assignments holds no NaN or infinity
-    type: expect_column_values_to_be_between
-    kwargs: {column: assignments, max_value: 0}
+    type: expect_column_values_to_not_be_in_set
+    kwargs: {column: fault, value_set: [assignments]}

@@ -1,11 +1,13 @@
 description: Every metric is in the dictionary and in its range. A value may be NULL, for not measured.
 query: |
   select
-    coalesce(session_id in (select session_id from sessions), false) as has_session,
+    coalesce(session_metrics.session_id in (select session_id from sessions), false) as has_session,
     metrics.metric is not null as in_dictionary,
     case when is_rate then value between 0 and 1 end as rate_in_range,
     case when is_count then value < 0 end as is_negative_count,
-    count(*) as row_count
+    count(*) as row_count,
+    min(session_id, 5) as session_id,
+    session_metrics.metric
   from session_metrics
   left join metrics on session_metrics.metric = metrics.metric
   group by all

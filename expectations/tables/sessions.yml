@@ -1,8 +1,9 @@
 description: Sessions exist and are whole. A log may lack users, times and models.
 query: |
-  select *, count(*) as row_count
+  select * exclude (id), count(*) as row_count, min(id, 5) as session_id
   from (
     select
+      session_id as id,
       count(*) over (partition by session_id) as copies,
       session_id is not null as has_id,
       source_format,

@@ -1,11 +1,12 @@
 description: Signals belong to sessions, and say what they are. A log may yield none.
 query: |
   select
-    coalesce(session_id in (select session_id from sessions), false) as has_session,
+    coalesce(signals.session_id in (select session_id from sessions), false) as has_session,
     signal_type,
     polarity,
     confidence between 0 and 1 as confidence_in_range,
-    count(*) as row_count
+    count(*) as row_count,
+    min(session_id, 5) as session_id
   from signals
   group by all
 expectations:

@@ -1,10 +1,11 @@
 description: Calls belong to sessions and have an outcome. A log may have no calls.
 query: |
   select
-    coalesce(session_id in (select session_id from sessions), false) as has_session,
+    coalesce(tool_calls.session_id in (select session_id from sessions), false) as has_session,
     outcome,
     turn < 1 as before_first_turn,
-    count(*) as row_count
+    count(*) as row_count,
+    min(session_id, 5) as session_id
   from tool_calls
   group by all
 expectations:

@@ -10,6 +10,8 @@ from typing import Literal
 from msgspec import Struct
 
 MAIN_THREAD = "main"
+# About the finest step of a random number between 0 and 1. No arm is drawn with a smaller chance.
+MIN_PROPENSITY = 1e-15
 
 Author = Literal["human", "agent", "harness", "parent"]
 CallStatus = Literal["ok", "failed", "timeout", "declined", "cancelled"]

@@ -27,7 +27,8 @@ select session_id, metric, 1 as value from sessions, (values ('task_success'), (
 insert into assignments by name
 select session_id, 'model' as component, 'a' as arm, 0.5 as propensity from sessions;
 create table files as select 'read' as status, 300 as records, 0 as rejected, 'run1' as run_id,
-    true as in_last_run;
+    true as in_last_run, 'old.jsonl' as file;
+create table runs as select 'run1' as run_id, 'published' as status;
 insert into leaderboard by name
 select date '2026-06-01' as as_of, 'live' as population, 'model' as component, 'all' as scope, level,
     'task_success' as metric, 150 as n, 30 as n_units, 0.6 as rate, 0.05 as net_improvement, 0.02 as se,
@@ -208,6 +209,8 @@ def test_a_fault_fails_the_check_that_names_it(database, workspace, only, suite,
     [failed] = failures(database, suite.split("/")[0], workspace)
     assert named in failed.name
     assert "cannot be applied" not in failed.detail
+    if "'s7'" in fault:
+        assert failed.culprits.split(" and ")[0] == "sessions s7"
 
 
 @pytest.mark.parametrize(
@@ -217,17 +220,33 @@ def test_a_fault_fails_the_check_that_names_it(database, workspace, only, suite,
         ([(1000, 500)], True),
         ([(40, 21)], False),
         ([(40, 21), (0, 0)], False),
+        ([(2000, 2000), (1, 0)], False),
         ([(40, 21), (10, 0)], True),
+        ([(2000, 2000, "published"), (1, 0)], True),
+        ([(20, 20, "provisional"), (20, 20)], False),
+        ([(9000, 0, "provisional"), (40, 21)], False),
     ],
-    ids=["a few", "half", "most", "most, then nothing new", "most, then good records"],
+    ids=[
+        "a few",
+        "half",
+        "most",
+        "most, then nothing new",
+        "most, then one good record",
+        "under half in all",
+        "published before",
+        "a few in each batch",
+        "most of one batch",
+    ],
 )
 def test_only_a_mostly_rejected_landing_blocks(database, workspace, only, later_runs, passes):
     only("tables/rejects")
-    for number, (records, rejected) in enumerate(later_runs, 2):
-        database.execute(
-            "insert into files values ('read', ?, ?, ?, true)", [records, rejected, f"run{number}"]
-        )
-    assert (failures(database, "tables", workspace) == []) is passes
+    for number, (records, rejected, *status) in enumerate(later_runs, 2):
+        row = [records, rejected, f"run{number}", f"{number}.jsonl"]
+        database.execute("insert into files values ('read', ?, ?, ?, true, ?)", row)
+        database.execute("insert into runs values (?, ?)", [f"run{number}", (*status, "gate_failed")[0]])
+    failed = failures(database, "tables", workspace)
+    assert (failed == []) is passes
+    assert all(".jsonl" in outcome.culprits and "old" not in outcome.culprits for outcome in failed)
 
 
 def test_a_detail_counts_the_rows_behind_an_aggregate(database, workspace, only):
@@ -292,6 +311,15 @@ def test_a_workspace_adds_and_replaces_suites(database, workspace, only):
     write_suite(workspace, "costs.yml", suite_text("from sessions", column="cost_usd"))
     checks = check(database, "tables", workspace)
     assert [(outcome.suite, outcome.passed) for outcome in checks] == [("costs", False), ("sessions", True)]
+
+
+def test_a_suite_or_one_expectation_can_be_a_warning(database, workspace, only):
+    only()
+    suite = yaml.safe_load(suite_text("from sessions where session_id = 's7'", column="cost_usd"))
+    suite["expectations"].append(suite["expectations"][0] | {"severity": "error"})
+    write_suite(workspace, "costs.yml", yaml.safe_dump(suite | {"severity": "warning"}))
+    failed = [(each.severity, each.culprits) for each in failures(database, "tables", workspace)]
+    assert failed == [("warning", "sessions s7"), ("error", "sessions s7")]
 
 
 def test_importing_the_gate_does_not_load_great_expectations():

@@ -65,10 +65,11 @@ select
     coalesce(models.model, assignments.arm) as arm,
     assignments.unit,
     to_json(splits.split) as split,
-    coalesce(
-        case when assignments.propensity > 0 and assignments.propensity <= 1 then assignments.propensity end,
-        map_extract_value(splits.split, coalesce(models.model, assignments.arm))
-    ) as propensity
+    -- Landing rejects a smaller chance, whose inverse can overflow, but an older lake may hold one.
+    list_first(list_filter(
+        [assignments.propensity, map_extract_value(splits.split, coalesce(models.model, assignments.arm))],
+        lambda chance: chance between 1e-15 and 1
+    )) as propensity
 from assignments
 left join models on assignments.component = 'model' and assignments.arm = models.spelling
 left join splits on assignments.session_id = splits.session_id and assignments.component = splits.component

@@ -66,3 +66,4 @@ sources:
           - {name: name, data_type: varchar, description: The check.}
           - {name: passed, data_type: boolean, description: Whether it passed.}
           - {name: detail, data_type: varchar, description: What it found.}
+          - {name: severity, data_type: varchar, description: "error, or warning: its failure stops nothing."}

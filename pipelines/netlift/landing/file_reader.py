@@ -9,6 +9,7 @@ from netlift.landing.containers import folder_of, open_records
 from netlift.landing.decompression import StreamEnd
 from netlift.landing.discovery import LogFile
 from netlift.landing.entire import Transcript
+from netlift.landing.plausibility import find_impossible_value
 from netlift.records import Account, Reject, Session
 
 _CLOCK_SKEW = timedelta(hours=1)
@@ -58,6 +59,8 @@ class FileReader:
                 self.without_consent += 1
                 if session.consent is False:
                     self.refused.update(full_ids(session))
+            elif reason := find_impossible_value(session):
+                self.account.rejects.append(Reject(session.line, reason))
             elif (
                 latest := max([session.started_at or 0, *[event.ts or 0 for event in session.events]])
             ) > now:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import duckdb
 import msgspec
 
-from netlift.quality.suites import Stage, SuiteError, find_suites, read_suite
+from netlift.quality.suites import Severity, Stage, SuiteError, find_suites, read_suite
 from netlift.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -24,6 +24,9 @@ class Check(msgspec.Struct, frozen=True):
     name: str
     passed: bool
     detail: str
+    severity: Severity = "error"
+    # A few of the sessions or files behind a failure. They are printed, and never published or sent.
+    culprits: str = ""
 
 
 def check(database: duckdb.DuckDBPyConnection, stage: Stage, workspace: Workspace) -> list[Check]:
@@ -38,14 +41,16 @@ def _run(database: duckdb.DuckDBPyConnection, stage: Stage, name: str, path: Pat
     # Great Expectations takes seconds to import.
     from netlift.quality.validation import validate
 
+    severity: Severity = "error"
     try:
         suite = read_suite(path)
+        severity = suite.severity
         results = validate(_frame(database, suite.query), suite.expectations)
     except SuiteError as error:
-        return [Check(stage, name, "the suite runs", False, str(error))]
+        return [Check(stage, name, "the suite runs", False, str(error), severity)]
     return [
-        Check(stage, name, expectation.name, passed, detail)
-        for expectation, (passed, detail) in zip(suite.expectations, results, strict=True)
+        Check(stage, name, expectation.name, passed, detail, expectation.severity or severity, culprits)
+        for expectation, (passed, detail, culprits) in zip(suite.expectations, results, strict=True)
     ]
 
 

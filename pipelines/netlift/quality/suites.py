@@ -9,6 +9,8 @@ import yaml
 from netlift.workspace import Workspace, bundled
 
 Stage = Literal["tables", "results"]
+# A failed check of severity `warning` is shown and stored, and stops nothing.
+Severity = Literal["error", "warning"]
 
 
 class SuiteError(Exception):
@@ -21,6 +23,8 @@ class Expectation(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     type: str
     kwargs: dict[str, Any] = {}
     description: str | None = None
+    # Without it, the suite's.
+    severity: Severity | None = None
 
     @property
     def name(self) -> str:
@@ -33,6 +37,7 @@ class Suite(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     query: str
     expectations: tuple[Expectation, ...]
     description: str = ""
+    severity: Severity = "error"
 
 
 def find_suites(stage: Stage, workspace: Workspace) -> dict[str, Path]:

@@ -1,4 +1,4 @@
-"""Runs Great Expectations on a frame, and describes failures without quoting any value."""
+"""Runs Great Expectations on a frame, and describes failures by counts and ids, never by other values."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -18,15 +18,21 @@ from netlift.quality.suites import Expectation, SuiteError
 
 # In an aggregated frame, how many of the table's rows each row stands for.
 ROW_COUNT = "row_count"
+# The columns that say which rows failed, and what to call them. Each may hold a list.
+_CULPRITS = {"session_id": "sessions", "file": "files", "level": "levels", "metric": "metrics"}
+_NAMED = 5
 
 
-def validate(frame: pd.DataFrame, expectations: Sequence[Expectation]) -> list[tuple[bool, str]]:
-    """For each expectation in order: whether it held, and if not, how widely it failed."""
+def validate(frame: pd.DataFrame, expectations: Sequence[Expectation]) -> list[tuple[bool, str, str]]:
+    """For each expectation in order: whether it held, and if not, how widely it failed, and where."""
     built = [_build(expectation) for expectation in expectations]
     batch = _batches().get_batch({"dataframe": frame})
     # One at a time: a suite's results come back in another order, and without its repeated expectations.
     results = [batch.validate(expectation, result_format="COMPLETE") for expectation in built]
-    return [(True, "") if result.success else (False, _detail(result, frame)) for result in results]
+    return [
+        (True, "", "") if result.success else (False, _detail(result, frame), _culprits(result, frame))
+        for result in results
+    ]
 
 
 @cache
@@ -59,13 +65,22 @@ def _detail(result: Any, frame: pd.DataFrame) -> str:
             return f"the query returns no column '{column}'"
     if result.exception_info.get("raised_exception", True):
         return f"{config.type} cannot be applied to this column's type"
-    if len(frame) == 1 and ROW_COUNT not in frame and "column" in config.kwargs:
+    if len(frame) == 1 and not {ROW_COUNT, *_CULPRITS} & set(frame) and "column" in config.kwargs:
         # A row of totals, where "1 of 1 rows" would mislead.
         return f"see {config.kwargs['column']} in the suite's query"
     if (unexpected := result.result.get("unexpected_index_list")) is not None:
         counted = ROW_COUNT in frame and pd.api.types.is_numeric_dtype(frame[ROW_COUNT])
         rows = frame[ROW_COUNT] if counted else pd.Series(1, index=frame.index)
-        return f"not so in {rows.loc[unexpected].sum():,.0f} of {rows.sum():,.0f} rows"
+        failed, total = rows.loc[unexpected].sum(), rows.sum()
+        return f"not so in {failed:,.0f}{f' of {total:,.0f}' if failed < total else ''} rows"
     if config.type.startswith("expect_table_row_count"):
         return f"the query returns {len(frame):,} rows"
     return f"{config.type} does not hold"
+
+
+def _culprits(result: Any, frame: pd.DataFrame) -> str:
+    failed, named = frame.loc[result.result.get("unexpected_index_list") or []], []
+    for column, plural in _CULPRITS.items():
+        if column in failed and (ids := sorted(set(map(str, failed[column].explode().dropna())))):
+            named.append(f"{plural} {', '.join(ids[:_NAMED])}")
+    return " and ".join(named)

@@ -17,7 +17,7 @@ from netlift.parsing.booleans import parse_outcome
 from netlift.parsing.fields import FieldError, normalize
 from netlift.parsing.times import find_day_first, parse_time
 from netlift.readers.decoding.coercion import converter
-from netlift.records import Feature
+from netlift.records import MIN_PROPENSITY, Feature
 
 _HEADINGS = {
     "session_id": ("sessionid", "session", "conversationid"),
@@ -35,7 +35,8 @@ _BLANK = frozenset(("", "null", "nan", "n/a", "#n/a", "\\n"))
 _ROUNDED_ID = re.compile(r"\d([.,]\d+)?E\+\d\d")
 
 _share: Callable[[Any], float] = converter(Annotated[float, msgspec.Meta(ge=0)], {})  # type: ignore[arg-type]
-_probability: Callable[[str], float] = converter(Annotated[float, msgspec.Meta(gt=0, le=1)], {})  # type: ignore[arg-type]
+_Probability = Annotated[float, msgspec.Meta(ge=MIN_PROPENSITY, le=1)]
+_probability: Callable[[str], float] = converter(_Probability, {})  # type: ignore[arg-type]
 _unit: Callable[[str], str] = converter(Literal["user", "session"], {})  # type: ignore[arg-type]
 
 
