@@ -5,7 +5,7 @@ import polars as pl
 
 
 def _content(path):
-    content = path.read_bytes()
+    content = path.read_bytes() + path.name.encode()
     if path.suffix == ".parquet":
         content += pl.read_parquet(path).write_ndjson().encode()
     if path.suffix == ".duckdb":

@@ -59,7 +59,7 @@ def as_format_1(workspace):
 )
 def test_a_run_names_a_lost_part_and_lands_it_again_after_a_repair(landed, name, harm):
     harm(path := file_of(landed, name))
-    for command in (["run"], ["verify"], ["status", "--check"]):
+    for command in (["run"], ["verify"], ["status", "--check"], ["forget", "--user", "ada"]):
         result = netlift(*command, "--home", landed.root)
         said = "".join((result.stdout + result.stderr).split())
         assert (result.returncode, path.name in said, "verify--repair" in said) == (1, True, True), command

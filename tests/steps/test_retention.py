@@ -2,11 +2,17 @@
 
 from datetime import timedelta
 
+import polars as pl
+import pytest
+
 from netlift import steps
+from netlift.errors import GateError
 from netlift.lake import Lake, compaction
+from netlift.privacy.retention import read_horizon
 from netlift.steps.runs.job import utc_now
 from tests.landing.lakes import configure, lake_of, landed_ids, table
-from tests.logs import built, perform, session, write_log
+from tests.logs import built, perform, published, session, write_log
+from tests.processes import netlift
 from tests.stored import holders
 
 
@@ -27,7 +33,7 @@ def test_expired_sessions_go_and_old_files_do_not_bring_them_back(workspace, tmp
     assert "lake" in holders(workspace, "quokka")
 
     for retention in ({"days": 30}, {"days": 300}, {}):
-        configure(workspace, side_tables=side_tables, retention=retention)
+        configure(workspace, side_tables=side_tables, retention=retention, window=30)
         for path in (log, outcomes, arms):
             path.touch()
         perform(workspace, ["land", "label"], log)
@@ -37,7 +43,49 @@ def test_expired_sessions_go_and_old_files_do_not_bring_them_back(workspace, tmp
             ("revived",),
         ]
         assert table(workspace, "side_rows").height == 3
-        assert "lake" not in holders(workspace, "quokka", "stale-1")
+        assert holders(workspace, "quokka", "stale-1") == set()
+
+
+def test_a_short_retention_is_refused_and_an_unusual_expiry_waits_to_be_confirmed(workspace):
+    sessions = [session(f"s{n}", day=ago(10)) for n in range(174)]
+    write_log(workspace.inbox / "a.jsonl", *sessions, session("new", day=ago(1)))
+    perform(workspace, ["land"])
+    configure(workspace, retention={"days": 3})
+    for command in (["run"], ["run", "--dry-run"], ["watch", "--once"]):
+        result = netlift(*command, "--home", workspace.root)
+        assert (result.returncode, "window of 90 days" in " ".join(result.stderr.split())) == (2, True)
+    configure(workspace, retention={"days": 3}, window=3)
+    assert "174 of 175 sessions" in netlift("run", "--dry-run", "--home", workspace.root).stdout
+    with pytest.raises(GateError, match=r"174 of 175 sessions.*--confirm-expiry"):
+        steps.run(workspace)
+    assert (len(landed_ids(workspace)), read_horizon(lake_of(workspace))) == (175, None)
+
+
+@pytest.mark.long
+def test_expired_text_leaves_every_file_at_once_and_nothing_else_is_derived_again(workspace, tmp_path):
+    old = [session(f"s{n}", "Feed the quokka", "No, the quokka is wrong", day=ago(40)) for n in range(3)]
+    log = write_log(tmp_path / "a.jsonl", *old, session("new", "Fix it", "That is wrong", day=ago(1)))
+    settings = {"sources": [{"path": str(log)}], "window": 30, "estimation": {"permutations": 0}}
+    configure(workspace, **settings)
+    steps.run(workspace)
+    lake = lake_of(workspace)
+    lake.commit([lake.write("notes", pl.DataFrame({"session_id": ["s1"], "note": ["quokka"]}))])
+    write_log(workspace.private / "page.html", "quokka")
+    assert holders(workspace, "quokka") == {"lake", "build", "warehouse.duckdb", "private"}
+    configure(workspace, **settings, retention={"days": 30})
+
+    def after_landing(step, done, total):
+        if step == "label" and total is None:
+            assert holders(workspace, "quokka") == set()
+            assert published(workspace, "select session_id from sessions") == [("new",)]
+
+    run = steps.run(workspace, progress=after_landing, confirm_expiry=True)
+    assert (run.counts["sessions_expired"], run.counts["sessions_rebuilt"]) == (3, 3)
+    assert holders(workspace, "quokka") == set()
+    assert published(workspace, "select distinct session_id from signals") == [("new",)]
+    log.touch()
+    perform(workspace, ["land"])
+    assert landed_ids(workspace) == ["new"]
 
 
 def test_many_batches_leave_few_files_and_the_same_sessions(workspace, monkeypatch):

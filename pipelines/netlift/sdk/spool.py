@@ -5,10 +5,12 @@ that lock, and only if it has landed every byte. A writer that finds its file go
 """
 
 import hashlib
+import json
 import os
 import sys
 import time
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 if sys.platform != "win32":
@@ -104,6 +106,43 @@ def remove_if(path: Path, is_landed: Callable[[Path], bool]) -> bool:
         return False
     finally:
         _release(descriptor)
+
+
+def read_sessions(home: Path) -> set[tuple[str, str | None]]:
+    """The session's and the user's id of each line that waits in the Recorders' files."""
+    return {ids for path in spooled(home) for ids in map(_ids, _whole_lines(path)) if ids}
+
+
+def drop_sessions(home: Path, is_dropped: Callable[[str], bool]) -> None:
+    """Removes each file that holds such a session, once its other lines are in a new file."""
+    is_dropped, spool = cache(is_dropped), Spool(home)
+
+    def goes(line: bytes) -> bool:
+        return (ids := _ids(line)) is not None and is_dropped(ids[0])
+
+    def move_others(path: Path) -> bool:
+        if kept := [line for line in _whole_lines(path) if not goes(line)]:
+            spool.append(b"".join(kept))
+        return True
+
+    for path in spooled(home):
+        if any(map(goes, _whole_lines(path))):
+            # A writer holds the lock for one line at a time.
+            while not remove_if(path, move_others):
+                time.sleep(0.01)
+
+
+def _whole_lines(path: Path) -> list[bytes]:
+    return [line + b"\n" for line in path.read_bytes().split(b"\n")[:-1]]
+
+
+def _ids(line: bytes) -> tuple[str, str | None] | None:
+    try:
+        record = json.loads(line)
+        session = "/".join(str(part) for part in (record.get("namespace"), record["session_id"]) if part)
+    except (ValueError, KeyError, AttributeError):
+        return None
+    return session, None if record.get("user_id") is None else str(record["user_id"])
 
 
 def remove_old_counters(home: Path) -> None:

@@ -1,8 +1,8 @@
-"""Erasing users. Each stage works from what is stored, so a killed erasure can be repeated."""
+"""Erasing users and sessions. Each stage works from what is stored, so a killed erasure can be repeated."""
 
 import glob
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -13,107 +13,139 @@ from netlift.config import load_config
 from netlift.config.sources import Source
 from netlift.errors import UsageError
 from netlift.lake import Lake, open_lake, s3
+from netlift.lake.integrity import find_damage, refuse
 from netlift.lake.results import newest_date
-from netlift.lake.tables import ERASURES, FRAGMENTS, SIDE_ROWS
+from netlift.lake.tables import ERASURES
 from netlift.landing.discovery import LogFile
-from netlift.landing.ledger import LEDGER, read_files
+from netlift.landing.ledger import read_files
 from netlift.landing.shard import Landing
+from netlift.landing.traces import Finder, Traces
+from netlift.monitoring.alerts.state import ALERTS_FILE
 from netlift.privacy.consent import Refusals
-from netlift.privacy.pseudonyms import Pseudonyms, load_pseudonyms
+from netlift.privacy.leftovers import ERASED, is_telling, replace_words
+from netlift.privacy.pseudonyms import Pseudonyms, load_pseudonyms, peek_pseudonyms
 from netlift.privacy.redaction import Redactor
-from netlift.steps.runs import recovery
+from netlift.sdk import spool
+from netlift.steps.runs import erasure, recovery
 from netlift.steps.runs.lock import writer_lock
-from netlift.warehouse import build
-from netlift.warehouse.erasure import erase_rows
 from netlift.workspace import Workspace
 
-_REDACTED = re.compile(r"\[(?!USER])[A-Z_]+]")
-_HELD = pl.Schema(
-    {
-        name: FRAGMENTS[name]
-        for name in ("session_id", "fragment_id", "absorbs", "user_key", "started_at", "first_event_at")
-    }
-)
+_REDACTED = re.compile(r"\[(?!USER]|ERASED])[A-Z_]+]")
 
 
 @dataclass(frozen=True)
 class Erasure:
     sessions: int
     side_rows: int
+    # The ids that the lake holds nothing of, and those of them that were forgotten before.
+    unmatched: list[str]
+    repeated: list[str]
     # The sources that held the users when they were last read.
     files: list[str]
     # The first and last date whose published results may have counted the sessions.
     dates: tuple[date, date] | None
 
 
-def forget(workspace: Workspace, user_ids: Sequence[str]) -> Erasure:
-    if not all(user.strip() for user in user_ids):
-        raise UsageError("--user is empty. Give the id as the logs have it.")
+def forget(
+    workspace: Workspace, user_ids: Sequence[str], session_ids: Sequence[str] = (), *, dry_run: bool = False
+) -> Erasure:
+    if not (user_ids or session_ids) or not all(name.strip() for name in (*user_ids, *session_ids)):
+        raise UsageError("Give --user or --session, with the id as the logs have it. It cannot be empty.")
     config, lake = load_config(workspace), open_lake(workspace)
     if lake.get("format.json") is None and not workspace.inbox.is_dir():
         raise UsageError(f"There is no workspace at {workspace.root}. Name it with --home.")
+    if dry_run:
+        pseudonyms = load_pseudonyms(workspace, lake) if lake.get("key-check") else peek_pseudonyms(workspace)
+        redactor = Redactor(pseudonyms, config.privacy.patterns)
+        return _describe(lake, redactor, _find(workspace, lake, redactor, user_ids, session_ids))
     workspace.create()
     with writer_lock(workspace, "netlift forget"):
         lake.check_format()
-        pseudonyms = load_pseudonyms(workspace, lake)
-        spellings = {spelled for user in user_ids for spelled in (user, user.strip())}
-        user_keys = sorted(pseudonyms.of("user", user) for user in spellings)
-        fragments, side_rows = _note(lake, pseudonyms, user_keys)
-        # Deleted rows linger in a database file's free blocks.
-        build.discard(workspace)
-        refusals = Refusals(lake, pseudonyms)
-        refusals.enforce()
+        refuse(lake, find_damage(lake))
+        redactor = Redactor(load_pseudonyms(workspace, lake), config.privacy.patterns)
+        found = _find(workspace, lake, redactor, user_ids, session_ids)
+        described = _describe(lake, redactor, found)
+        _note(lake, redactor.pseudonyms, found)
+        # A mistyped id may be an ordinary word, which must stay in other people's text.
+        ids = [traces.name.strip() for traces in found if traces.is_held or traces.was_forgotten]
+        erasure.enforce(workspace, lake, redactor.pseudonyms, ids)
+        refusals = Refusals(lake, redactor.pseudonyms)
+        spool.drop_sessions(
+            workspace.root, lambda name: refusals.is_refused_session(*redactor.name_list([name]))
+        )
         recovery.clear_leftovers(workspace, lake)
-        erase_rows(workspace, refusals.cover, refusals.erased)
-        files = _files(lake, Redactor(pseudonyms, config.privacy.patterns), user_keys)
-    first = fragments.select(pl.min_horizontal("started_at", "first_event_at").min().dt.date()).item()
-    last = newest_date(lake)
-    dates = (first, last) if first and last and first <= last else None
-    named = fragments.filter(pl.col("user_key").is_not_null())["session_id"]
-    return Erasure(named.n_unique(), side_rows, files, dates)
+        _mask_files(workspace, lake, list(filter(is_telling, ids)))
+    return described
 
 
-def _note(lake: Lake, pseudonyms: Pseudonyms, user_keys: Sequence[str]) -> tuple[pl.DataFrame, int]:
+def _find(
+    workspace: Workspace, lake: Lake, redactor: Redactor, user_ids: Sequence[str], session_ids: Sequence[str]
+) -> list[Traces]:
+    finder = Finder(lake, redactor, spool.read_sessions(workspace.root))
+    return [
+        *map(finder.of_user, dict.fromkeys(user_ids)),
+        *map(finder.of_session, dict.fromkeys(session_ids)),
+    ]
+
+
+def _note(lake: Lake, pseudonyms: Pseudonyms, found: Sequence[Traces]) -> None:
     """Records the erasure, with the files that hold each user. From here on, any run would finish it."""
-    stored, side = lake.read(lake.parts("fragments"), _HELD), lake.read(lake.parts("side_rows"), SIDE_ROWS)
-    files = (
-        read_files(lake, LEDGER).select("file_key", "run_id", fragment_id="current").explode("fragment_id")
+    refusals, rows = Refusals(lake, pseudonyms), [ERASURES.to_frame()]
+    for traces in found:
+        refusals.add(traces.session_ids)
+        for key in traces.erased_keys:
+            rows += [pl.select(erased_key=pl.lit(key)), traces.holders.with_columns(erased_key=pl.lit(key))]
+    lake.commit([lake.write("erasures", pl.concat(rows, how="diagonal").unique()), *refusals.write()])
+
+
+def _describe(lake: Lake, redactor: Redactor, found: Sequence[Traces]) -> Erasure:
+    keys = [key for traces in found for key in traces.erased_keys]
+    noted = lake.read(lake.parts("erasures"), ERASURES).filter(
+        pl.col("erased_key").is_in(pl.Series(keys, dtype=pl.String).implode())
     )
-    rows, going, side_rows = [], [], 0
-    for user_key in user_keys:
-        ids = stored.filter(user_key=user_key)["session_id"]
-        while (own := stored.filter(pl.col("session_id").is_in(ids.implode()))).height and (
-            more := set(own["absorbs"].explode().drop_nulls()) - set(ids)
-        ):
-            ids = pl.concat([ids, pl.Series(sorted(more))])
-        own_side = side.filter((pl.col("user_key") == user_key) | pl.col("session_id").is_in(ids.implode()))
-        key = pl.lit(pseudonyms.of("erased", user_key)).alias("erased_key")
-        rows += [
-            pl.select(key),
-            files.join(own, on="fragment_id").select("file_key", "run_id").with_columns(key),
-            own_side.select(side_table="file").with_columns(key),
-        ]
-        going.append(own)
-        side_rows += own_side.height
-    noted = pl.concat([ERASURES.to_frame(), *rows], how="diagonal").unique()
-    lake.commit([lake.write("erasures", noted)])
-    return pl.concat(going), side_rows
+    holders = pl.concat([noted, *(traces.holders for traces in found)], how="diagonal")
+    first, last = (
+        min((traces.first_day for traces in found if traces.first_day), default=None),
+        newest_date(lake),
+    )
+    return Erasure(
+        sessions=len({name for traces in found for name in traces.counted}),
+        side_rows=len({row for traces in found for row in traces.side_rows}),
+        unmatched=[traces.name for traces in found if not traces.is_held],
+        repeated=[traces.name for traces in found if traces.was_forgotten and not traces.is_held],
+        files=_files(lake, redactor, holders),
+        dates=(first, last) if first and last and first <= last else None,
+    )
 
 
-def _files(lake: Lake, redactor: Redactor, user_keys: Sequence[str]) -> list[str]:
-    keys = [redactor.pseudonyms.of("erased", user_key) for user_key in user_keys]
-    noted = lake.read(lake.parts("erasures"), ERASURES).filter(pl.col("erased_key").is_in(keys))
-    logs = read_files(lake).join(noted, on=["file_key", "run_id"], how="semi")
+def _files(lake: Lake, redactor: Redactor, holders: pl.DataFrame) -> list[str]:
+    logs = read_files(lake).join(holders, on=["file_key", "run_id"], how="semi")
     landing, found = Landing(lake, redactor, ""), set()
-    for key, name in [
-        *logs.select("file_key", "file").rows(),
-        *((None, n) for n in noted["side_table"] if n),
-    ]:
+    side_tables = [(None, name) for name in holders["side_table"].drop_nulls().unique()]
+    for key, name in [*logs.select("file_key", "file").rows(), *side_tables]:
         if s3.is_url(name) or _REDACTED.search(name):
             found.add(name)
             continue
         # The lake has the path without its account name. Which file it is, if any still, shows in its key.
-        for path in glob.glob(glob.escape(name).replace(glob.escape("[USER]"), "*")):  # noqa: PTH207
+        pattern = glob.escape(name).replace(glob.escape("[USER]"), "*").replace(glob.escape(ERASED), "*")
+        for path in glob.glob(pattern):  # noqa: PTH207
             if key in (None, landing.file_key(LogFile(Path(path), 0, 0, Source(path=path)))):
                 found.add(path)
     return sorted(found)
+
+
+def _mask_files(workspace: Workspace, lake: Lake, ids: Collection[str]) -> None:
+    """Alerts and reports quote no session, but a source or a project may be named after a user."""
+    if not ids:
+        return
+
+    def masked(content: bytes) -> bytes | None:
+        if not any(name.encode() in content for name in ids):
+            return None
+        return replace_words(content.decode(errors="surrogateescape"), ids).encode(errors="surrogateescape")
+
+    if content := masked(lake.get(ALERTS_FILE) or b""):
+        lake.put(ALERTS_FILE, content)
+    for path in workspace.reports.rglob("*"):
+        if path.suffix in (".html", ".md", ".csv", ".json") and (content := masked(path.read_bytes())):
+            path.write_bytes(content)

@@ -6,7 +6,7 @@ from datetime import timedelta
 import polars as pl
 
 from netlift.assembly.merge import count_selected, session_dates
-from netlift.errors import EmptyWindowError, UsageError
+from netlift.errors import EmptyWindowError, GateError, UsageError
 from netlift.lake.integrity import require_whole
 from netlift.lake.selection import Selection, store_selection
 from netlift.landing import ledger
@@ -16,10 +16,11 @@ from netlift.landing.scope import Scope, excludes_file, find_scope
 from netlift.landing.shard import Landing
 from netlift.landing.side_tables import land_side_tables
 from netlift.privacy.consent import Refusals
+from netlift.privacy.leftovers import stored_ids
 from netlift.privacy.pseudonyms import load_pseudonyms
 from netlift.privacy.redaction import Redactor
 from netlift.steps import label
-from netlift.steps.runs import alerting, freshness, housekeeping, recovery
+from netlift.steps.runs import alerting, erasure, expiry, freshness, housekeeping, recovery
 from netlift.steps.runs.job import Job, utc_now
 from netlift.warehouse import build
 
@@ -29,14 +30,14 @@ _MOST_WARNINGS = 20
 
 
 def run(job: Job) -> None:
+    expiry.refuse_short_retention(job)
     require_whole(job.lake)
     recovery.recover(job)
     try:
         _land(job)
     except EmptyWindowError:
-        housekeeping.tidy(job)
-        if not job.config.privacy.keep_text:
-            label.run(job)
+        _tidy(job)
+        _drop_text(job)
         alerting.window_empty(job)
         raise
     except UsageError as error:
@@ -44,11 +45,25 @@ def run(job: Job) -> None:
         if not job.run.request.provisional or job.run.request.paths or job.lake.parts("files"):
             raise
         log.warning("%s", error)
-    housekeeping.tidy(job)
+    _tidy(job)
     job.run.state.inputs = freshness.digest_inputs(job)
     if job.run.request.provisional:
         is_published = freshness.is_published(job) and not alerting.is_blocked(job)
         job.run.idle = not job.lake.parts("files") or is_published
+
+
+def _tidy(job: Job) -> None:
+    try:
+        housekeeping.tidy(job)
+    except GateError:
+        _drop_text(job)
+        raise
+
+
+def _drop_text(job: Job) -> None:
+    """For a run that stops before the label step, which would have done it."""
+    if not job.config.privacy.keep_text:
+        label.run(job)
 
 
 def open_landing(job: Job) -> Landing:
@@ -64,9 +79,8 @@ def _land(job: Job) -> None:
     _check_sources(job, scope, redactor)
     land_side_tables(job.lake, redactor, job.workspace.root, scope.side_tables)
     land_files(landing, scope.files, job.advancing("land"))
-    withdrawn = Refusals(job.lake, redactor.pseudonyms).enforce()
-    reread = ledger.settle(job.lake, [landing.file_key(file) for file in scope.files])
-    if withdrawn or reread:
+    erasure.enforce(job.workspace, job.lake, redactor.pseudonyms)
+    if ledger.settle(job.lake, [landing.file_key(file) for file in scope.files]):
         # Deleted rows linger in a database file's free blocks.
         build.discard(job.workspace)
     _select(job, scope, landing)
@@ -93,7 +107,7 @@ def _select(job: Job, scope: Scope, landing: Landing) -> None:
         keys |= {key for key, file in files.select("file_key", "file").rows() if excludes_file(exclude, file)}
     selection = Selection(
         sources=tuple(names(exclude.sources)),
-        sessions=tuple(names(exclude.sessions)),
+        sessions=stored_ids(Refusals(job.lake, landing.redactor.pseudonyms), names(exclude.sessions)),
         dates=tuple(exclude.spans()),
         fragments=tuple(ledger.held_only_by(job.lake, keys)),
         require_consent=landing.require_consent,

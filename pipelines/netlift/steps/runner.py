@@ -42,9 +42,10 @@ def run(
     *,
     public: bool = False,
     full_refresh: bool = False,
+    confirm_expiry: bool = False,
 ) -> Run:
     """The whole pipeline. The date defaults to the newest session's, and the window to the settings'."""
-    request = Request(public=public, full_refresh=full_refresh)
+    request = Request(public=public, full_refresh=full_refresh, confirm_expiry=confirm_expiry)
     return _run_all(open_job(workspace, request, paths, as_of, window, progress), NIGHTLY)
 
 

@@ -1,34 +1,162 @@
-"""Deleting sessions and users from the published warehouse, without a run and its gates."""
+"""Deleting sessions and users from the warehouse and the build database, without a run and its gates.
 
-from collections.abc import Callable
+Deleted rows would linger in a file's free blocks, so the other rows are copied to a new file.
+"""
 
+import logging
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+import duckdb
 import polars as pl
 
+from netlift.errors import DamageError
+from netlift.lake.removal import Changes
 from netlift.lake.sql import quote
 from netlift.sql import load_sql
-from netlift.warehouse.build import connect
+from netlift.warehouse import build
+from netlift.warehouse.opening import attach_warehouse, identifier
 from netlift.warehouse.publish import staged_warehouse
 from netlift.workspace import Workspace
 
-# Says which of some ids belong to a set.
+log = logging.getLogger(__name__)
+
+# Says which of some session ids and user keys belong to a set.
 IsMember = Callable[[pl.Series], pl.Series]
 
+_ID_COLUMNS = ("session_id", "user_key", "unit_key")
+_BATCH_ROWS = 100_000
 
-def erase_rows(workspace: Workspace, refused: IsMember, erased: IsMember) -> None:
-    """Copies the other rows to a new file, since deleted ones would linger in the old file's free blocks."""
+
+@dataclass(frozen=True)
+class _Table:
+    schema: str
+    name: str
+    comment: str | None
+    # Each has a `name`, a `type` and a `comment`.
+    columns: list[dict[str, str]]
+
+    def at(self, database: str) -> str:
+        return f"{database}.{identifier(self.schema)}.{identifier(self.name)}"
+
+    def texts(self, names: Collection[str]) -> list[str]:
+        """Those of the names that are columns of text."""
+        return [
+            each["name"]
+            for each in self.columns
+            if each["name"] in names and each["type"] in ("VARCHAR", "JSON")
+        ]
+
+    @property
+    def is_kept(self) -> str:
+        return " and ".join(
+            ["true", *(f"({name} in (from gone)) is not true" for name in self.texts(_ID_COLUMNS))]
+        )
+
+
+def erase_published(
+    workspace: Workspace, is_gone: IsMember, columns: Collection[str] = (), changes: Changes | None = None
+) -> None:
+    """Drops the rows of some sessions and users from the warehouse, and changes values in the others."""
     if not workspace.warehouse.exists():
         return
-    with connect(workspace, ":memory:") as database:
-        database.execute(f"attach {quote(str(workspace.warehouse))} as published (read_only)")
-        sessions, users = database.sql(load_sql(__package__, "published_ids")).pl()
-        is_erased = erased(users)
-        gone = pl.concat([sessions.filter(refused(sessions) | is_erased), users.filter(is_erased)])
-        if gone.is_empty():
-            return
-        database.register("gone", gone.to_frame("id"))
-        with staged_warehouse(database, workspace):
-            database.execute("copy from database published to staged (schema)")
-            for table, columns in database.execute(load_sql(__package__, "id_columns")).fetchall():
-                tests = "".join(f" and ({name} in (from gone)) is not true" for name in columns or ())
-                database.execute(f'insert into staged."{table}" from published."{table}" where true {tests}')
-            database.execute("detach published")
+    try:
+        with build.connect(workspace, ":memory:") as database:
+            attach_warehouse(database, workspace, "source")
+            # Any other table is an analyst's, and may quote rows that nothing can tell apart.
+            tables = [table for table in _tables(database) if table.comment or table.texts(_ID_COLUMNS)]
+            if not _find_gone(database, tables, is_gone) and not changes:
+                return
+            with staged_warehouse(database, workspace):
+                for table in tables:
+                    _copy(database, table, table.is_kept, table.texts(columns), changes)
+                database.execute("detach source")
+    except (DamageError, duckdb.IOException, duckdb.SerializationException):
+        workspace.warehouse.with_suffix(".duckdb.wal").unlink(missing_ok=True)
+        workspace.warehouse.unlink()
+        log.warning(
+            "%s could not be rewritten, and was deleted. `netlift run` replaces it.", workspace.warehouse
+        )
+
+
+def erase_built(workspace: Workspace, is_gone: IsMember) -> None:
+    """Deleting the build database would do, but then every expiry would derive all sessions again."""
+    state = build.sound_state(workspace)
+    if state is None or state.has_work:
+        build.discard(workspace)
+        return
+    staged = workspace.build / "staged.duckdb"
+    for path in workspace.build.glob("staged.duckdb*"):
+        path.unlink()
+    with build.connect(workspace, ":memory:") as database:
+        database.execute(f"attach {quote(str(workspace.build_database))} as source (read_only)")
+        database.execute(f"attach {quote(str(staged))} as staged")
+        # dbt makes its other layers anew.
+        tables = [table for table in _tables(database) if table.schema in ("main", "landed", "state")]
+        _find_gone(database, tables, is_gone)
+        for table in tables:
+            # The label step learns from `state` which sessions went, and what they shared with others.
+            _copy(database, table, "true" if table.schema == "state" else table.is_kept)
+        database.execute("checkpoint staged; detach staged; detach source")
+    build.discard(workspace)
+    staged.replace(workspace.build_database)
+    with build.connect(workspace) as database:
+        build.write_state(database, state)
+
+
+def _tables(database: duckdb.DuckDBPyConnection) -> list[_Table]:
+    return [_Table(*row) for row in database.execute(load_sql(__package__, "source_tables")).fetchall()]
+
+
+def _find_gone(database: duckdb.DuckDBPyConnection, tables: Collection[_Table], is_gone: IsMember) -> int:
+    """Fills `gone` with the ids whose rows go, and counts them."""
+    selects = [
+        f"select {name} from {table.at('source')}" for table in tables for name in table.texts(_ID_COLUMNS)
+    ]
+    ids = database.sql(" union ".join(["select null::varchar as id", *selects])).pl()["id"].drop_nulls()
+    database.register("named", (gone := ids.filter(is_gone(ids))).to_frame())
+    # The lake may have lost a user's session since it was published.
+    theirs = [
+        f"select session_id from {table.at('source')} where user_key in (from named)"
+        for table in tables
+        if len(table.texts(("session_id", "user_key"))) == 2
+    ]
+    database.register("gone", database.sql(" union ".join(["from named", *theirs])).pl().drop_nulls())
+    return len(gone)
+
+
+def _copy(
+    database: duckdb.DuckDBPyConnection,
+    table: _Table,
+    condition: str,
+    columns: Collection[str] = (),
+    changes: Changes | None = None,
+) -> None:
+    rows, target = f"from {table.at('source')} where {condition}", table.at("staged")
+    selected = {each["name"]: identifier(each["name"]) for each in table.columns}
+    for column in columns:
+        found: dict[str, str] = {}
+        for batch in database.sql(f"select {column}::varchar as {column} {rows}").to_arrow_reader(
+            _BATCH_ROWS
+        ):
+            found |= changes(table.name, pl.DataFrame(batch)[column].drop_nulls().unique()) if changes else {}
+        if found:
+            database.register(
+                f"new_{column}", pl.DataFrame({"was": list(found), "now": list(found.values())})
+            )
+            selected[column] = (
+                f"coalesce((select now from new_{column} where was = {column}::varchar), {column}::varchar)"
+            )
+    declared = ", ".join(f"{identifier(each['name'])} {each['type']}" for each in table.columns)
+    statements = [
+        f"create schema if not exists staged.{identifier(table.schema)}",
+        f"create table {target} ({declared})",
+        f"insert into {target} select {', '.join(selected.values())} {rows}",
+        *([f"comment on table {target} is {quote(table.comment)}"] if table.comment else []),
+        *(
+            f"comment on column {target}.{identifier(each['name'])} is {quote(each['comment'])}"
+            for each in table.columns
+            if each["comment"]
+        ),
+    ]
+    database.execute(";".join(["begin", *statements, "commit"]))

@@ -12,7 +12,7 @@ from netlift.monitoring.alerts.change_detection import Fall
 
 Kind = Literal["regression", "quiet_source", "gate_failed"]
 
-_PATH = "monitoring/alerts.json"
+ALERTS_FILE = "monitoring/alerts.json"
 
 
 class Alert(msgspec.Struct, kw_only=True):
@@ -83,13 +83,13 @@ class AlertState(msgspec.Struct):
 
 
 def load_alert_state(lake: Lake) -> AlertState:
-    stored = lake.get(_PATH)
+    stored = lake.get(ALERTS_FILE)
     return msgspec.json.decode(stored, type=AlertState) if stored else AlertState()
 
 
 def save_alert_state(lake: Lake, alert_state: AlertState) -> None:
-    if (encoded := msgspec.json.encode(alert_state)) != lake.get(_PATH):
-        lake.put(_PATH, encoded)
+    if (encoded := msgspec.json.encode(alert_state)) != lake.get(ALERTS_FILE):
+        lake.put(ALERTS_FILE, encoded)
 
 
 def as_table(alert_state: AlertState) -> pl.DataFrame:

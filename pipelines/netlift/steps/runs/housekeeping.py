@@ -2,32 +2,22 @@
 
 import logging
 from contextlib import suppress
-from datetime import timedelta
 from pathlib import Path
 
 import polars as pl
 
-from netlift.assembly.merge import open_fragments
 from netlift.lake.compaction import compact
 from netlift.landing.ledger import read_files
-from netlift.privacy import retention
-from netlift.privacy.pseudonyms import load_pseudonyms
 from netlift.sdk import spool
-from netlift.steps.runs.job import Job, utc_now
-from netlift.warehouse import build
+from netlift.steps.runs import expiry
+from netlift.steps.runs.job import Job
 
 log = logging.getLogger(__name__)
 
 
 def tidy(job: Job) -> None:
     _remove_recorded(job)
-    if days := job.config.retention.days:
-        retention.advance_horizon(job.lake, utc_now().date() - timedelta(days))
-    if horizon := retention.read_horizon(job.lake):
-        with build.connect(job.workspace, ":memory:") as database:
-            open_fragments(database, job.lake)
-            pseudonyms = load_pseudonyms(job.workspace, job.lake)
-            job.run.counts["sessions_expired"] = retention.expire(database, job.lake, pseudonyms, horizon)
+    expiry.run(job)
     compact(job.lake)
 
 

@@ -47,6 +47,8 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     # The report withholds figures that rest on few users, whatever the settings say.
     public: bool = False
     full_refresh: bool = False
+    # `retention` may delete an unusual share of history.
+    confirm_expiry: bool = False
 
 
 class State(msgspec.Struct, kw_only=True):
