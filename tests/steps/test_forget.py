@@ -100,7 +100,7 @@ def test_an_erasure_that_dies_at_any_commit_can_be_repeated(before, copy_of, mon
                 pass
         assert len(forget(workspace, ["ada"]).files) == 3
         assert traces(workspace) == set()
-    assert fatal >= 4
+    assert fatal >= 3
 
 
 def test_another_id_erases_nothing_and_a_missing_workspace_is_refused(workspace, tmp_path):

@@ -36,7 +36,7 @@ def forget(
         why = (
             "It was forgotten before."
             if name in erasure.repeated
-            else "Ids are matched exactly, case included."
+            else "Case counts, and an account taken from a path is in lower case."
         )
         lines.append(f"The lake holds nothing of {name!r}. {why}")
     if dry_run:

@@ -21,7 +21,7 @@
 #  patterns: ['ACME-[0-9]{6}']
 #  keep_text: false
 
-# Delete sessions for good this many days after their last activity.
+# Delete sessions for good this many days after their last activity. It must be at least `window`.
 #retention:
 #  days: 365
 

@@ -55,7 +55,8 @@ class Finder:
         self._rows = pl.concat([lake.read(parts_with_ids(lake), _IDS), self._waiting]).unique()
 
     def of_user(self, name: str) -> Traces:
-        spellings = {name, name.strip()}
+        # Landing lowers the case of a commit's author.
+        spellings = {name, name.strip(), *([name.strip().lower()] if "@" in name else [])}
         users = sorted(self._key("user", spelled) for spelled in spellings)
         ids = self._fragments["session_id"]
         candidates = ids.filter(ids.str.contains(name.strip(), literal=True)).unique().to_list()

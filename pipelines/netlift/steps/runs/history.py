@@ -13,6 +13,8 @@ import polars as pl
 from netlift.errors import FullDiskError, GateError, NetliftError
 from netlift.lake import Lake
 from netlift.lake.tables import schema_of
+from netlift.privacy.consent import Refusals
+from netlift.privacy.leftovers import Leftovers
 from netlift.privacy.pseudonyms import peek_pseudonyms
 from netlift.privacy.redaction import Redactor
 from netlift.steps.runs.job import Job, Run, utc_now
@@ -68,11 +70,16 @@ def record_run(
         "seconds": json.dumps(run.seconds),
         "versions": json.dumps({name: version(name) for name in _VERSIONED}),
         "seed": job.config.estimation.seed,
-        "excluded": json.dumps(excluded) if excluded else None,
+        "excluded": _without_forgotten_ids(job, redactor, json.dumps(excluded)) if excluded else None,
         "inputs": json.dumps(run.provenance) if run.provenance else None,
         "change": run.change,
     }
     job.lake.commit([job.lake.write("runs", pl.DataFrame([row], RUNS))])
+
+
+def _without_forgotten_ids(job: Job, redactor: Redactor, excluded: str) -> str:
+    leftovers = Leftovers(Refusals(job.lake, redactor.pseudonyms))
+    return leftovers.changes("runs", pl.Series("excluded", [excluded])).get(excluded, excluded)
 
 
 def read_runs(lake: Lake) -> pl.DataFrame:
