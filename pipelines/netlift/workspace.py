@@ -12,6 +12,7 @@ from netlift.errors import NetliftError, UsageError
 FORMAT_VERSION = 2
 # The mode of each new folder at the top of a workspace.
 OWNER_ONLY = 0o700
+LAUNCHES = "launches.csv"
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,11 @@ class Workspace:
     @property
     def inbox(self) -> Path:
         return self.root / "inbox"
+
+    @property
+    def launches(self) -> Path:
+        """The draws of `netlift launch`: a side table that every run reads."""
+        return self.root / LAUNCHES
 
     @property
     def seeds(self) -> Path:

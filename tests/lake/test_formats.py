@@ -21,6 +21,7 @@ REQUIRED = {
     "forget": ["--user", "ada"],
     "inspect": [__file__],
     "label": [__file__],
+    "launch": ["--arms", "a,b", "no-such-agent"],
     "query": ["select 1"],
     "watch": ["--once"],
 }
@@ -51,7 +52,7 @@ def test_a_stored_lake_gives_its_sessions_and_history_and_keeps_its_erasures(wor
 @pytest.mark.parametrize("command", [each.callback.__name__ for each in app.registered_commands])
 def test_every_command_refuses_a_newer_format_and_writes_nothing(workspace, command):
     stamp = write_log(workspace.lake / "format.json", {"version": FORMAT_VERSION + 1})
-    result = CliRunner().invoke(app, [command, *REQUIRED.get(command, ()), "--home", str(workspace.root)])
+    result = CliRunner().invoke(app, [command, "--home", str(workspace.root), *REQUIRED.get(command, ())])
     assert isinstance(result.exception, NetliftError), result.output
     assert f"format version {FORMAT_VERSION + 1}" in str(result.exception)
     assert set(workspace.root.rglob("*")) == {workspace.lake, stamp}

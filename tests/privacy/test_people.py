@@ -90,15 +90,18 @@ def test_an_account_or_name_that_a_session_shows_goes_from_all_of_it(workspace):
         ("git log", log),
         ("git config user.name", "Pavel Novak\n"),
         ("git log --format='%h %an %s'", "1a2b3c4 Ingrid Solberg - Add Cart Page"),
+        ("gh pr view --json author", '{"login":"rvega","name":"Rosa Vega"} by rvega'),
+        ("git show", "Author: Shop Results <shop@acme.test>\nimport shop"),
         ("whoami", "tbrandt\n"),
         ("cat x", "lwong@laptop:~$ ls\npavel-novak tbrandt lwong_old password=joann-9x!z joannes"),
         ("aws s3 ls", "arn:aws:iam::210987654321:root s3://logs-210987654321"),
     )
     helper = claude_code("s", "/Users/joann/shop", "Find Kovalenko's commit", agentId="a1", isSidechain=True)
     texts = landed_text(workspace, main, helper, claude_code("other", "/root/shop", "Kovalenko's theorem"))
+    assert "import shop" in texts["s"]
     assert "joannes" in texts["s"]
     assert "Add Cart Page" in texts["s"]
-    gone = "joann kovalenko žofia zkov pavel novak ingrid solberg tbrandt lwong 9x!z 210987654321"
+    gone = "joann kovalenko žofia zkov pavel novak ingrid solberg tbrandt lwong vega 9x!z 210987654321"
     assert [word for word in gone.split() if word in texts["s"].lower().replace("joannes", "")] == []
     assert "Kovalenko's theorem" in texts["other"]
 

@@ -17,6 +17,8 @@ from netlift.cli import (
     init,
     inspect,
     label,
+    launch,
+    plan,
     query,
     report,
     run,
@@ -42,6 +44,8 @@ app.command()(report.report)
 app.command(context_settings=query.PARSING)(query.query)
 app.command()(explain.explain)
 app.command()(compare.compare)
+app.command()(plan.plan)
+app.command(context_settings=launch.PARSING)(launch.launch)
 app.command()(status.status)
 app.command()(verify.verify)
 app.command()(watch.watch)

@@ -6,6 +6,7 @@ from collections import defaultdict
 import polars as pl
 from msgspec.structs import force_setattr
 
+from netlift.parsing.home_folders import locate
 from netlift.privacy import people
 from netlift.privacy.people import Known
 from netlift.privacy.rules.control_sequences import strip_controls
@@ -29,6 +30,10 @@ def find_mentions(session: Session, account: str | None) -> set[Known]:
     for event in session.events:
         if type(event) is Call and event.command and event.output:
             known.update(people.find_answers(event.command, event.output))
+    if known and session.folder:
+        # The words of a project's path are all over its code.
+        words = set(re.split(r"[\W_]+", "/".join(locate(session.folder[:4096]).below).lower()))
+        known = {each for each in known if not people.is_named_after(each, words)}
     if account:
         known.update(people.as_account(account))
     if session.user_name:

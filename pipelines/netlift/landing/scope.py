@@ -10,7 +10,7 @@ from netlift.config.side_tables import SideTable
 from netlift.config.sources import Source
 from netlift.landing.discovery import LogFile, Search, with_settings
 from netlift.landing.side_tables import find_side_files
-from netlift.workspace import Workspace
+from netlift.workspace import LAUNCHES, Workspace
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Scope:
 
 def find_scope(workspace: Workspace, config: Config, paths: Sequence[str]) -> Scope:
     """The files at the given absolute paths. Without paths, those of the sources, or else the inbox."""
-    side_tables = find_side_files(config.side_tables, workspace.root, config.storage)
+    side_tables = find_side_files(_side_tables(config), workspace.root, config.storage)
     skip = [*workspace.own_files, *(file.path for _, files in side_tables for file in files)]
     search = Search(workspace.root, skip, config.storage)
     sources = [Source(path=path) for path in paths] or config.sources or [Source(path=str(workspace.inbox))]
@@ -42,6 +42,15 @@ def find_scope(workspace: Workspace, config: Config, paths: Sequence[str]) -> Sc
         else:
             kept.append(file)
     return Scope(kept, excluded, side_tables, empty, len(search.hidden))
+
+
+def _side_tables(config: Config) -> list[SideTable]:
+    """The configured ones and the workspace's launches, in the namespace that all the sources share."""
+    if any(table.path == LAUNCHES for table in config.side_tables):
+        return list(config.side_tables)
+    namespaces = {source.namespace for source in config.sources}
+    namespace = namespaces.pop() if len(namespaces) == 1 else None
+    return [*config.side_tables, SideTable(path=LAUNCHES, namespace=namespace)]
 
 
 def excludes_file(exclude: Exclude, path: str) -> bool:

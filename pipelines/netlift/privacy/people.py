@@ -1,7 +1,7 @@
 """The accounts and names that a session shows in telling places, and their removal from all of its text."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import islice
@@ -31,7 +31,7 @@ _LONG_TEXT = 20_000
 # A line that any of the patterns below matches holds one of these.
 _HINTS = (
     "@", "/home/", "Users", "USER", "uid=", "Logged in", "login", "-rw", "drw", "user.name", "_NAME=",
-    "Git user", "Author:", "arn:aws", ".dkr.ecr", '"Account', "ACCOUNT_ID",
+    "Git user", "uthor:", "Owner: ", "Assignee: ", "_by", "arn:aws", ".dkr.ecr", '"Account', "ACCOUNT_ID",
 )  # fmt: skip
 # Each starts with fixed text, which Python finds quickly.
 _ACCOUNTS = tuple(
@@ -44,7 +44,8 @@ _ACCOUNTS = tuple(
             rf"USER(?<![A-Z_]USER)(?:NAME)?={_ACCOUNT}{_LINE_END}",
             rf"uid=\d+\({_ACCOUNT}\)",
             rf"Logged in to [\w.]+ (?:as|account) {_ACCOUNT}",
-            rf"""login\\*": ?\\*"{_ACCOUNT}\\*\"""",
+            rf'login\\*": ?\\*"{_ACCOUNT}\\*",\s*\\*"name\\*"',
+            rf"uthor:\t{_ACCOUNT} \(",
             rf"rw(?<=[-dl]rw)[-xs][-rwxsStT]{{6}}[@+.]? +\d+ +{_ACCOUNT} ",
         ),
     )
@@ -61,6 +62,11 @@ _NAMES = tuple(
             rf"committer {_SIGNED}",
             rf"""user\.name(?: ?= ?| \\*["'])\\*["']?{_NAME}{_LINE_END}""",
             rf"""_NAME=(?:(?<=GIT_AUTHOR_NAME=)|(?<=GIT_COMMITTER_NAME=))\\*["']?{_NAME}{_LINE_END}""",
+            rf'login\\*": ?\\*"[\w-]+\\*",\s*\\*"name\\*": ?\\*"{_CAPITALIZED}\\*"',
+            rf"uthor:\t[\w-]+ \({_CAPITALIZED}\)",
+            rf"Owner: {_CAPITALIZED}",
+            rf"Assignee: {_CAPITALIZED}",
+            rf'_by\\*": ?\\*"{_CAPITALIZED}\\*"',
             rf"Git user: {_NAME}{_LINE_END}",
             rf"Author:(?<![^\n]Author:) +{_CAPITALIZED}(?=\n|\Z)",
         ),
@@ -90,7 +96,8 @@ _OWNER = re.compile(
 )
 _LOGIN = re.compile(
     r"""(?i)(?:(?<![\w-])(?:user(?:[ ._]?name)?|logname|login|author|assignee|owner)\\*["']?[:=] ?\\*["']?"""
-    r"|uid=\d+\(|(?<!\w)~|\.com (?:as|account) |(?<![\w-])(?:chown(?: -R)?|sudo -u|su -) |(?<=\w )@)\Z"
+    r"|uid=\d+\(|(?<!\w)~|\.com (?:as|account) |(?<![\w-])(?:chown(?: -R)?|sudo -u|su -) |(?<=\w )@"
+    r"""|_by\\*": ?\\*"|[-r][-w][-x]@? +[\d.]+[kMG]? )\Z"""
 )
 _ADDRESS = re.compile(r"(?i)\b(?:ask|thanks|thank you|hi|hey|by|cc|ping|tell|i'm|i am|name is|this is),? \Z")
 
@@ -145,6 +152,12 @@ def as_person(name: str, mailbox: str = "") -> list[Known]:
     handle = re.sub(r"^\d+\+", "", mailbox)
     known = as_account(handle) if handle and not _is_word(handle.lower()) else []
     return known + ([("name", name)] if " " in name else as_account(name))
+
+
+def is_named_after(known: Known, words: Set[str]) -> bool:
+    """Whether it is only these words and ordinary ones, as a robot that bears a product's name is."""
+    parts = set(re.split(r"[ ._-]+", known[1].lower()))
+    return not parts.isdisjoint(words) and all(map(_is_word, parts - words))
 
 
 def spellings(known: Iterable[Known]) -> set[str]:
@@ -215,7 +228,7 @@ def _replace(found: re.Match[str]) -> str:
         (after.startswith("/") and _OWNER.search(before))
         or (_LOGIN.search(before) and not after.startswith(("(", ".", "_", "/")))
         or (found[0].istitle() and _ADDRESS.search(before) and not re.match(r" \d", after))
-        or re.match(r"s-(?:Mac|MBP|iMac)|@[A-Za-z]+:|\.github\.io", after)
+        or re.match(r"s-(?:Mac|MBP|iMac)|-(?:vps|laptop|desktop|pc)\b|@[A-Za-z]+:|\.github\.io", after)
         or found.string.strip() == found[0]
     )
     return USER if is_person else found[0]

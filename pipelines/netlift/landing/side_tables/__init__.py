@@ -18,6 +18,7 @@ from netlift.landing.discovery import LogFile, discover
 from netlift.landing.side_tables.rows import read_side_rows
 from netlift.privacy.consent import Refusals
 from netlift.privacy.redaction import Redactor
+from netlift.workspace import LAUNCHES
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +51,7 @@ def land_side_tables(
     removed = [part for entry, parts in stored.items() if entry not in entries for part in parts]
     added = []
     for entry, (table, files) in entries.items():
-        if not files:
+        if not files and table.path != LAUNCHES:
             log.warning(
                 "There is no side table at %s. What was landed before stays.", *redactor.lines([table.path])
             )
