@@ -3,6 +3,7 @@
 import gzip
 import json
 import socket
+from contextlib import closing
 
 import polars as pl
 import pytest
@@ -15,6 +16,7 @@ from netlift.landing.scope import find_scope
 from netlift.steps.forget import forget
 from tests.logs import built, perform, session, write_log
 from tests.processes import netlift, netlift_process
+from tests.readers import test_opencode as opencode
 from tests.s3 import Bucket, local_s3
 
 
@@ -93,6 +95,15 @@ def test_a_source_is_a_key_a_prefix_or_a_glob(bucket, workspace, pattern, expect
     scope = find_scope(workspace, load_config(workspace), [f"{bucket.url}/{pattern}"])
 
     assert [str(file.path) for file in scope.files] == [f"{bucket.url}/{key}" for key in expected]
+
+
+def test_a_database_is_read_with_its_write_ahead_log(bucket, workspace, tmp_path):
+    with closing(opencode.open_store(tmp_path / "store.db")) as database:
+        opencode.store(database, "ses_1", opencode.MESSAGES)
+        for name in ("store.db", "store.db-wal"):
+            bucket.put(f"logs/{name}", (tmp_path / name).read_bytes())
+    perform(workspace, ["land"])
+    assert (landed(workspace), read_files(open_lake(workspace)).height) == (["ses_1"], 1)
 
 
 def test_objects_can_be_excluded(bucket, workspace):

@@ -16,7 +16,9 @@ delegations as (
     where
         events.subagent is not null
         or (
-            events.tool in ('Task', 'Agent', 'task', 'spawn_agent', 'invoke_agent', 'runSubagent', 'new_task')
+            events.tool in (
+                'Task', 'Agent', 'task', 'agent', 'spawn_agent', 'invoke_agent', 'runSubagent', 'new_task'
+            )
             and events.status = 'ok'
             and (sessions.components ->> 'harness') is not null
             and sessions.source_format != 'native'
@@ -49,3 +51,7 @@ having
 union distinct
 select session_id from sessions
 where lacks_parent
+union distinct
+-- Copilot states a reply's input late, or only for the last of several.
+select session_id from events
+where is_main and output_tokens is not null and input_tokens is null

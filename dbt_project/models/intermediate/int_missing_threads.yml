@@ -1,6 +1,6 @@
 models:
   - name: int_missing_threads
-    description: The sessions that lack the log of a sub-agent or of its parent, and so some of their tokens.
+    description: The sessions that lack the log of a sub-agent or of its parent, or a reply's input tokens.
 
 unit_tests:
   - name: each_sub_agent_that_ran_needs_a_thread_with_tokens
@@ -26,5 +26,6 @@ unit_tests:
           unnamed,main,true,Task,ok,,
           unnamed,b,false,,,,5
           refused,main,true,Task,declined,,
+          no_input,main,true,,,,5
     expect:
-      rows: [{session_id: other_thread}, {session_id: unnamed}, {session_id: orphan}]
+      rows: [{session_id: other_thread}, {session_id: unnamed}, {session_id: orphan}, {session_id: no_input}]

@@ -46,7 +46,7 @@ models:
       - {name: cost_usd, data_type: double, description: "US dollars, as declared or else from tokens and list prices."}
       - name: cost_is_partial
         data_type: boolean
-        description: "The log of a sub-agent, or of its parent, is missing. Comparisons leave such a cost out."
+        description: "The log of a sub-agent or its parent, or a reply's input, is missing. Comparisons leave such a cost out."
       - name: input_tokens
         data_type: bigint
         description: "Input tokens on all threads, without cached ones."

@@ -7,7 +7,7 @@ from msgspec.structs import force_setattr
 from netlift.readers.conversation import calls, harness_text
 from netlift.readers.conversation.results import CallResult, as_exit_code, exited
 from netlift.readers.conversation.usage import Usage, with_usage
-from netlift.records import MAIN_THREAD, Author, Call, Mark, Message, Session
+from netlift.records import MAIN_THREAD, Author, Call, Event, Mark, Message, Session
 
 
 class Timeline:
@@ -93,7 +93,7 @@ class Timeline:
         )  # fmt: skip
 
 
-def amend(event: Message | Call, **facts: Any) -> None:
+def amend(event: Event, **facts: Any) -> None:
     """Adds in place what a later record tells of an event."""
     for name, value in facts.items():
         force_setattr(event, name, value)
