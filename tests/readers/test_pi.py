@@ -1,5 +1,14 @@
 from netlift.records import Call, Mark
-from tests.readers.reading import endings, inspected, lines, of_kind, only_session, said_by, tokens
+from tests.readers.reading import (
+    endings,
+    inspected,
+    lines,
+    of_kind,
+    only_session,
+    read_bytes,
+    said_by,
+    tokens,
+)
 
 HEADER = {"type": "session", "version": 3, "id": "p1", "timestamp": "2026-06-01T09:00:00Z", "cwd": "/w/shop"}
 
@@ -78,3 +87,8 @@ def test_a_fork_has_only_its_new_turns_even_if_its_parent_goes_on(tmp_path):
     )
     found = {name: (each.human_turns, each.tool_calls) for name, each in inspected(tmp_path).items()}
     assert found == {"p1": (2, 6), "p0": (1, 1)}
+
+
+def test_another_agents_entries_with_the_same_keys_are_not_claimed():
+    other = entry(1, "assistant", [{"type": "tool_use", "id": "c", "name": "Execute", "input": {}}])
+    assert read_bytes(lines(HEADER | {"type": "session_start"}, other))[1].source_format != "pi"

@@ -24,6 +24,8 @@ from netlift.records import Call, Session
 
 NAME = "pi"
 
+# Other agents write entries with the same keys around other messages.
+_MARKER = re.compile(rb'"type"\s*:\s*"session"|"stopReason"\s*:|"toolResult"')
 _QUIET = frozenset(
     (
         "model_change", "thinking_level_change", "compaction", "branch_summary", "custom", "custom_message",
@@ -158,4 +160,4 @@ def _set_result(call: Call, output: str, *, failed: bool) -> None:
         amend(call, malformed_arguments=output.startswith("Validation failed for tool"))
 
 
-FORMATS = (Format(NAME, _claims, _read, order=32, marker=re.compile(rb'"type"\s*:\s*"(session|message)"')),)
+FORMATS = (Format(NAME, _claims, _read, order=32, marker=_MARKER),)

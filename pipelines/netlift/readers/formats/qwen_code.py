@@ -24,9 +24,7 @@ from netlift.records import MAIN_THREAD, Call, Session
 
 NAME = "qwen-code"
 
-_MARKER = re.compile(
-    rb'"(?:systemPayload|provenance)"\s*:|"message"\s*:\s*\{\s*(?:"role"\s*:\s*"\w+"\s*,\s*)?"parts"\s*:'
-)
+_MARKER = re.compile(rb'"systemPayload"\s*:|"message"\s*:\s*\{\s*(?:"role"\s*:\s*"\w+"\s*,\s*)?"parts"\s*:')
 _HARNESS = re.compile(
     r"(System: )?Please continue\.\Z|This is the Qwen Code\.|I ran the following shell command:"
 )
