@@ -4,21 +4,20 @@ The workspace is `NETLIFT_HOME`. The task needs a pool named `netlift_writer` wi
 CeleryExecutor, a worker that has the workspace must listen on the queue `netlift_workspace`.
 """
 
-import logging
 from datetime import UTC, datetime, timedelta
 
 from airflow.sdk import dag, task
 
 from netlift import steps
+from netlift.landing.account import describe_account
 from netlift.workspace import Workspace
 
-log = logging.getLogger(__name__)
 
-
-def batch() -> None:
+def batch() -> str:
     # One task: a process for each step would cost more than a small batch does.
     run = steps.intraday(Workspace.locate())
-    log.info("Nothing new." if run.idle else "Published provisional figures.")
+    outcome = "Nothing new to publish." if run.idle else "Published provisional figures."
+    return f"{describe_account(run.counts)} {outcome}"
 
 
 def netlift_intraday() -> None:

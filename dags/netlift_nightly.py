@@ -38,9 +38,9 @@ def begin(ds: str | None = None) -> str:
         return steps.begin(workspace, as_of=date.fromisoformat(ds) if ds else None)
 
 
-def perform(name: str, netlift_run: str) -> None:
+def perform(name: str, netlift_run: str) -> str:
     with failing_at_once():
-        steps.perform(name, Workspace.locate(), netlift_run)
+        return steps.perform(name, Workspace.locate(), netlift_run)
 
 
 def split(name: str, netlift_run: str) -> list[steps.Ticket]:
@@ -48,8 +48,8 @@ def split(name: str, netlift_run: str) -> list[steps.Ticket]:
         return steps.split(name, Workspace.locate(), netlift_run)
 
 
-def shard(ticket: steps.Ticket) -> None:
-    steps.perform_shard(ticket, Workspace.locate())
+def shard(ticket: steps.Ticket) -> str:
+    return steps.perform_shard(ticket, Workspace.locate())
 
 
 def netlift_nightly() -> None:

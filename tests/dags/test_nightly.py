@@ -58,7 +58,15 @@ def airflow(tmp_path_factory):
     for arguments in (("db", "migrate"), ("dags", "test", "netlift_nightly", str(DAY))):
         done = airflow(*arguments)
         assert done.returncode == 0, done.stdout[-5000:]
+    airflow.log = done.stdout
     return airflow
+
+
+def test_the_task_logs_say_what_each_step_did(airflow):
+    report = airflow.workspace.reports / str(DAY) / "index.html"
+    for words in ("500 landed", "500 sessions", "checks on the results passed", "Open alerts", str(report)):
+        assert words in airflow.log
+    assert "Returned value was: None" not in airflow.log
 
 
 def test_the_dag_gives_the_same_tables_as_the_command(airflow, workspace):

@@ -14,3 +14,7 @@ def run(job: Job) -> None:
     gate_tables.ensure(job)
     with open_snapshot(job.workspace, {}) as database:
         alerting.check(job, database)
+
+
+def summarize(job: Job) -> str:
+    return f"Open alerts: {alerting.read_alerts(job.lake)['resolved_at'].null_count():,}."

@@ -27,6 +27,13 @@ def run(job: Job) -> None:
         frame.write_parquet(folder / f"{name}.parquet")
 
 
+def summarize(job: Job) -> str:
+    results = read_staged(job)
+    statuses = results["leaderboard"]["status"].value_counts().sort("status").rows()
+    rows = ", ".join(f"{count:,} {status}" for status, count in statuses) or "none"
+    return f"Rows of the leaderboard: {rows}. Rows of verdicts: {results['verdicts'].height:,}."
+
+
 def ensure(job: Job) -> None:
     """Estimates, unless this run has done so from the tables as they now stand."""
     if not transform.is_current(job, __name__):

@@ -29,6 +29,10 @@ def run(job: Job) -> None:
         replace_folder(staged, job.workspace.reports / "latest")
 
 
+def summarize(job: Job) -> str:
+    return f"Report: {job.workspace.reports / str(job.as_of) / 'index.html'}"
+
+
 def rewrite_latest(workspace: Workspace, *, public: bool) -> Path:
     """Makes the latest report again from the warehouse, and returns its folder."""
     # Refused before the lock is taken, which would leave files where there is no workspace.

@@ -10,6 +10,10 @@ def run(job: Job) -> None:
         gates.enforce(job, database, "results")
 
 
+def summarize(job: Job) -> str:
+    return gates.summarize(job, "results")
+
+
 def ensure(job: Job) -> None:
     """Runs the gate, unless it has passed on the tables as they now stand."""
     if not transform.is_current(job, __name__):

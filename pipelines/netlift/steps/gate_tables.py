@@ -17,6 +17,10 @@ def run(job: Job) -> None:
         gates.enforce(job, database, "tables")
 
 
+def summarize(job: Job) -> str:
+    return gates.summarize(job, "tables")
+
+
 def ensure(job: Job) -> None:
     """Runs the gate, unless it has passed on the tables as they now stand."""
     if not transform.is_current(job, __name__):

@@ -43,6 +43,12 @@ def run(job: Job) -> None:
         job.run.counts["llm_tokens"] = llm.endpoint.tokens_spent
 
 
+def summarize(job: Job) -> str:
+    counts, classifier = job.run.counts, job.run.state.classifier
+    spent = f" The language model used {counts['llm_tokens']:,} tokens." if "llm_tokens" in counts else ""
+    return f"New or changed sessions: {counts.get('sessions_rebuilt', 0):,}. Classifier: {classifier}.{spent}"
+
+
 def chosen_cascade(job: Job) -> Cascade:
     """The classifiers that the run's label step ended with."""
     settings = None if job.run.state.llm_failed else job.config.labeling.llm

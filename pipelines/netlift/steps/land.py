@@ -10,6 +10,7 @@ from netlift.errors import EmptyWindowError, GateError, UsageError
 from netlift.lake.integrity import require_whole
 from netlift.lake.selection import Selection, store_selection
 from netlift.landing import ledger
+from netlift.landing.account import describe_account
 from netlift.landing.discovery import exists
 from netlift.landing.land import land as land_files
 from netlift.landing.scope import Scope, excludes_file, find_scope
@@ -50,6 +51,10 @@ def run(job: Job) -> None:
     if job.run.request.provisional:
         is_published = freshness.is_published(job) and not alerting.is_blocked(job)
         job.run.idle = not job.lake.parts("files") or is_published
+
+
+def summarize(job: Job) -> str:
+    return f"{describe_account(job.run.counts)} The run is as of {job.run.as_of}."
 
 
 def _tidy(job: Job) -> None:

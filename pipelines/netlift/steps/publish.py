@@ -31,6 +31,10 @@ def run(job: Job) -> None:
         _replace_warehouse(job)
 
 
+def summarize(job: Job) -> str:
+    return f"Published {job.workspace.warehouse}. {job.run.change or ''}".rstrip()
+
+
 def run_backfill(job: Job) -> None:
     """The warehouse is copied once for all of a backfill's dates."""
     gate_tables.ensure(job)

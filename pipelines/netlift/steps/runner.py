@@ -68,15 +68,17 @@ def begin(
     return record.run_id
 
 
-def perform(name: str, workspace: Workspace, run_id: str) -> None:
-    """Does one step of a run. It is safe to repeat."""
+def perform(name: str, workspace: Workspace, run_id: str) -> str:
+    """Does one step of a run, and says what it did. It is safe to repeat."""
     step = find_step(name)
     with _resumed(workspace, run_id, name) as job:
         run_step(step, job)
+        summary = step.summarize(job)
         if step is NIGHTLY[-1]:
             shutil.rmtree(job.folder)
         else:
             save_run(workspace, job.run)
+    return summary
 
 
 def split(name: str, workspace: Workspace, run_id: str) -> list[Ticket]:
@@ -89,9 +91,9 @@ def split(name: str, workspace: Workspace, run_id: str) -> list[Ticket]:
     return tickets
 
 
-def perform_shard(ticket: Ticket, workspace: Workspace) -> None:
-    """Does one worker's task. It needs no lock, and is safe to repeat."""
-    find_shards(ticket["step"]).work(ticket, workspace)
+def perform_shard(ticket: Ticket, workspace: Workspace) -> str:
+    """Does one worker's task, and says what it did. It needs no lock, and is safe to repeat."""
+    return find_shards(ticket["step"]).work(ticket, workspace)
 
 
 @contextmanager

@@ -16,6 +16,8 @@ from netlift.steps.shards.land import LAND_SHARDS
 class Step:
     name: str
     run: Callable[[Job], None]
+    # What it did, in a line for a scheduler's log. It names no session or user.
+    summarize: Callable[[Job], str]
     # How a scheduler spreads it over workers, if it can.
     shards: Shards | None = None
     # It runs in a batch that found nothing new, too.
@@ -24,23 +26,23 @@ class Step:
 
 # These bring the tables up to date, for all history.
 TABLE_STEPS = (
-    Step("land", land.run, LAND_SHARDS, when_idle=True),
-    Step("label", label.run, LABEL_SHARDS),
-    Step("transform", transform.run),
-    Step("gate_tables", gate_tables.run),
-    Step("alert", alert.run, when_idle=True),
+    Step("land", land.run, land.summarize, LAND_SHARDS, when_idle=True),
+    Step("label", label.run, label.summarize, LABEL_SHARDS),
+    Step("transform", transform.run, transform.summarize),
+    Step("gate_tables", gate_tables.run, gate_tables.summarize),
+    Step("alert", alert.run, alert.summarize, when_idle=True),
 )
 # These give one date's results.
 RESULT_STEPS = (
-    Step("estimate", estimate.run, ESTIMATE_SHARDS),
-    Step("gate_results", gate_results.run),
-    Step("publish", publish.run),
-    Step("export", export.run),
+    Step("estimate", estimate.run, estimate.summarize, ESTIMATE_SHARDS),
+    Step("gate_results", gate_results.run, gate_results.summarize),
+    Step("publish", publish.run, publish.summarize),
+    Step("export", export.run, export.summarize),
 )
 NIGHTLY = (*TABLE_STEPS, *RESULT_STEPS)
-INTRADAY = (*TABLE_STEPS, Step("publish_provisional", publish.run_provisional))
+INTRADAY = (*TABLE_STEPS, Step("publish_provisional", publish.run_provisional, publish.summarize))
 # A backfill runs TABLE_STEPS once, RESULT_STEPS for each date, and then this.
-PUBLISH_BACKFILL = Step("publish_backfill", publish.run_backfill)
+PUBLISH_BACKFILL = Step("publish_backfill", publish.run_backfill, publish.summarize)
 
 NAMES = tuple(step.name for step in NIGHTLY)
 SHARDED = tuple(step.name for step in NIGHTLY if step.shards)

@@ -33,6 +33,15 @@ def run(job: Job) -> None:
             database.commit()
 
 
+def summarize(job: Job) -> str:
+    with build.connect(job.workspace) as database:
+        sizes = (
+            f"{database.table(name).shape[0]:,} {name}"
+            for name in ("sessions", "turns", "tool_calls", "signals")
+        )
+        return f"The tables hold {', '.join(sizes)}."
+
+
 def is_current(job: Job, step: str) -> bool:
     """Whether the step has completed, in this run, on the tables as they now stand."""
     return job.run.state.versions.get(step) == _version(job)

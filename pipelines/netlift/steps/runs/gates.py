@@ -37,6 +37,12 @@ def enforce(job: Job, database: duckdb.DuckDBPyConnection, stage: quality.Stage)
     alerting.gate_passed(job, stage)
 
 
+def summarize(job: Job, stage: quality.Stage) -> str:
+    checks = read_checks(job).filter(stage=stage)
+    suites = ", ".join(checks["suite"].unique().sort())
+    return f"{checks['passed'].sum()} of {checks.height} checks on the {stage} passed. Suites: {suites}."
+
+
 def _failures(checks: Sequence[quality.Check], severity: str) -> str:
     return "; ".join(
         f"{check.suite}: {check.name} ({check.detail}{check.culprits and f', such as {check.culprits}'})"

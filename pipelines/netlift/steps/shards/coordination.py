@@ -63,7 +63,7 @@ class _Envelope(msgspec.Struct, frozen=True):
 
 class Shards(Protocol):
     def split(self, job: Job, step: str) -> list[Ticket]: ...
-    def work(self, ticket: Ticket, workspace: Workspace) -> None: ...
+    def work(self, ticket: Ticket, workspace: Workspace) -> str: ...
     def gather(self, job: Job, step: str) -> None: ...
 
 
@@ -96,22 +96,23 @@ class Sharding(Generic[Task]):
             for number in range(len(tasks))
         ]
 
-    def work(self, ticket: Ticket, workspace: Workspace) -> None:
+    def work(self, ticket: Ticket, workspace: Workspace) -> str:
         """Of the workspace it needs only the key, which the environment can give instead."""
         lake, number = Lake(ticket["lake"], ticket["endpoint"]), ticket["number"]
         worker, digest = _open(workspace, lake, ticket["run_id"], ticket["step"]), self._digest(lake)
         task = worker.mailbox.get(f"task-{number}", _Envelope)
         done = worker.mailbox.get(f"output-{number}", _Envelope)
         if task is None or task.lake_digest != digest or done is not None:
-            log.info("Nothing to do: the shard is done, or another run has changed the lake.")
-            return
+            return "Nothing to do: the shard is done, or another run has changed the lake."
         output = self.perform(decode(task.content, self.task_type), worker)
         now = Lake(lake.url, lake.endpoint)
         if self._digest(now) == digest:
             worker.mailbox.put(f"output-{number}", _Envelope(digest, encode(output)))
-        else:
-            # They may hold a user who was forgotten meanwhile.
-            _delete_uncommitted(now, output.parts)
+            rows = sum(part.rows for part in output.parts)
+            return f"Shard {number} of {ticket['step']} is done. It wrote {rows:,} rows to the lake."
+        # They may hold a user who was forgotten meanwhile.
+        _delete_uncommitted(now, output.parts)
+        return "The shard's work is discarded: another run has changed the lake."
 
     def gather(self, job: Job, step: str) -> None:
         if not (count := job.run.state.shards.get(step)):
