@@ -1,5 +1,6 @@
 """The alert step: looks for regressions in tables that have passed their gate, and for quiet sources."""
 
+from netlift.monitoring.alerts.state import load_alert_state
 from netlift.steps import gate_tables
 from netlift.steps.runs import alerting
 from netlift.steps.runs.job import Job
@@ -17,4 +18,5 @@ def run(job: Job) -> None:
 
 
 def summarize(job: Job) -> str:
-    return f"Open alerts: {alerting.read_alerts(job.lake)['resolved_at'].null_count():,}."
+    alerts = load_alert_state(job.lake).alerts
+    return f"Open alerts: {sum(alert.resolved_at is None for alert in alerts):,}."
