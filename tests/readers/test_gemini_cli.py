@@ -80,3 +80,25 @@ def test_respelled_keys_give_the_same_session(case):
     clean = HEADER | {"messages": MESSAGES}
     typed = re.sub(r'"\w+":', lambda key: case(re.sub("([A-Z])", r"_\1", key[0])), json.dumps(clean))
     assert only_session(json.loads(typed)) == only_session(clean)
+
+
+def test_history_written_again_counts_once_and_can_be_rewound():
+    def copies(start):
+        said = [("user", "yes"), ("gemini", "Done."), ("user", "yes"), ("gemini", "Done.")]
+        return [entry(start + n, kind, [{"text": text}]) for n, (kind, text) in enumerate(said)]
+
+    first = [each | {"model": "atlas"} if each["type"] == "gemini" else each for each in copies(1)]
+    masked, compressed = copies(10), copies(20)
+    later = [entry(30, "user", "yes"), entry(31, "gemini", "Done.") | {"model": "atlas"}]
+    log = [
+        HEADER,
+        *first,
+        *masked,
+        {"$set": {"messages": masked}},
+        {"$set": {"messages": compressed}},
+        *later,
+    ]
+    assert said_by(only_session(*log), "human") == ["yes"] * 3
+    # Only the oldest messages are left out here, and the others keep their ids.
+    assert said_by(only_session(*log, {"$set": {"messages": later}}), "human") == ["yes"] * 3
+    assert said_by(only_session(*log, {"$rewindTo": compressed[2]["id"]}), "human") == ["yes"]

@@ -278,3 +278,16 @@ def test_what_the_real_sdk_writes_lands(assembled):
     ]
     query = "select user_key is not null, shows_feedback from landed.sessions where session_id = 'sdk'"
     assert built(assembled["whole"], query) == [(True, True)]
+
+
+def test_messages_sent_as_log_records_join_their_span():
+    def logged(name, text):
+        body = {"kvlistValue": {"values": [{"key": "content", "value": {"stringValue": text}}]}}
+        return {"traceId": "a" * 32, "spanId": f"{1:016x}", "eventName": name, "body": body}
+
+    records = [logged("gen_ai.user.message", "Book it"), logged("gen_ai.choice", "Booked.")]
+    session = only_session(
+        {"resourceLogs": [{"scopeLogs": [{"logRecords": records}]}]}, export(span(1, chat()))
+    )
+    assert (said_by(session, "human"), tokens(session)) == (["Book it"], (10, 1, 0))
+    assert "Booked." in said_by(session, "agent")

@@ -41,7 +41,8 @@ def capture(
     stored = row.get("conversation")
     if conversation := as_name(as_object(stored).get("id") or stored):
         facts.setdefault("session_id", conversation)
-    if "session_id" not in facts:
+    is_named = "session_id" in facts
+    if not is_named:
         facts["session_id"] = previous or _session_id([*history, *filter(None, [reply])], asked, row, facts)
     identity = digest(start, response.get("id"), len(history), history[-1:], reply)
     # OpenAI's Responses API can keep the history, and a later request then only names this response.
@@ -58,7 +59,7 @@ def capture(
         reply=reply,
         response_id=response_id,
         previous_response=previous,
-        aliases=(response_id,) if response_id and _RESPONSE_ID.match(response_id) else (),
+        aliases=(response_id,) if response_id and not is_named and _RESPONSE_ID.match(response_id) else (),
         usage=parse_usage(
             first(response, "usage", "usageMetadata", "usage_metadata"), tier=response.get("service_tier")
         ),

@@ -10,6 +10,7 @@ from msgspec import Struct, field
 from msgspec.structs import force_setattr
 
 from netlift.readers.conversation import calls, chat
+from netlift.readers.conversation.harness_text import typed_text
 from netlift.readers.conversation.results import CallResult, gemini_command
 from netlift.readers.conversation.tool_parts import text_of
 from netlift.readers.decoding.coercion import key_normalizer
@@ -227,7 +228,7 @@ def _session(header: _Header, recording: _Recording, line: int, log: Log) -> Ses
         words = _words(shown)
         text = words.text or ""
         if entry.type == "user":
-            text = text.partition(_REFERENCED)[0].strip()
+            text = typed_text(text.partition(_REFERENCED)[0])
             typed = (text or words.attachments) and not words.results and not _HARNESS.match(text)
             author: Author = "harness" if not typed else "human" if attended else "parent"
             kept = (text or None) if typed else None
