@@ -40,9 +40,9 @@ def reply(session_id, model, time, speed=None, fresh=1000, read=0, brief=0, hour
     }
 
 
-def delegating(session_id, *, with_transcript):
+def delegating(session_id, *, with_transcript, model="claude-haiku-4-5", fresh=1000):
     use = [{"type": "tool_use", "id": "t", "name": "Agent", "input": {}}]
-    asked = reply(session_id, "claude-haiku-4-5", "2026-06-01T09:00:00", content=use)
+    asked = reply(session_id, model, "2026-06-01T09:00:00", fresh=fresh, content=use)
     body = {"content": [{"type": "tool_result", "tool_use_id": "t", "content": "Found it."}]}
     answer = asked | {
         "type": "user",
@@ -78,6 +78,12 @@ def run(tmp_path_factory):
         reply("overridden", "claude-sonnet-4-5-20250929", "2026-06-01T09:00:00"),
         *delegating("whole", with_transcript=True),
         *delegating("partial", with_transcript=False),
+        *(reply(f"cheap{n}", "claude-opus-4-7", "2026-06-01T09:00:00") for n in range(2)),
+        *(
+            line
+            for n in range(8)
+            for line in delegating(f"dear{n}", with_transcript=False, model="claude-opus-4-7", fresh=9000)
+        ),
     )
     write_log(workspace.inbox / "notes.txt", "not a log")
     for version, records in VERSIONS.items():
@@ -125,10 +131,18 @@ def test_a_workspaces_price_overrides_the_list_in_its_own_column(run):
 
 def test_a_cost_without_a_sub_agents_log_is_marked_and_not_compared(run):
     costs = """
-        select session_id, cost_usd, cost_is_partial, value from sessions join session_metrics using (session_id)
+        select session_id, cost_usd, cost_is_partial, value
+        from sessions join session_metrics using (session_id)
         where metric = 'cost_usd' and session_id in ('partial', 'whole') order by 1
     """
     assert published(run[0], costs) == [("partial", 0.0025, True, None), ("whole", 0.005, False, 0.005)]
+
+
+def test_a_model_whose_dear_sessions_are_partial_does_not_pass_for_cheap(run):
+    assert published(run[0], "select model, share from partial_costs") == [("claude-opus-4-7", 0.8)]
+    values = "select value from session_metrics where session_id = 'cheap0' and metric = 'cost_usd'"
+    assert published(run[0], values) == [(None,)]
+    assert "The cost of claude-opus-4-7 is withheld" in run[1]
 
 
 def test_each_changed_version_is_found_and_no_other(run):

@@ -21,7 +21,8 @@ versioned as (
         case when harness_version is null then week end as unversioned_week,
         unknown_record_share,
         shows_feedback,
-        human_turns,
+        -- A slash command or a plan is no human turn, but gives the session a kind.
+        human_turns = 0 and task_kind is null as has_no_request,
         shell_calls
     from sessions
     where
@@ -53,7 +54,9 @@ observed as (
         versioned.unknown_record_share >= 0.2 as unknown_records,
         outcomes.unknown_share >= 0.25 as unknown_outcomes,
         versioned.shell_calls = 0 as no_commands,
-        case when versioned.shows_feedback then versioned.human_turns = 0 end as no_prompts
+        case
+            when versioned.shows_feedback and versioned.harness_version is not null then versioned.has_no_request
+        end as no_prompts
     from versioned
     left join outcomes on versioned.session_id = outcomes.session_id
 ),

@@ -13,7 +13,7 @@ from netlift.lake.sql import quote
 from netlift.sql import load_sql
 from netlift.warehouse import build, dbt
 from netlift.warehouse.catalog import published_tables
-from netlift.warehouse.format_changes import withhold_metrics
+from netlift.warehouse.withholding import withhold_metrics
 from netlift.workspace import Workspace
 
 

@@ -10,7 +10,7 @@ from netlift.reporting.formatting import Finding, join_names, plural, points
 from netlift.reporting.leaderboard import RAW_METRICS, Board, Report
 from netlift.reporting.monitoring_findings import read_monitoring_findings
 from netlift.sql import load_sql
-from netlift.warehouse.format_changes import describe_changes
+from netlift.warehouse.withholding import describe_changes, describe_partial_costs
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Summary:
 def read_summary(database: duckdb.DuckDBPyConnection, report: Report, audit: Audit) -> Summary:
     """Summarises the first board. The other populations and components get a line each."""
     monitored = [
-        *_format_changes(database, report),
+        *_withheld(database, report),
         *_left_out(report, audit),
         *read_monitoring_findings(database, report),
     ]
@@ -51,14 +51,17 @@ def read_summary(database: duckdb.DuckDBPyConnection, report: Report, audit: Aud
     return Summary(formatting.headline(board), _lead_paragraph(database, board), tuple(findings))
 
 
-def _format_changes(database: duckdb.DuckDBPyConnection, report: Report) -> list[Finding]:
-    lines = describe_changes(database)
-    if lines and report.disclosure.public:
-        # The details count sessions that may be one person's.
-        lines = [
-            "A harness seems to have changed its log format. The metrics that this affects are withheld."
-        ]
-    return [Finding("Log format", " ".join(lines), urgent=True)] if lines else []
+def _withheld(database: duckdb.DuckDBPyConnection, report: Report) -> list[Finding]:
+    changes, costs = describe_changes(database), describe_partial_costs(database)
+    if report.disclosure.public:
+        # The details count sessions that may be one person's, and name models that may be hidden.
+        changes = changes and ["A harness seems to have changed its log format. Some metrics are withheld."]
+        costs = costs and ["A cost is withheld where many logs of sub-agents are missing."]
+    return [
+        Finding(topic, " ".join(lines), urgent)
+        for topic, lines, urgent in (("Log format", changes, True), ("Partial cost", costs, False))
+        if lines
+    ]
 
 
 def _left_out(report: Report, audit: Audit) -> list[Finding]:

@@ -5,14 +5,14 @@ import logging
 from netlift.steps import transform
 from netlift.steps.runs import gates
 from netlift.steps.runs.job import Job
-from netlift.warehouse.format_changes import describe_changes
+from netlift.warehouse.withholding import describe_changes, describe_partial_costs
 
 log = logging.getLogger(__name__)
 
 
 def run(job: Job) -> None:
     with transform.open_tables(job, __name__) as database:
-        for warning in describe_changes(database):
+        for warning in (*describe_changes(database), *describe_partial_costs(database)):
             log.warning("%s", warning)
         gates.enforce(job, database, "tables")
 

@@ -9,8 +9,8 @@ import polars as pl
 from netlift.lake.sql import quote
 from netlift.warehouse.build import connect
 from netlift.warehouse.catalog import published_tables
-from netlift.warehouse.format_changes import withhold_metrics
 from netlift.warehouse.opening import attach_warehouse
+from netlift.warehouse.withholding import withhold_metrics
 from netlift.workspace import Workspace
 
 

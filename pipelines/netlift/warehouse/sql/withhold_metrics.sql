@@ -1,4 +1,4 @@
--- A version can be found faulty, or cleared, long after its sessions were built. So the build keeps
+-- A version or a model can be flagged, or cleared, long after its sessions were built. So the build keeps
 -- their values, and this view hides them.
 drop view if exists measured_metrics;
 alter view session_metrics rename to measured_metrics;
@@ -33,6 +33,12 @@ withheld as (
             falsified.harness = if(sessions.source_format = 'atif', sessions.components ->> 'harness', sessions.source_format)
             and sessions.harness_version is not distinct from falsified.harness_version
             and if(sessions.harness_version is null, sessions.week, null) is not distinct from falsified.week
+    union distinct
+    select
+        sessions.session_id,
+        unnest(['cost_usd', 'total_tokens']) as metric
+    from sessions
+    semi join partial_costs on sessions.model = partial_costs.model
 )
 
 select

@@ -1,4 +1,4 @@
-"""Harness versions whose logs the readers no longer follow: withholding their metrics, and saying so."""
+"""Withholds the metrics that a changed log format or missing sub-agents would falsify, and says so."""
 
 import duckdb
 
@@ -9,7 +9,9 @@ _MOST_NAMED = 5
 
 def withhold_metrics(snapshot: duckdb.DuckDBPyConnection) -> None:
     """Makes the falsified metrics NULL in the view `session_metrics`, which every comparison reads."""
-    if snapshot.execute("from format_changes limit 1").fetchall():
+    if any(
+        snapshot.execute(f"from {table} limit 1").fetchall() for table in ("format_changes", "partial_costs")
+    ):
         snapshot.execute(load_sql(__package__, "withhold_metrics"))
 
 
@@ -28,3 +30,12 @@ def describe_changes(snapshot: duckdb.DuckDBPyConnection) -> list[str]:
     if len(rows) > _MOST_NAMED:
         lines.append(f"The table format_changes lists {len(rows) - _MOST_NAMED} more such versions.")
     return lines
+
+
+def describe_partial_costs(snapshot: duckdb.DuckDBPyConnection) -> list[str]:
+    rows = snapshot.execute("select model, share, others_share from partial_costs order by model").fetchall()
+    return [
+        f"The cost of {model} is withheld from comparisons: {share:.0%} of its sessions lack a sub-agent's "
+        f"log, against {others:.0%} of the others', and the rest are its cheaper ones."
+        for model, share, others in rows
+    ]
