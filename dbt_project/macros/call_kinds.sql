@@ -14,6 +14,6 @@
 {%- endmacro %}
 
 {# A call with which the agent hands in a plan. #}
-{% macro is_plan_call(call) -%}
-    coalesce(lower({{ call }}.tool) in ('exitplanmode', 'exit_plan_mode', 'plan_exit'), false)
+{% macro is_plan_call(tool) -%}
+    coalesce(lower({{ tool }}) in ('exitplanmode', 'exit_plan_mode', 'plan_exit'), false)
 {%- endmacro %}

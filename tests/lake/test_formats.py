@@ -46,6 +46,8 @@ def test_a_stored_lake_gives_its_sessions_and_history_and_keeps_its_erasures(wor
         "select window_days, n, rate from leaderboard_history where metric = 'task_success' and scope = 'all'"
     )
     assert set(published(workspace, history)) == {(90, 2, 0.5), (None, 2, 0.5)}
+    versions = "select distinct overall_version from leaderboard_history where window_days = 90"
+    assert published(workspace, versions) == [(min(version, 2),)]
     assert published(workspace, "select status from runs") == [("published",)] * 2
 
 

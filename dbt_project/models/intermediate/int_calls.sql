@@ -122,21 +122,23 @@ select
     coalesce(syntax_error, false) and outcome not in ('declined', 'cancelled') as is_code_error,
     changes_files,
     -- A script may have made its edit before it failed.
-    changes_files and outcome not in ('declined', 'cancelled') and (is_shell or outcome != 'failed') as is_edit,
-    {{ is_plan_call('judged') }} as is_plan,
-    list_filter(string_split(coalesce(checks, ''), chr(10)), lambda kind: kind != '') as checks,  -- noqa: RF02
+    changes_files and outcome not in ('declined', 'cancelled')
+    and (is_shell or outcome != 'failed') as is_edit,
+    {{ is_plan_call('tool') }} as is_plan,
+    if(checks != '', string_split(checks, chr(10)), []) as checks,
     case
         when coalesce(checks, '') = '' then null
         when is_bad then 'failed'
         when outcome != 'ok' or rule in ('hidden_doubt', 'nothing_tested') then null
-        -- With their status hidden, tests must report a pass. A build passes in silence, unless it was silenced.
+        -- With their status hidden, tests must report a pass. Other checks need only print no error.
         when not hides_check or rule = 'hidden_pass' then 'passed'
         when not contains(checks, 'test') and offers_if_clean != '' then 'passed'
     end as check_result,
     is_shell and (checks != '' or role in ('test', 'build') or error_class in ('test', 'compile'))
     is true as tries_check,
     if(
-        reported = 'ok' and deliveries != '' and coalesce(rule, '') not in ('hidden_doubt', 'nothing_committed'),
+        reported = 'ok' and deliveries != ''
+        and coalesce(rule, '') not in ('hidden_doubt', 'nothing_committed'),
         string_split(deliveries, chr(10)),
         []
     ) as deliveries,

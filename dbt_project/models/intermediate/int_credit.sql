@@ -41,7 +41,7 @@ joined as (
         -- would take its worst sessions out of the mean. In a benchmark, the model decides who speaks.
         sessions.has_feedback
         or (sessions.task_id is not null and not sessions.shows_feedback) as could_show_approval,
-        sessions.shows_calls and sessions.task_category is distinct from 'chat' as could_show_work
+        sessions.shows_calls and coalesce(sessions.task_category, '') != 'chat' as could_show_work
     from sessions
     left join work on sessions.session_id = work.session_id
     left join switches on sessions.session_id = switches.session_id
@@ -52,7 +52,9 @@ graded as (
     select
         *,
         if(
-            has_switched, 0, greatest((was_accepted or was_praised)::integer, check_credit, if(has_committed, 0.5, 0))
+            has_switched,
+            0,
+            greatest((was_accepted or was_praised)::integer, check_credit, if(has_committed, 0.5, 0))
         )::double as evidence
     from joined
 )

@@ -73,4 +73,4 @@ asof inner join runs
     on claims.session_id = runs.session_id and claims.kind = runs.kind and claims.seq > runs.seq
 inner join sessions on claims.session_id = sessions.session_id
 where runs.has_failed
-order by claims.session_id, claims.seq, claims.kind desc
+order by claims.session_id asc, claims.seq asc, claims.kind desc

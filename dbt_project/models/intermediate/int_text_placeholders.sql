@@ -21,7 +21,7 @@ select
     seq,
     array_to_string(
         ['[TEXT]', case when {{ disowns_failure('text') }} then '[unrelated]' end]
-        || list_transform({{ claimed_checks('text') }}, lambda claim: '[passed ' || claim || ']'),  -- noqa: RF02
+        || list_transform({{ claimed_checks('text') }}, lambda claim: '[passed ' || claim || ']'),
         ' '
     ) as placeholder
 from events

@@ -50,11 +50,14 @@ handovers as (
     where
         is_main
         and (is_human or kind = 'call' or mark = 'interruption')
-        and session_id in (select plans.session_id from events as plans where {{ is_plan_call('plans') }})
+        and session_id in (
+            select plans.session_id from events as plans
+            where {{ is_plan_call('plans.tool') }}
+        )
     window in_order as (partition by session_id order by seq)
     qualify
         mark = 'interruption'
-        and lag({{ is_plan_call('events') }}) over in_order
+        and lag({{ is_plan_call('tool') }}) over in_order
         and lead(is_human) over in_order is not true
 ),
 
@@ -73,8 +76,13 @@ marks as (
         1.0 as confidence,
         value as evidence
     from events
-    anti join handovers using (session_id, seq)  -- noqa: ST07
-    where is_main and (mark = 'interruption' or (mark = 'button' and value in ('up', 'down')))
+    where
+        is_main
+        and (mark = 'interruption' or (mark = 'button' and value in ('up', 'down')))
+        and not exists (
+            select 1 from handovers
+            where handovers.session_id = events.session_id and handovers.seq = events.seq
+        )
 ),
 
 changes_of_mind as (

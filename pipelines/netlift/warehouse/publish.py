@@ -68,4 +68,20 @@ def open_warehouse(workspace: Workspace) -> duckdb.DuckDBPyConnection:
         raise NetliftError(f"There is no warehouse in {workspace.root} yet. Run `netlift run` first.")
     database = connect_warehouse(workspace)
     database.execute("set timezone = 'UTC'")
+    _add_newer_columns(database)
     return database
+
+
+def _add_newer_columns(database: duckdb.DuckDBPyConnection) -> None:
+    """Until the next run, a warehouse that an earlier release published shows NULL in the columns it lacks."""
+    stored: dict[str, list[str]] = dict(
+        database.execute("select table_name, list(column_name) from duckdb_columns() group by all").fetchall()
+    )
+    [(catalog,)] = database.execute("select current_database()").fetchall()
+    for table in published_tables().values():
+        lacking = [column for column in table.columns if column.name not in stored.get(table.name, ())]
+        if lacking and table.name in stored:
+            nulls = ", ".join(f'null::{column.data_type} as "{column.name}"' for column in lacking)
+            database.execute(
+                f'create temp view "{table.name}" as select *, {nulls} from "{catalog}".main."{table.name}"'
+            )

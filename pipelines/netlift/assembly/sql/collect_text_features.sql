@@ -43,11 +43,12 @@ select distinct on (with_text.id)
                 'rule': calls.rule, 'failed_tests': calls.failed_tests, 'command': command_facts.facts,
                 'changes_files': calls.changes_files
             })
-        when with_text.is_said then to_json({
-            'classifier': labels.classifier, 'language': labels.language, 'covered': labels.covered,
-            'labels': labels.labels, 'task_category': categories.task_category,
-            'task_kind': categories.task_kind, 'stand_in': placeholders.placeholder
-        })
+        when with_text.is_said
+            then to_json({
+                'classifier': labels.classifier, 'language': labels.language, 'covered': labels.covered,
+                'labels': labels.labels, 'task_category': categories.task_category,
+                'task_kind': categories.task_kind, 'stand_in': placeholders.placeholder
+            })
         when placeholders.placeholder is not null then to_json({ 'stand_in': placeholders.placeholder })
     end::varchar as features
 from with_text

@@ -16,6 +16,7 @@ from netlift.errors import UsageError
 from netlift.inference import OVERALL
 from netlift.monitoring.names import normalize_name, resolve_experiment, resolve_levels, resolve_name
 from netlift.monitoring.verdicts.decision import Verdict, decide, margins, undecided
+from netlift.monitoring.verdicts.evidence import SWITCH
 from netlift.monitoring.verdicts.trial import run_trial
 from netlift.warehouse import experiments as tables
 from netlift.warehouse.analysis import Window, read_window
@@ -86,5 +87,10 @@ def _resolve_metrics(plan: Experiment, metrics: Sequence[str]) -> Experiment:
         guardrails={
             resolve_name(name, {OVERALL, *metrics}, "metric"): m for name, m in margins(plan).items()
         },
-        tripwires=tuple(resolve_name(name, {OVERALL, *metrics}, "metric") for name in plan.tripwires),
+        tripwires=tuple(
+            resolve_name(name, {OVERALL, *metrics}, "metric")
+            for name in plan.tripwires
+            # A warehouse that an earlier release published lacks this default.
+            if name != SWITCH or SWITCH in metrics
+        ),
     )
