@@ -75,6 +75,10 @@ def test_raw_rates_put_the_best_model_below_the_worst_and_overall_does_not(finis
     assert (order[0], order[-1]) == ("borealis-max", "comet-mini")
 
 
+def test_the_model_that_skips_its_checks_looks_cleanest_and_ranks_where_the_truth_does(demonstrated):
+    assert "Its place is 1 on shell reliability, 4 on overall, and 4 in truth." in demonstrated[1]
+
+
 def test_bad_sessions_run_longer_and_that_does_not_shrink_the_effect(finished):
     world, workspace = finished
     sql = """

@@ -51,3 +51,23 @@ unit_tests:
       - {input: ref('int_sessions'), rows: [{session_id: s}]}
     expect:
       rows: [{signal_type: change_of_mind, turn: 1}]
+
+  - name: handing_a_plan_to_a_new_session_is_no_interruption
+    model: int_user_signals
+    given:
+      - input: ref('stg_events')
+        format: csv
+        rows: |
+          session_id,seq,turn,is_main,is_agent,is_human,kind,tool,mark
+          handed,1,1,true,true,false,call,ExitPlanMode,
+          handed,2,1,true,false,false,mark,,interruption
+          rejected,1,1,true,true,false,call,ExitPlanMode,
+          rejected,2,1,true,false,false,mark,,interruption
+          rejected,3,2,true,false,true,message,,
+          stopped,1,1,true,true,false,call,Edit,
+          stopped,2,1,true,false,false,mark,,interruption
+      - {input: "source('landed', 'labels')", rows: []}
+      - input: ref('int_sessions')
+        rows: [{session_id: handed}, {session_id: rejected}, {session_id: stopped}]
+    expect:
+      rows: [{session_id: rejected}, {session_id: stopped}]

@@ -73,7 +73,7 @@ def open_warehouse(workspace: Workspace) -> duckdb.DuckDBPyConnection:
 
 
 def _add_newer_columns(database: duckdb.DuckDBPyConnection) -> None:
-    """Until the next run, a warehouse that an earlier release published shows NULL in the columns it lacks."""
+    """Until the next run, an earlier release's warehouse shows NULL in the columns that it lacks."""
     stored: dict[str, list[str]] = dict(
         database.execute("select table_name, list(column_name) from duckdb_columns() group by all").fetchall()
     )

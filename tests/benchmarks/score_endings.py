@@ -1,8 +1,8 @@
 """Scores `abandonment` and `false_claim` on model-labelled real sessions, as docs/signals.md describes.
 
-python -m tests.benchmarks.bench_endings WAREHOUSE
+python -m tests.benchmarks.score_endings WAREHOUSE
 
-The warehouse must hold the sessions in `labels/`. An empty label is a session that nobody has read.
+The warehouse must hold the sessions in `labels/`. An empty label is a session that was not read.
 """
 
 import sys
