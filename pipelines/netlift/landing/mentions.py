@@ -13,6 +13,7 @@ from netlift.privacy.rules.control_sequences import strip_controls
 from netlift.records import Call, Session
 
 TEXTS = ("text", "command", "arguments", "output", "path")
+_END = 1000
 # A user id that is unlikely to be an ordinary word or number too.
 _DISTINCTIVE = re.compile(r"(?=.*[^\W\d])(?=.*[\W\d_]).{5,200}|.{8,200}")
 
@@ -47,11 +48,18 @@ def find_mentions(session: Session, account: str | None) -> set[Known]:
 def _all_text(session: Session) -> str:
     texts = []
     for event in session.events:
-        if isinstance(event, Call):
-            texts += event.command, event.arguments, event.output, event.path
-        else:
+        if not isinstance(event, Call):
             texts.append(event.text)
+        elif event.is_shell:
+            texts += event.command, event.output, event.arguments
+        else:
+            texts += event.command, _ends(event.output), _ends(event.arguments), event.path
     return "\n".join(filter(None, texts))
+
+
+def _ends(text: str | None) -> str | None:
+    """Files that were read or written are most of a log, and only much shorter ends of them are kept."""
+    return f"{text[:_END]}\n{text[-_END:]}" if text and len(text) > 2 * _END else text
 
 
 class Mentions:
@@ -72,11 +80,10 @@ class Mentions:
         if not self._known:
             return texts
         known = {session: frozenset(each) for session, each in self._known.items()}
-        words = people.spellings(frozenset().union(*known.values()))
-        rows = texts.str.contains_any(list(words), ascii_case_insensitive=True).arg_true()
-        sessions = (known.get(self._sessions[owner]) for owner in owners.gather(rows))
+        by_fragment = [known.get(session, frozenset()) for session in self._sessions]
+        rows = (texts.is_not_null() & pl.Series(list(map(bool, by_fragment))).gather(owners)).arg_true()
         replaced = [
-            people.replace_known(own, text) if own else text
-            for text, own in zip(texts.gather(rows), sessions, strict=True)
+            people.replace_known(by_fragment[owner], text)
+            for text, owner in zip(texts.gather(rows).to_list(), owners.gather(rows).to_list(), strict=True)
         ]
         return texts.clone().scatter(rows, replaced) if replaced else texts

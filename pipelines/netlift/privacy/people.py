@@ -1,7 +1,7 @@
 """The accounts and names that a session shows in telling places, and their removal from all of its text."""
 
 import re
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterator, Set
 from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import islice
@@ -30,9 +30,11 @@ _LINE_END = r"""(?=\n|\\+n|\\*["']|\Z)"""
 _LONG_TEXT = 20_000
 # A line that any of the patterns below matches holds one of these.
 _HINTS = (
-    "@", "/home/", "Users", "USER", "uid=", "Logged in", "login", "-rw", "drw", "user.name", "_NAME=",
-    "Git user", "uthor:", "Owner: ", "Assignee: ", "_by", "arn:aws", ".dkr.ecr", '"Account', "ACCOUNT_ID",
+    "@", "/home/", "Users/", "Users\\", "USER=", "USERNAME=", "uid=", "Logged in", 'login"', "login\\", "-rw",
+    "drw", "user.name", "_NAME=", "Git user", "uthor:", "Owner: ", "Assignee: ", '_by"', "_by\\", "arn:aws",
+    ".dkr.ecr", '"Account', "ACCOUNT_ID",
 )  # fmt: skip
+_HINT = "|".join(map(re.escape, _HINTS))
 # Each starts with fixed text, which Python finds quickly.
 _ACCOUNTS = tuple(
     map(
@@ -74,7 +76,7 @@ _NAMES = tuple(
 )
 _ADDRESSED = re.compile(rf"{_CAPITALIZED} <([^<>@\s]{{1,64}})@")
 _BLAMED = re.compile(rf"(?m)^\^?[0-9a-f]{{7,40}} (?:\S+ +)?\({_NAME} +\d{{4}}-\d\d-\d\d ")
-_AT = re.compile(r"@(?<=\w@)[^\n]{1,100}")
+_AT = re.compile(r"@(?<=\w@)(?!v?\d+\.\d+\.\d+(?!\.\d))[^\n]{1,100}")
 _CLOUD = re.compile(r'arn:aws|\.dkr\.ecr|"Account|ACCOUNT_ID')
 # The first four are long numbers, which mean the same wherever they stand.
 _CLOUD_IDS = tuple(map(re.compile, CLOUD_IDS[:4]))
@@ -96,8 +98,8 @@ _OWNER = re.compile(
 )
 _LOGIN = re.compile(
     r"""(?i)(?:(?<![\w-])(?:user(?:[ ._]?name)?|logname|login|author|assignee|owner)\\*["']?[:=] ?\\*["']?"""
-    r"|uid=\d+\(|(?<!\w)~|\.com (?:as|account) |(?<![\w-])(?:chown(?: -R)?|sudo -u|su -) |(?<=\w )@"
-    r"""|_by\\*": ?\\*"|[-r][-w][-x]@? +[\d.]+[kMG]? )\Z"""
+    r"|uid=\d+\(|[ug]id: \( ?\d+/ *|(?<!\w)~|\.com (?:as|account) |(?<![\w-])(?:chown(?: -R)?|sudo -u|su -) |(?<=\w )@"
+    r"""|_by\\*": ?\\*"|[-r][-w][-x]@? +(?:[\d.]+[kMG]?|-) )\Z"""
 )
 _ADDRESS = re.compile(r"(?i)\b(?:ask|thanks|thank you|hi|hey|by|cc|ping|tell|i'm|i am|name is|this is),? \Z")
 
@@ -112,7 +114,8 @@ def find_known(text: str) -> set[Known]:
             known.update(as_account(account))
     signed = {found.groups() for each in _NAMES for found in islice(each.finditer(text), _MOST_MATCHES)}
     for found in islice(_AT.finditer(text), _MOST_MATCHES):
-        near = text[max(found.start() - 100, 0) : found.end() + 1]
+        start = max(found.start() - 100, 0)
+        near = text[max(start, text.rfind("\n", start, found.start())) : found.end() + 1]
         signed.update(_ADDRESSED.findall(near) if " <" in near else ())
         for login in filter(None, (each.search(near) for each in LOGINS)):
             known.update(as_account(login["user"]))
@@ -160,15 +163,20 @@ def is_named_after(known: Known, words: Set[str]) -> bool:
     return not parts.isdisjoint(words) and all(map(_is_word, parts - words))
 
 
-def spellings(known: Iterable[Known]) -> set[str]:
-    """Every text that `replace_known` changes holds one of these, in some case of its ASCII letters."""
-    words = {word for _, each in known for word in re.split(r"[ ._-]", each)[:5] if len(word) > 2}
-    words |= {each for _, each in known}
-    return {spelled for word in words for spelled in (word, word.title(), word.upper())}
-
-
 def replace_known(known: frozenset[Known], text: str) -> str:
+    if not any(map(text.lower().__contains__, _stems(known))):
+        return text
     return _pattern(known).sub(_replace, text)
+
+
+@lru_cache(maxsize=256)
+def _stems(known: frozenset[Known]) -> frozenset[str]:
+    """Whatever `_pattern` matches holds one of these, in lower case."""
+    stems = set()
+    for kind, each in sorted(known)[:_MOST_KNOWN]:
+        parts = re.split(r"[ ._-]+", each.lower()) if kind in ("account", "name") else [each.lower()]
+        stems |= {part for part in parts if len(part) > 2} or {max(parts, key=len)}
+    return frozenset(stems)
 
 
 def _telling_lines(text: str) -> str:
@@ -176,7 +184,7 @@ def _telling_lines(text: str) -> str:
     if len(text) < _LONG_TEXT:
         return text if any(map(text.__contains__, _HINTS)) else ""
     lines = pl.Series([text]).str.split("\n").explode()
-    return "\n".join(lines.filter(lines.str.contains_any(_HINTS)).unique(maintain_order=True))
+    return "\n".join(lines.filter(lines.str.contains(_HINT)).unique(maintain_order=True))
 
 
 @cache
@@ -212,10 +220,9 @@ def _pattern(known: frozenset[Known]) -> re.Pattern[str]:
         for group, found in groups.items()
     )
     # Looking for a first letter before the rest is several times as fast.
-    initials = {letter for word in spellings(known) for letter in (word[0].lower(), word[0].upper())}
-    return re.compile(
-        rf"(?=[{re.escape(''.join(sorted(initials)))}]){_BEFORE}(?:{'|'.join(choices)}){_AFTER}"
-    )
+    initials = {word[:1] for _, each in known for word in (each, *re.split(r"[ ._-]+", each))}
+    letters = re.escape("".join(sorted({*map(str.lower, initials), *map(str.upper, initials)})))
+    return re.compile(rf"(?=[{letters}]){_BEFORE}(?:{'|'.join(choices)}){_AFTER}")
 
 
 def _replace(found: re.Match[str]) -> str:
