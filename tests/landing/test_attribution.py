@@ -173,6 +173,6 @@ def test_a_field_that_the_reader_cannot_use_is_an_error(workspace):
 
 def test_forgetting_an_account_erases_its_sessions_for_good(workspace):
     land(workspace, claude_code("hers", r"C:\Users\JoAnn\shop"), claude_code("his", "/home/pavel/shop"))
-    forget(workspace, ["joann"])
+    forget(workspace, ["JoAnn"])
     land(workspace, claude_code("new", "/Users/joann/shop"))
     assert landed_ids(workspace) == ["his"]

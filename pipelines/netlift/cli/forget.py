@@ -36,7 +36,7 @@ def forget(
         why = (
             "It was forgotten before."
             if name in erasure.repeated
-            else "Case counts, and an account taken from a path is in lower case."
+            else "Case counts in an id that a log declares."
         )
         lines.append(f"The lake holds nothing of {name!r}. {why}")
     if dry_run:

@@ -16,7 +16,13 @@ from netlift.privacy.redaction import Redactor
 
 _IDS = pl.Schema({name: FRAGMENTS[name] for name in ("session_id", "user_key")})
 _HELD = pl.Schema(
-    {**_IDS, **{name: FRAGMENTS[name] for name in ("fragment_id", "started_at", "first_event_at")}}
+    {
+        **_IDS,
+        **{
+            name: FRAGMENTS[name]
+            for name in ("fragment_id", "started_at", "first_event_at", "user_is_inferred")
+        },
+    }
 )
 
 
@@ -55,8 +61,12 @@ class Finder:
         self._rows = pl.concat([lake.read(parts_with_ids(lake), _IDS), self._waiting]).unique()
 
     def of_user(self, name: str) -> Traces:
-        # Landing lowers the case of a commit's author.
-        spellings = {name, name.strip(), *([name.strip().lower()] if "@" in name else [])}
+        # Landing lowers the case of a commit's author and of an account in a path, but of no declared id.
+        lowered = name.strip().lower()
+        is_account = self._key("user", name.strip()) not in self._rows["user_key"] and (
+            self._fragments.filter("user_is_inferred", user_key=self._key("user", lowered)).height > 0
+        )
+        spellings = {name, name.strip(), *([lowered] if is_account or "@" in name else [])}
         users = sorted(self._key("user", spelled) for spelled in spellings)
         ids = self._fragments["session_id"]
         candidates = ids.filter(ids.str.contains(name.strip(), literal=True)).unique().to_list()
