@@ -98,7 +98,8 @@ _OWNER = re.compile(
 )
 _LOGIN = re.compile(
     r"""(?i)(?:(?<![\w-])(?:user(?:[ ._]?name)?|logname|login|author|assignee|owner)\\*["']?[:=] ?\\*["']?"""
-    r"|uid=\d+\(|[ug]id: \( ?\d+/ *|(?<!\w)~|\.com (?:as|account) |(?<![\w-])(?:chown(?: -R)?|sudo -u|su -) |(?<=\w )@"
+    r"|uid=\d+\(|[ug]id: \( ?\d+/ *|(?<!\w)~|\.com (?:as|account) "
+    r"|(?<![\w-])(?:chown(?: -R)?|sudo -u|su -) |(?<=\w )@"
     r"""|_by\\*": ?\\*"|[-r][-w][-x]@? +(?:[\d.]+[kMG]?|-) )\Z"""
 )
 _ADDRESS = re.compile(r"(?i)\b(?:ask|thanks|thank you|hi|hey|by|cc|ping|tell|i'm|i am|name is|this is),? \Z")
