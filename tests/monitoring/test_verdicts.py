@@ -98,7 +98,8 @@ def test_the_gap_and_its_clustered_error_match_statsmodels():
     data = pl.DataFrame({"y": y, "t": user % 2, "s": stratum, "x": x}).to_pandas()
     theirs = smf.ols("y ~ t + C(s) + x", data).fit(cov_type="cluster", cov_kwds={"groups": user})
     assert fit.effect == pytest.approx(theirs.params["t"])
-    assert fit.gap.se >= np.linalg.norm(fit.influence) == pytest.approx(theirs.bse["t"], rel=0.01)
+    unseen = 2 * np.ptp(y) ** 2 * 2 / 200**2
+    assert np.sqrt(fit.se**2 - unseen) == pytest.approx(theirs.bse["t"], rel=0.01)
 
 
 def test_the_ratio_evidence_is_a_fair_bet():

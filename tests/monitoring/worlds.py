@@ -81,10 +81,11 @@ def is_ever_decided(verdicts):
     return any(verdict.verdict != "hold" for verdict in verdicts)
 
 
-def traffic(seed, days, *, drop=0.0, drop_day=0, metric="shell_reliability", shift_day=None):
+def traffic(seed, days, *, drop=0.0, drop_day=0, metric="shell_reliability", shift_day=None, day_sd=0.0):
     """Two models share 400 sessions a day. Users keep their model, differ, and some are heavy.
 
-    From `drop_day`, model 0 is worse by `drop`. From `shift_day`, it gets mostly hard work.
+    From `drop_day`, model 0 is worse by `drop`. From `shift_day`, it gets mostly hard work. Each day
+    is better or worse for both, by a normal amount with the standard deviation `day_sd`.
     """
     rng, n = np.random.default_rng(seed), int(days * A_DAY)
     day = np.sort(rng.uniform(0, days, n))
@@ -95,6 +96,8 @@ def traffic(seed, days, *, drop=0.0, drop_day=0, metric="shell_reliability", shi
     trouble = (0.05 + 0.15 * hard) * rng.uniform(0.2, 1.8, 3000)[user] + drop * (model == 0) * (
         day >= drop_day
     )
+    if day_sd:
+        trouble = (trouble + 0.05 + rng.normal(0, day_sd, int(days) + 1)[day.astype(int)]).clip(0, 1)
     value = (
         1 - rng.binomial(4, trouble) / 4
         if metric == "shell_reliability"
@@ -119,8 +122,8 @@ def count_alarms(found):
     return int((fired[1:] & ~fired[:-1]).sum())
 
 
-def days_to_detect(seed, healthy_days, drop, step=0.25):
-    stream = traffic(seed, healthy_days + 7, drop=drop, drop_day=healthy_days)
+def days_to_detect(seed, healthy_days, drop, step=0.25, day_sd=0.0):
+    stream = traffic(seed, healthy_days + 7, drop=drop, drop_day=healthy_days, day_sd=day_sd)
     delays = np.arange(step, 7 + step, step)
     return next(
         (d for d, fall in zip(delays, falls(stream, healthy_days + delays), strict=True) if fall), np.inf

@@ -43,7 +43,10 @@ sources:
           - name: p_value
             data_type: double
             description: Two-sided. p_method says how it was found.
-          - {name: p_adjusted, data_type: double, description: p_value adjusted for testing every level of this metric and scope.}
+          - &p_adjusted
+            name: p_adjusted
+            data_type: double
+            description: "Adjusted for every level, pair, metric and scope that the run tests. For a live overall, also for being read every night."
           - name: relative_lift
             data_type: double
             description: net_improvement divided by baseline_rate. NULL unless that is above zero.
@@ -51,8 +54,8 @@ sources:
             data_type: double
             description: A gain as a share of the room above the baseline, a loss as a share of the room below it. From -1 to 1; NULL for unbounded metrics.
           - {name: rank, data_type: integer, description: The place by net_improvement among levels whose status is ok. 1 is best.}
-          - {name: rank_best, data_type: integer, description: The best place that simultaneous pairwise intervals allow.}
-          - {name: rank_worst, data_type: integer, description: The worst place that they allow.}
+          - {name: rank_best, data_type: integer, description: One more than the number of levels that are significantly better.}
+          - {name: rank_worst, data_type: integer, description: "The worst place that its significant wins allow. On overall, 1 names the leader."}
           - {name: baseline, data_type: varchar, description: "uniform, traffic, others, the name of a level, or the names of a pinned set joined by ' + '."}
           - {name: method, data_type: varchar, description: "The estimator, as estimation.method names it. The data dictionary lists the estimators."}
           - &design {name: design, data_type: varchar, description: "randomized, paired or observational."}
@@ -73,7 +76,7 @@ sources:
           - &note {name: note, data_type: varchar, description: "Caveats on the comparison, in plain words. Often NULL."}
           - name: p_method
             data_type: varchar
-            description: "permutation (adjusted by the maximum statistic), or t (adjusted by Bonferroni). NULL without a p-value."
+            description: "How p_value was found: permutation or t. NULL without a p-value."
           - &n_users
             name: n_users
             data_type: bigint
@@ -82,6 +85,10 @@ sources:
           - name: overall_version
             data_type: integer
             description: "The definition of overall. In 1, the absence of trouble earned credit; in 2, only evidence does. Do not compare overall across them."
+          - &significant {name: significant, data_type: boolean, description: "Whether p_adjusted is at most alpha. Reports mark only these differences."}
+          - name: leader_veto
+            data_type: varchar
+            description: Why a level that beats every other is still not ranked first for certain. Usually NULL.
       - name: leaderboard_history
         description: The leaderboard of every date and window that has been run.
         columns: *leaderboard
@@ -157,15 +164,14 @@ sources:
           - {name: ci_low, data_type: double, description: The lower end of its confidence interval.}
           - {name: ci_high, data_type: double, description: The upper end of its confidence interval.}
           - {name: p_value, data_type: double, description: "Two-sided, from the t distribution."}
-          - name: p_adjusted
-            data_type: double
-            description: "p_value adjusted for testing every pair of this metric and scope, by Holm's method."
+          - *p_adjusted
           - {name: same_family, data_type: boolean, description: Whether both are models of one family.}
           - name: is_successor
             data_type: boolean
             description: "Whether level is the next version after other, among the versions of their family that have an estimate."
           - *design
           - *status
+          - *significant
       - name: signal_tensor
         description: >
           One row per level, task category and metric: the leaderboards of coding, work and chat, side by side.

@@ -28,7 +28,7 @@ def estimate(
     unit: str | None = None,
     weight: str | None = None,
     covariates: Sequence[str] = (),
-    method: str = "stratified",
+    method: str | None = None,
     baseline: str | Sequence[str] = "uniform",
     permutations: int = 10_000,
     alpha: float = 0.05,
@@ -50,8 +50,9 @@ def estimate(
         unit: What was assigned. By default `cluster` if no cluster mixes levels, else the row.
         weight: How much each row counts. Nothing is capped or trimmed here.
         covariates: Further columns fixed before the level acted: numbers, times or labels, NULLs included.
-        method: The estimator: a key of `netlift.inference.estimators.ESTIMATORS`. The default adjusts for
-            the covariates linearly, and the flexible ones learn their effect. Without covariates they agree.
+        method: The estimator: a key of `netlift.inference.estimators.ESTIMATORS`. With covariates, the
+            default is `dml`, which learns their effect and checks overlap. `stratified` takes the effect
+            to be linear. Without covariates all agree.
         baseline: `uniform`, `traffic`, `others`, a level's name, or a list of names.
         permutations: 0 skips the permutation test, and p-values then come from the t distribution.
         alpha: One minus the coverage of the intervals.
@@ -67,7 +68,7 @@ def estimate(
         unit=unit,
         weight=weight,
         covariates=_names(covariates),
-        method=method,
+        method=("dml" if _names(covariates) else "stratified") if method is None else method,
         baseline=baseline if isinstance(baseline, str) else _levels(baseline),
         permutations=permutations,
         alpha=alpha,

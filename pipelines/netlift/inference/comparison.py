@@ -144,7 +144,7 @@ def _measure(
     contrast = np.eye(len(levels)) - baseline_weights(question.baseline, in_baseline, traffic)
     effects, parts = contrast_levels(terms, levels, contrast)
     pairs = pair_levels(effects, parts)
-    table = describe(sample, question, name, support, rate, (effects, pairs))
+    table = describe(sample, question, name, support, rate, effects)
     if table["se"].is_null().all():
         support = _mark_not_compared(support, "no_variance")
         return _Metric(describe(sample, question, name, support, rate, None), terms=terms)

@@ -16,6 +16,8 @@ from netlift.inference.fit import Fit
 from netlift.inference.variance.degrees_of_freedom import DOMINANT_SHARE, MOST_DF, df_factor
 from netlift.inference.variance.intervals import t_critical
 
+_BISECTIONS = 10
+
 
 @dataclass(frozen=True)
 class Term:
@@ -66,7 +68,20 @@ class Effects:
         return self.effect / np.where(error > 0, error, np.inf)
 
     def p_value(self, alpha: float) -> Floats:
-        return np.asarray(2 * special.stdtr(self.df, -np.abs(self.statistic(alpha))))
+        """Below `alpha`, it is twice the tail at which the interval just reaches zero."""
+        t = np.abs(self.statistic(alpha))
+        # The errors of rare and skewed outcomes grow with the critical value.
+        start = t_critical(alpha / 2, self.df)
+        if (t > start).any() and any(
+            term.fit.margins.any_rare or term.fit.margins.skewness for term in self.terms
+        ):
+            low, high = start, np.maximum(2 * t, start)
+            for _ in range(_BISECTIONS):
+                middle = np.sqrt(low * high)
+                excludes = np.abs(self.effect) > middle * np.where(self.effect > 0, *self.errors(middle))
+                low, high = np.where(excludes, middle, low), np.where(excludes, high, middle)
+            t = np.where(t > start, low, t)
+        return np.asarray(2 * special.stdtr(self.df, -t))
 
     def standard_error(self, alpha: float) -> Floats:
         """NaN where the outcomes never vary."""

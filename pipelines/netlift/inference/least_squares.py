@@ -29,10 +29,8 @@ class Gap:
     effect: float
     se: float
     df: float
-    # In units of one row's precision: n/4 for n independent rows, split evenly.
-    information: float
     # The clusters of the smaller arm, in strata that hold both arms.
-    clusters: int
+    clusters: int = 0
 
     @property
     def p_value(self) -> float:
@@ -40,33 +38,10 @@ class Gap:
         return float(special.stdtr(self.df, self.effect / self.se))
 
 
-@dataclass(frozen=True)
-class GapFit:
-    """A gap with each cluster's influence value, so that several can be added up with their covariance."""
-
-    effect: float
-    influence: Floats
-    # The variance for independent rows of equal variance. It is a floor, as a small arm may vary little.
-    pooled: float
-    # Added for extreme outcomes that neither arm has had yet, so that no events do not give zero width.
-    rare_event_variance: float
-    df: float
-    information: float
-    clusters: int
-
-    @property
-    def gap(self) -> Gap:
-        seen = max(float(self.influence @ self.influence), self.pooled)
-        design_effect = seen / self.pooled if self.pooled > 1e-18 else 1
-        se = math.sqrt(max(seen + self.rare_event_variance, 1e-24))
-        return Gap(self.effect, se, self.df, self.information / design_effect, self.clusters)
-
-
-def fit_gap(rows: Rows, outcome: Floats) -> GapFit | None:
+def fit_gap(rows: Rows, outcome: Floats) -> Gap | None:
     """The least-squares gap inside strata, with cluster-robust errors. None if no stratum has both arms.
 
-    Each stratum counts by its precision, so the estimate's error grows like a random walk whatever the
-    traffic split, as the mixture assumes. It is causal if, inside a stratum, the arm is as good as random.
+    Each stratum counts by its precision.
     """
     size, known = int(rows.cluster.max(initial=0)) + 1, ~np.isnan(outcome)
     cells = np.bincount(2 * rows.stratum + rows.treated, known, 2 * int(rows.stratum.max(initial=0)) + 2)
@@ -99,15 +74,23 @@ def fit_gap(rows: Rows, outcome: Floats) -> GapFit | None:
     share = np.bincount(cluster, k, size) ** 2 + own
     arms = [int(np.count_nonzero(np.bincount(cluster[side]))) for side in (treated, ~treated)]
     span = max(float(np.ptp(outcome[keep])), 1)
-    return GapFit(
-        effect=effect,
-        influence=np.bincount(cluster, k * residual, size) / np.sqrt(1 - leverage),
-        pooled=float(own.sum() * residual_variance),
-        rare_event_variance=_PSEUDO_EVENTS * span**2 * sum(1 / count**2 for count in arms),
-        df=max(float(share.sum() ** 2 / (share @ share)) - 1, 1),
-        information=float(1 / own.sum()),
-        clusters=min(arms),
-    )
+    influence = np.bincount(cluster, k * residual, size) / np.sqrt(1 - leverage)
+    # The variance for independent rows of equal variance is a floor, as a small arm may vary little.
+    variance = max(float(influence @ influence), float(own.sum() * residual_variance))
+    # Extreme outcomes that neither arm has had yet, so that no events do not give zero width.
+    variance += _PSEUDO_EVENTS * span**2 * sum(1 / count**2 for count in arms)
+    return Gap(effect, math.sqrt(variance), max(float(share.sum() ** 2 / (share @ share)) - 1, 1), min(arms))
+
+
+def day_variance(values: Floats, day: Ints) -> tuple[float, int]:
+    """The variance of the days' true means, by one-way analysis of variance, and the number of days."""
+    sizes, rows = np.bincount(day), len(values)
+    if not 1 < len(sizes) < rows:
+        return 0.0, len(sizes)
+    means = np.bincount(day, values) / sizes
+    within = ((values - means[day]) ** 2).sum() / (rows - len(sizes))
+    excess = sizes @ (means - values.mean()) ** 2 - (len(sizes) - 1) * within
+    return max(float(excess / (rows - sizes @ sizes / rows)), 0.0), len(sizes)
 
 
 def cluster_cap_weights(cluster: Ints, treated: Flags, most: int) -> Floats:

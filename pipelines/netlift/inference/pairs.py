@@ -3,13 +3,14 @@
 import numpy as np
 import polars as pl
 
-from netlift.inference.arrays import Ints
+from netlift.inference.arrays import Floats
 from netlift.inference.contrasts import Contributions, Effects, contrast_levels
+from netlift.inference.sequential import information, sequential_p
 
 PAIRS = pl.Schema(
     dict.fromkeys(["level", "other", "metric"], pl.String())
     | dict.fromkeys(["effect", "se", "df", "ci_low", "ci_high", "p_value", "p_adjusted"], pl.Float64())
-    | {"status": pl.String()}
+    | {"p_asymptotic": pl.Float64(), "p_sequential": pl.Float64(), "status": pl.String()}
 )
 # Clusters × pairs. Beyond this a pair takes the smaller of its two levels' degrees of freedom.
 _LARGEST_TABLE = 200_000
@@ -38,18 +39,10 @@ def pair_levels(effects: Effects, parts: Contributions) -> Effects:
     )
 
 
-def count_clear_gaps(pairs: Effects, alpha: float) -> tuple[Ints, Ints]:
-    """For each level, how many others are clearly above it and clearly below it.
-
-    The pairwise intervals of one level hold together, by Bonferroni's inequality.
-    """
-    size = len(pairs.levels)
-    first, second = np.triu_indices(size, 1)
-    low, high = pairs.interval(alpha / 2 / (size - 1))
-    known = ~np.isnan(pairs.standard_error(alpha))
-    ahead, behind = known & (low > 0), known & (high < 0)
-    losers, winners = np.append(second[ahead], first[behind]), np.append(first[ahead], second[behind])
-    return np.bincount(losers, minlength=size), np.bincount(winners, minlength=size)
+def holm(p_values: Floats) -> Floats:
+    order, adjusted = np.argsort(p_values, kind="stable"), np.ones(len(p_values))
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1)).clip(max=1)
+    return adjusted
 
 
 def describe_pairs(pairs: Effects, names: tuple[str, ...], metric: str, alpha: float) -> pl.DataFrame:
@@ -58,9 +51,9 @@ def describe_pairs(pairs: Effects, names: tuple[str, ...], metric: str, alpha: f
     se, p_value = pairs.standard_error(alpha), pairs.p_value(alpha)
     low, high = pairs.interval(alpha / 2)
     known = ~np.isnan(se)
-    order = np.flatnonzero(known)[np.argsort(p_value[known], kind="stable")]
-    holm = np.ones(len(se))
-    holm[order] = np.maximum.accumulate(p_value[order] * np.arange(len(order), 0, -1)).clip(max=1)
+    adjusted = np.ones(len(se))
+    adjusted[known] = holm(p_value[known])
+    sequential = sequential_p(p_value, information(pairs))
     numbers = {
         "effect": (pairs.effect, 0.0 - pairs.effect),
         "se": (se, se),
@@ -68,7 +61,9 @@ def describe_pairs(pairs: Effects, names: tuple[str, ...], metric: str, alpha: f
         "ci_low": (low, -high),
         "ci_high": (high, -low),
         "p_value": (p_value, p_value),
-        "p_adjusted": (holm, holm),
+        "p_adjusted": (adjusted, adjusted),
+        "p_asymptotic": (p_value, p_value),
+        "p_sequential": (sequential, sequential),
     }
     columns = {
         "level": [*first.tolist(), *second.tolist()],

@@ -8,12 +8,11 @@ import polars as pl
 from netlift.inference.arrays import Floats
 from netlift.inference.contrasts import Effects, level_means
 from netlift.inference.overlap import Support
-from netlift.inference.pairs import count_clear_gaps
 from netlift.inference.permutation.distributions import BIN_EDGES, Tally
 from netlift.inference.permutation.plan import NullPlan
 from netlift.inference.question import Question
 from netlift.inference.sample import Sample
-from netlift.inference.sequential import information, sequential_tail
+from netlift.inference.sequential import information, sequential_p, sequential_tail
 
 EFFECTS = pl.Schema(
     {"level": pl.String(), "metric": pl.String(), "n": pl.Int64()}
@@ -21,7 +20,7 @@ EFFECTS = pl.Schema(
     | {"p_value": pl.Float64(), "p_adjusted": pl.Float64(), "status": pl.String(), "n_units": pl.Int64()}
     | dict.fromkeys(["df", "rate", "adjusted_rate", "baseline_rate"], pl.Float64())
     | dict.fromkeys(["effective_n", "bridged_share", "null_share"], pl.Float64())
-    | {"levels_above": pl.Int64(), "levels_below": pl.Int64()}
+    | {"p_asymptotic": pl.Float64(), "p_sequential": pl.Float64()}
 )
 NULLS = pl.Schema(
     {"level": pl.String(), "metric": pl.String(), "bin_low": pl.Float64(), "bin_high": pl.Float64()}
@@ -35,7 +34,7 @@ def describe(
     metric: str,
     support: Support,
     rate: Floats,
-    result: tuple[Effects, Effects] | None,
+    effects: Effects | None,
 ) -> pl.DataFrame:
     """One metric's rows, with p-values from the t distribution."""
     size = len(sample.levels)
@@ -43,15 +42,14 @@ def describe(
     numbers = {name: np.full(size, np.nan) for name, kind in EFFECTS.items() if kind.is_numeric()}
     numbers["n"][:], numbers["n_units"][:], numbers["rate"][:] = support.n, support.units, rate
     numbers["null_share"][:] = 1 - support.n / np.bincount(sample.level)
-    if result:
-        effects, pairs = result
+    if effects:
         errors = _errors(effects, question.alpha)
         is_baseline = ~effects.contrast.any(axis=0)
         known = ~np.isnan(errors["se"])
         status[effects.levels[~known & ~is_baseline]] = "no_variance"
         for name, values in errors.items():
             numbers[name][effects.levels] = np.where(known, values, np.nan)
-        for name, values in _estimates(effects, pairs, question.alpha).items():
+        for name, values in _estimates(effects).items():
             numbers[name][effects.levels] = np.where(known | is_baseline, values, np.nan)
     labels = {"level": list(sample.levels), "metric": [metric] * size, "status": [str(s) for s in status]}
     return pl.DataFrame(numbers | labels, nan_to_null=True).select(EFFECTS.names()).cast(EFFECTS)
@@ -72,12 +70,13 @@ def _errors(effects: Effects, alpha: float) -> dict[str, Floats]:
         "seq_high": np.maximum(seq_high, high),
         "p_value": p_value,
         "p_adjusted": np.minimum(tests * p_value, 1),
+        "p_asymptotic": p_value,
+        "p_sequential": sequential_p(p_value, information(effects)),
     }
 
 
-def _estimates(effects: Effects, pairs: Effects, alpha: float) -> dict[str, Floats]:
+def _estimates(effects: Effects) -> dict[str, Floats]:
     means = level_means(effects.terms, effects.levels)
-    above, below = count_clear_gaps(pairs, alpha)
     fits = [(term.fit, np.searchsorted(term.fit.levels, effects.levels)) for term in effects.terms]
     return {
         "effect": effects.effect,
@@ -85,18 +84,18 @@ def _estimates(effects: Effects, pairs: Effects, alpha: float) -> dict[str, Floa
         "baseline_rate": means - effects.effect,
         "effective_n": np.min([fit.effective_n[own] for fit, own in fits], axis=0),
         "bridged_share": np.max([fit.cells.bridged[own] for fit, own in fits], axis=0),
-        "levels_above": above.astype(np.float64),
-        "levels_below": below.astype(np.float64),
     }
 
 
 def add_p_values(
     table: pl.DataFrame, levels: Sequence[str], metrics: Sequence[str], plan: NullPlan, counts: Tally
 ) -> pl.DataFrame:
-    """Replaces the p-values with the permutation test's."""
+    """Replaces the p-values with the permutation test's. Where that is not exact, the t test's limit them."""
+    tests = np.count_nonzero(plan.least_p, axis=0)
+    sidak = 1 - (1 - plan.least_p) ** np.where(tests > 2, tests, 1)
     tested = _grid(levels, metrics).with_columns(
         p_value=np.maximum(counts.p_value, plan.least_p).ravel(),
-        p_adjusted=np.maximum(counts.p_adjusted, plan.least_p).ravel(),
+        p_adjusted=np.maximum(counts.p_adjusted, np.maximum(sidak, plan.least_p)).ravel(),
     )
     return table.update(_only_tested(tested, table), on=["level", "metric"])
 

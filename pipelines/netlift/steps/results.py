@@ -20,6 +20,7 @@ from netlift.studies import diagnostics
 from netlift.studies.agreement import population_agreement
 from netlift.studies.balance import balance, overlap
 from netlift.studies.breakdowns import length_breakdown, stratum_effects
+from netlift.studies.claims import NIGHTS, settle_claims
 from netlift.studies.components import MODEL, MOST_LEVELS, column_of, component_names
 from netlift.studies.leaderboard import estimate_tables
 from netlift.studies.method_comparison import method_comparison
@@ -159,6 +160,12 @@ def merge(computed: Mapping[Piece, Tables], settings: Estimation) -> Tables:
 
     parts = [computed[piece] for piece in sorted(computed, key=order)]
     tables = {name: _with_schema(name, [part[name] for part in parts if name in part]) for name in TABLES}
+    studies = [
+        (piece.population, piece.component, piece.scopes) for piece in computed if not piece.compares_methods
+    ]
+    settled = settle_claims(tables["leaderboard"], tables["comparisons"], studies, settings.alpha)
+    for name, table in zip(("leaderboard", "comparisons"), settled, strict=True):
+        tables[name] = _with_schema(name, [table])
     by_category = tables["leaderboard"].filter(pl.col("scope").is_in(CATEGORIES))
     return tables | {
         "signal_tensor": _with_schema("signal_tensor", [by_category.rename({"scope": "task_category"})]),
@@ -174,7 +181,8 @@ def _leaderboard_tables(
     sessions = window.sessions.filter(in_scope(piece.population, piece.component, scope))
     adherence = diagnostics.adherence(window, sessions, piece.component)
     study = replace(study, notes=(*study.notes, *diagnostics.adherence_notes(adherence)))
-    tables = estimate_tables(study, piece.component, settings.permute_all_up_to)
+    accumulates = (window.days or NIGHTS) >= NIGHTS and settings.half_life_days is None
+    tables = estimate_tables(study, piece.component, settings.permute_all_up_to, accumulates=accumulates)
     others = [name for name in component_names(sessions, settings.components) if name != piece.component]
     whole = ALL.name in piece.scopes
     return {

@@ -9,6 +9,7 @@ import polars as pl
 
 from netlift.inference import OVERALL, Comparison
 from netlift.inference.arrays import number, sum_by
+from netlift.studies.claims import adjust_within_metrics
 from netlift.studies.metric_weights import NET_EFFECT
 from netlift.studies.study import Study, estimate_study
 from netlift.warehouse.analysis import Metric
@@ -19,11 +20,22 @@ _FEW_USERS_NOTE = (
 )
 
 
-def estimate_tables(study: Study, component: str, permute_all_up_to: int) -> dict[str, pl.DataFrame]:
-    """`leaderboard`, `comparisons`, `permutation_nulls` and `metric_weights`."""
+def estimate_tables(
+    study: Study, component: str, permute_all_up_to: int, *, accumulates: bool
+) -> dict[str, pl.DataFrame]:
+    """`leaderboard`, `comparisons`, `permutation_nulls` and `metric_weights`, before `settle_claims`.
+
+    `accumulates` says whether later nights only add to the study's sessions.
+    """
     comparison = _compare(study, permute_all_up_to)
+    effects, pairs = adjust_within_metrics(
+        comparison.effects, comparison.pairs, is_live=study.design != "paired", accumulates=accumulates
+    )
+    comparison = replace(comparison, effects=effects, pairs=pairs)
     names = metric_directions(study.metrics, comparison)
-    pairs = oriented_effects(comparison.pairs, names).with_columns(design=pl.lit(study.design))
+    pairs = oriented_effects(comparison.pairs, names).with_columns(
+        design=pl.lit(study.design), significant=None
+    )
     return {
         "leaderboard": _leaderboard(study, comparison, names),
         "comparisons": _with_versions(pairs, study.frame if component == "model" else study.frame.clear()),
@@ -120,8 +132,7 @@ def _leaderboard(study: Study, comparison: Comparison, names: pl.DataFrame) -> p
         relative_lift=pl.when(baseline > 1e-12).then(net / baseline),
         headroom_share=pl.when("is_rate").then(headroom_share("baseline_rate")),
         rank=net.round(12).rank("min", descending=True).over("metric"),
-        rank_best=1 + oriented("levels_above", pl.col("levels_below")),
-        rank_worst=net.count().over("metric") - oriented("levels_below", pl.col("levels_above")),
+        **dict.fromkeys(("rank_best", "rank_worst", "significant", "leader_veto")),
         baseline=pl.lit(" + ".join(question.baseline_levels) or question.baseline),
         method=pl.lit(question.method),
         design=pl.lit(study.design),

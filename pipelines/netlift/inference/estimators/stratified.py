@@ -20,6 +20,7 @@ from netlift.inference.pooling import stratum_means
 from netlift.inference.sample import Sample
 from netlift.inference.variance.cluster_robust import fit_working_model
 from netlift.inference.variance.intervals import Margins
+from netlift.inference.variance.skewness import pooled_skewness
 
 
 def fit_stratified(
@@ -71,6 +72,7 @@ def fit_stratified(
             variance=np.einsum("gl,gl->l", influence, influence),
             grouped=working_model.grouped,
             nearly_constant=bool(max(np.mean(raw == 0), np.mean(raw == span)) >= 0.9),
+            skewness=pooled_skewness(raw, residual, level, raw_means),
         ),
         cells=cells,
         working_model=working_model,

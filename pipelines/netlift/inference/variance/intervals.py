@@ -1,4 +1,4 @@
-"""Interval limits: score corrections for rare outcomes.
+"""Interval limits: score corrections for rare outcomes, and `skewness` for long tails.
 
 The corrections follow Wilson (1927) and Newcombe (1998), and treat the levels as independent.
 """
@@ -9,6 +9,7 @@ import numpy as np
 from scipy import special
 
 from netlift.inference.arrays import Flags, Floats
+from netlift.inference.variance.skewness import variance_above
 
 RARE_EVENTS = 20
 _COMMON = 0.2
@@ -25,6 +26,7 @@ class Margins:
     variance: Floats  # of its adjusted mean, estimated from the residuals
     grouped: bool  # whether clusters hold several rows of a level
     nearly_constant: bool  # whether nine rows in ten have the lowest value, or the highest
+    skewness: float = 0.0  # above 0 if the outcome has a long right tail
 
     def extra_variance(self, critical: Floats) -> tuple[Floats, Floats]:
         """Contrasts × levels: the variance to add below and above a level's mean.
@@ -43,7 +45,10 @@ class Margins:
         half = z * np.sqrt(binomial / n + z**2 / (4 * n**2)) / (1 + z**2 / n)
         counted = np.minimum(binomial / n * self.span**2, self.variance)
         below, above = ((self.span * (half + side * (p - centre)) / z) ** 2 - counted for side in (1, -1))
-        return below * rare, above * rare
+        below, above = below * rare, above * rare
+        if self.skewness:
+            above = np.maximum(above, variance_above(self.mean, self.variance, self.size, self.skewness, z))
+        return below, above
 
     @property
     def any_rare(self) -> bool:

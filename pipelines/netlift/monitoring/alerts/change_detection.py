@@ -12,8 +12,8 @@ from typing import Literal
 import numpy as np
 from scipy import special
 
-from netlift.inference.arrays import Floats, Ints
-from netlift.inference.least_squares import Gap, Rows, cluster_cap_weights, fit_gap
+from netlift.inference.arrays import Floats, Ints, mean_by
+from netlift.inference.least_squares import Gap, Rows, cluster_cap_weights, day_variance, fit_gap
 
 Against = Literal["baseline", "pool", "past"]
 
@@ -27,6 +27,10 @@ _REFERENCE_RATIO = 20
 _SHORTEST_DAYS = 5 / (24 * 60)
 # A model that has been there from the start has nothing to fall from, so only a gap this large counts.
 _LARGE_GAP = 0.25
+# With less than a week's past, days are taken to vary by at least this share of the sessions' own spread.
+_LEAST_PAST_DAYS, _ASSUMED_DAY_SPREAD = 7, 0.15
+# A fall that other models share is a bad day, unless it is this deep or lasts this many days.
+_OUTAGE, _LASTING_DAYS = 0.15, 3
 
 
 @dataclass(frozen=True)
@@ -79,6 +83,8 @@ def find_fall(stream: Stream, monitor: Monitor) -> Fall | None:
         for against in references:
             gap = _gap(stream, monitor, window, against, since)
             if gap is None or gap.effect > -monitor.min_drop or gap.p_value > limit:
+                continue
+            if against == "past" and not _exceeds_bad_days(stream, monitor, window, gap, limit):
                 continue
             usual = _usual_gap(stream, monitor, gap, since, limit) if against == "pool" else 0.0
             if usual is not None:
@@ -142,6 +148,41 @@ def _gap(stream: Stream, monitor: Monitor, window: Ints, against: Against, past_
     return _contrast(stream, window, others, by_day=True)
 
 
+def _exceeds_bad_days(stream: Stream, monitor: Monitor, window: Ints, gap: Gap, limit: float) -> bool:
+    """Whether a fall from the model's own past is more than its days vary anyway.
+
+    Sessions of one day share its luck, which cancels only against models that ran on the same day.
+    """
+    since = float(stream.day[window[0]])
+    past, reference = (_past(stream, monitor, since, size) for size in (len(stream.day), len(window)))
+    work = stream.work[past]
+    usual = mean_by(work, stream.value[past], np.ones(len(past)))
+    between, days = day_variance(stream.value[past] - usual[work], _calendar_days(stream, past))
+    if days < _LEAST_PAST_DAYS:
+        between = max(between, _ASSUMED_DAY_SPREAD**2 * float(stream.value[past].var()))
+    shares = (np.bincount(_calendar_days(stream, rows)) / len(rows) for rows in (window, reference))
+    extra = between * sum(float(share @ share) for share in shares)
+    variance = gap.se**2 + extra
+    df = variance**2 / (gap.se**4 / gap.df + extra**2 / (max(days, _LEAST_PAST_DAYS) - 1))
+    if Gap(gap.effect, math.sqrt(variance), df).p_value > limit:
+        return False
+
+    others = np.flatnonzero((stream.model != monitor.model) & (stream.day >= since - PAST_DAYS))
+    is_recent = stream.day[others] >= since
+    theirs = _contrast(stream, others[is_recent], others[~is_recent], by_day=False)
+    if theirs is None or theirs.effect > gap.effect / 3 or max(gap.effect, theirs.effect) < -_OUTAGE:
+        return True
+    rows = window[np.isin(stream.work[window], work)]
+    daily = mean_by(
+        _calendar_days(stream, rows), stream.value[rows] - usual[stream.work[rows]], np.ones(len(rows))
+    )
+    return int((daily < gap.effect / 2).sum()) >= _LASTING_DAYS
+
+
+def _calendar_days(stream: Stream, rows: Ints) -> Ints:
+    return np.unique(stream.day[rows].astype(np.int64), return_inverse=True)[1]
+
+
 def _usual_gap(stream: Stream, monitor: Monitor, gap: Gap, since: float, limit: float) -> float | None:
     """The earlier gap to the pool, if today's is clearly below it. Always being second best is no fall."""
     past = _past(stream, monitor, since, len(stream.day))
@@ -151,7 +192,7 @@ def _usual_gap(stream: Stream, monitor: Monitor, gap: Gap, since: float, limit: 
         before = _contrast(stream, past, others[stream.day[others] < since], by_day=True)
     if before:
         se = math.hypot(gap.se, before.se)
-        change = Gap(gap.effect - before.effect, se, min(gap.df, before.df), 0, 0)
+        change = Gap(gap.effect - before.effect, se, min(gap.df, before.df))
         if change.effect <= -monitor.min_drop and change.p_value <= limit:
             return before.effect
     is_young = stream.day[-1] - monitor.first_seen < RECENT_DAYS
@@ -170,5 +211,5 @@ def _contrast(stream: Stream, window: Ints, reference: Ints, *, by_day: bool) ->
         stratum = stratum + (days - days.min()) * (stratum.max() + 1)
     cluster = np.unique(cluster, return_inverse=True)[1]
     weight = cluster_cap_weights(cluster, treated, _MOST_SESSIONS_A_USER)
-    fit = fit_gap(Rows(treated, stratum, cluster, weight, stream.score[chosen]), stream.value[chosen])
-    return fit.gap if fit and fit.clusters >= _LEAST_CLUSTERS else None
+    gap = fit_gap(Rows(treated, stratum, cluster, weight, stream.score[chosen]), stream.value[chosen])
+    return gap if gap and gap.clusters >= _LEAST_CLUSTERS else None
