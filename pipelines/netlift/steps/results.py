@@ -183,16 +183,24 @@ def _leaderboard_tables(
     study = replace(study, notes=(*study.notes, *diagnostics.adherence_notes(adherence)))
     accumulates = (window.days or NIGHTS) >= NIGHTS and settings.half_life_days is None
     tables = estimate_tables(study, piece.component, settings.permute_all_up_to, accumulates=accumulates)
-    others = [name for name in component_names(sessions, settings.components) if name != piece.component]
+    whole = ALL.name in piece.scopes
+    described = _diagnostic_tables(window, piece, scope, study, settings)
+    sensitivity = diagnostics.sensitivity(tables["leaderboard"])
+    return {**tables, **described, "sensitivity": sensitivity, "adherence": adherence if whole else None}
+
+
+def _diagnostic_tables(
+    window: Window, piece: Piece, scope: Scope, study: Study, settings: Estimation
+) -> dict[str, pl.DataFrame | None]:
+    others = [
+        name for name in component_names(study.sessions, settings.components) if name != piece.component
+    ]
     whole = ALL.name in piece.scopes
     return {
-        **tables,
         "stratum_effects": stratum_effects(study),
         "balance": balance(study, others),
         "overlap": overlap(study),
         "signal_coverage": diagnostics.signal_coverage(study),
-        "sensitivity": diagnostics.sensitivity(tables["leaderboard"]),
-        "adherence": adherence if whole else None,
         "length_breakdown": length_breakdown(study) if whole else None,
         "turn_effects": _turns(window, scope, study, settings) if piece.component == MODEL else None,
     }

@@ -121,7 +121,7 @@ def phase_weights(frame: pl.DataFrame) -> pl.Series:
     rows = frame.select(_EXPERIMENT, "split", own=own, day=pl.col("followed_until").dt.date())
     rows = rows.with_columns(daily=pl.col("own").mean().over(_EXPERIMENT, "day"))
     weight = pl.when(pl.col("own").is_not_null()).then(pl.col("daily").mean().over(_EXPERIMENT, "split"))
-    return rows.select((weight / weight.max()).round(9).fill_nan(1.0).fill_null(1.0)).to_series()
+    return rows.select((weight / weight.max()).round(9).clip(1e-6).fill_nan(1.0).fill_null(1.0)).to_series()
 
 
 def _with_declared_rules(frame: pl.DataFrame, declared: Sequence[Experiment], component: str) -> pl.DataFrame:

@@ -2,7 +2,9 @@
 
 Both estimate μ(m), the mean outcome had level m served every row, as the mean of an outcome model's
 predictions for m plus the stratified mean of m's residuals (Robins, Rotnitzky and Zhao, 1994). They differ
-in how those residuals are weighted. Both assume no confounding given the strata and covariates.
+in how those residuals are weighted. Learned weights balance the covariates only roughly, so the residuals are
+also adjusted by regression, in the spirit of Athey, Imbens and Wager (2018). Both assume no confounding
+given the strata and covariates.
 """
 
 from collections.abc import Callable
@@ -12,7 +14,7 @@ from threading import Lock
 import numpy as np
 
 from netlift.inference.arrays import Flags, Floats, Ints, level_shares, sum_by
-from netlift.inference.estimators.features import Features, make_features
+from netlift.inference.estimators.features import Features, balancing_terms, make_features
 from netlift.inference.estimators.fixed_effects import FixedEffects
 from netlift.inference.estimators.nuisance import learn_outcomes, learn_propensities
 from netlift.inference.fit import Fit
@@ -42,6 +44,7 @@ class _Weighting:
     rows: Ints
     features: Features | None  # None where no covariate varies
     propensity: Floats  # per row of the sample
+    terms: Floats | None = None  # the sample's rows × what the residuals are regressed on
 
 
 class Augmented:
@@ -69,7 +72,10 @@ class Augmented:
             return FixedEffects(plain).fit(outcome, weighting.levels)
         predicted = learn_outcomes(data, outcome[rows])
         own = predicted[np.arange(len(rows)), data.level]
-        fit = FixedEffects(plain).fit(outcome, weighting.levels, explained=own)
+        fit = None
+        if weighting.terms is not None and not sample.factors.size:
+            fit = FixedEffects(replace(plain, covariates=weighting.terms)).fit(outcome, weighting.levels, own)
+        fit = fit or FixedEffects(plain).fit(outcome, weighting.levels, own)
         if fit is None:
             return None
         predicted = predicted[:, np.isin(weighting.levels, fit.levels)]
@@ -104,7 +110,10 @@ def _weigh(sample: Sample, question: Question, rule: WeightingRule, rows: Ints, 
     learned = rule.propensity(estimated, data.level, data.stratum, data.weight)
     propensity = sample.propensity.copy()
     propensity[rows] = np.where(logged, propensity[rows], learned)
-    return _Weighting(levels, rows, data, propensity)
+    balanced = balancing_terms(data, sample.cluster[rows])
+    terms = np.zeros((len(propensity), balanced.shape[1]))
+    terms[rows] = balanced
+    return _Weighting(levels, rows, data, propensity, terms)
 
 
 def _overlapping(estimated: Floats, data: Features, unit: Ints) -> Ints:

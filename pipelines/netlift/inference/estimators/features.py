@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
+from scipy import stats
 from sklearn.preprocessing import SplineTransformer
 
 from netlift.inference.arrays import Floats, Ints, number
@@ -16,6 +18,8 @@ _MOST_TERMS = 100
 _MOST_VALUES = 30
 _KNOTS = 9
 _BINS = 128
+# The final regression takes one term for this many independent rows, up to a limit on terms and on cells.
+_ROWS_A_TERM, _MOST_BALANCED, _LARGEST_TABLE = 8, 250, 10_000_000
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,29 @@ def make_features(sample: Sample, rows: Ints, seed: int) -> Features:
         for_trees=np.column_stack([*(_binned(column) for column in linear.T), *strata]),
         folds=tuple(_folds(sample.cluster[rows], level, np.random.default_rng(seed))),
     )
+
+
+def balancing_terms(data: Features, cluster: Ints) -> Floats:
+    """The richest set of terms that the sample can afford to fit with no penalty. It may be empty.
+
+    A penalty leaves in the part of the confounding that it shrinks, and this removes it.
+    """
+    rows, linear = len(cluster), data.linear
+    smallest = int(np.bincount(data.level[number(cluster, data.level)[1]]).min())
+    independent = min(len(np.unique(cluster)), rows - len(number(data.stratum, data.level)[1]))
+    room = min(independent // _ROWS_A_TERM, smallest // 2, _MOST_BALANCED, _LARGEST_TABLE // rows)
+    terms = np.column_stack([linear, data.nonlinear])
+    if terms.shape[1] > room:
+        return linear[:, : linear.shape[1] * (linear.shape[1] <= room)]
+    ranks = [(stats.rankdata(column) - 0.5) / rows for column in linear.T if len(np.unique(column)) > 2]
+    pairs = len(ranks) * (len(ranks) - 1) // 2
+    knots = max(count for count in range(1, 6) if pairs * (count - 1) ** 2 <= room - terms.shape[1])
+    # Products of piecewise linear splines, for interactions of any shape.
+    hats = [(1 - np.abs(rank[:, None] * (knots - 1) - np.arange(1, knots))).clip(min=0) for rank in ranks]
+    products = (
+        (a[:, :, None] * b[:, None]).reshape(rows, (knots - 1) ** 2) for a, b in combinations(hats, 2)
+    )
+    return np.column_stack([terms, *products])
 
 
 def _binned(column: Floats) -> Floats:
