@@ -35,7 +35,7 @@ def test_clustered_errors_agree_with_statsmodels(users, treatment, covariates, p
     x = sm.add_constant(users.select(treatment, *covariates).to_numpy().astype(float))
     model = sm.WLS(users["y"].to_numpy(), x, 1 / users["p"].to_numpy() if propensity else 1.0)
     fit = model.fit(cov_type="cluster", cov_kwds={"groups": users["user"].to_numpy()})
-    row = gap(users, treatment=treatment, cluster="user", covariates=covariates, propensity=propensity)
+    row = gap(users, treatment=treatment, cluster="user", covariates=covariates, propensity=propensity, method="stratified")
     assert row["effect"] == pytest.approx(fit.params[1])
     # The two correct for leverage in different ways.
     assert row["se"] == pytest.approx(fit.bse[1], rel=0.005)
@@ -68,7 +68,7 @@ def test_sign_flips_agree_with_scipys_paired_test():
 @pytest.mark.parametrize(("covariate", "tolerance"), [(None, 1e-9), ("x", 2e-4)])
 def test_means_and_cuped_agree_with_tea_tasting(users, covariate, tolerance):
     theirs = tea_tasting.Mean("y", covariate).analyze(users, 0, 1, "mixed")
-    row = gap(users, treatment="mixed", covariates=[covariate] if covariate else [])
+    row = gap(users, treatment="mixed", covariates=[covariate] if covariate else [], method="stratified")
     expected = theirs.effect_size, theirs.effect_size_ci_lower, theirs.effect_size_ci_upper
     assert (row["effect"], row["ci_low"], row["ci_high"]) == pytest.approx(expected, abs=tolerance)
 

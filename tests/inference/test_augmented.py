@@ -46,7 +46,7 @@ def messy():
 @both_methods
 def test_nonlinear_confounding_is_removed_in_any_row_order_and_on_any_threads(messy, method, monkeypatch):
     design = {"strata": ("s",), "cluster": "user", "weight": "w", "covariates": ("x", "kind", "size")}
-    assert run(messy, baseline="a", **design)["c"]["ci_low"] > 0.3
+    assert run(messy, baseline="a", method="stratified", **design)["c"]["ci_low"] > 0.3
     question = Question(
         outcomes=("y", "z"), overall={"y": 3, "z": 1}, method=method, baseline="a", permutations=99, **design
     )

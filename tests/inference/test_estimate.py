@@ -104,7 +104,7 @@ def test_a_covariate_gives_the_least_squares_coefficient(mixed):
     x = np.column_stack([frame["model"] == "a", frame["x"], np.ones(len(frame))])
     solve = np.linalg.pinv(x)
     residual = frame["y"].to_numpy() - x @ solve @ frame["y"].to_numpy()
-    row = run(frame, covariates=["x"], baseline="b")["a"]
+    row = run(frame, covariates=["x"], method="stratified", baseline="b")["a"]
     assert row["effect"] == pytest.approx(solve[0] @ frame["y"].to_numpy())
     assert row["se"] == pytest.approx(np.linalg.norm(solve[0] * residual), rel=0.01)
 
@@ -203,8 +203,8 @@ def test_a_baseline_with_no_weight_is_not_swapped_for_another(mixed):
 def test_a_missing_covariate_is_adjusted_for_as_missing(mixed):
     frame = mixed.with_columns(gone=pl.col("x") > 0.5).with_columns(x=pl.when(~pl.col("gone")).then("x"))
     filled = frame.with_columns(pl.col("x").fill_null(0))
-    expected = run(filled, covariates=["x", "gone"])["a"]["effect"]
-    assert run(frame, covariates=["x"])["a"]["effect"] == pytest.approx(expected)
+    expected = run(filled, covariates=["x", "gone"], method="stratified")["a"]["effect"]
+    assert run(frame, covariates=["x"], method="stratified")["a"]["effect"] == pytest.approx(expected)
 
 
 def test_a_covariate_in_a_paired_design_gives_the_regression_of_the_differences(rng):
@@ -212,7 +212,7 @@ def test_a_covariate_in_a_paired_design_gives_the_regression_of_the_differences(
     y = 2 * x + rng.normal(0, 3, 80) + rng.normal(size=(2, 80))
     frame = arms(a=y[0], b=y[1]).with_columns(x=x.ravel())
     fit = stats.linregress(x[0] - x[1], y[0] - y[1])
-    row = run(frame, strata=["i"], covariates=["x"], baseline="b")["a"]
+    row = run(frame, strata=["i"], covariates=["x"], method="stratified", baseline="b")["a"]
     assert row["effect"] == pytest.approx(fit.intercept)
     assert row["se"] == pytest.approx(fit.intercept_stderr, rel=0.15)
 

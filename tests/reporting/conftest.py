@@ -45,6 +45,7 @@ def ranked(level, effect, rank, best=None, worst=None, **more):
         "net_improvement": effect,
         "ci_low": effect - 0.02,
         "ci_high": effect + 0.02,
+        "significant": abs(effect) > 0.02,
         "rank": rank,
         "rank_best": best or rank,
         "rank_worst": worst or rank,

@@ -103,7 +103,7 @@ def interval(estimate: Estimate | None) -> str:
 
 
 def rank(estimate: Estimate | None) -> str:
-    """The range of ranks that the intervals allow, so that a close call does not look settled."""
+    """The range of ranks that the tests allow, so that a close call does not look settled."""
     if estimate is None or estimate.rank is None:
         return MISSING
     best, worst = estimate.rank_best or estimate.rank, estimate.rank_worst or estimate.rank
@@ -145,7 +145,7 @@ def design(board: Board) -> str:
 
 
 def leader(board: Board) -> Estimate | None:
-    """The level whose only possible rank, given the intervals, is first."""
+    """The level whose only possible rank is first. `studies.claims` decides that."""
     ranked = board.ranked
     return ranked[0] if len(ranked) + board.withheld > 1 and ranked and ranked[0].rank_worst == 1 else None
 
@@ -155,6 +155,8 @@ def headline(board: Board) -> str:
     if first := leader(board):
         among = "" if len(ranked) == len(board.levels) else " among those with an estimate"
         return f"{first.level} leads{among}."
+    if ranked and ranked[0].leader_veto:
+        return f"No leader is named. {ranked[0].leader_veto}"
     close = [estimate.level for estimate in ranked if (estimate.rank_best or 1) == 1]
     if board.withheld and len(close) < 2:
         return "No leader is named: some figures are withheld."

@@ -38,6 +38,8 @@ class Estimate:
     ci_low: float | None
     ci_high: float | None
     p_adjusted: float | None
+    significant: bool | None
+    leader_veto: str | None
     null_share: float | None
     rank: int | None
     rank_best: int | None
@@ -145,7 +147,7 @@ def read_leaderboard(database: duckdb.DuckDBPyConnection, disclosure: Disclosure
     rows: pl.DataFrame = database.sql(load_sql(__package__, "leaderboard", may_show=disclosure.enough())).pl()
     return rows.with_columns(
         pl.col(name).replace({text: disclosure.mask(text) for text in rows[name].drop_nulls().unique()})
-        for name in ("note", "baseline")
+        for name in ("note", "baseline", "leader_veto")
     )
 
 

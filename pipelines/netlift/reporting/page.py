@@ -19,7 +19,7 @@ from netlift.warehouse.scopes import SCOPES
 # An estimate is embedded as a list in this order, which is a third of the size of an object.
 _CELL = (
     *("status", "n", "n_users", "rate", "null_share", "adjusted_rate", "net_improvement"),
-    *("ci_low", "ci_high", "p_adjusted", "rank", "rank_best", "rank_worst"),
+    *("ci_low", "ci_high", "p_adjusted", "rank", "rank_best", "rank_worst", "significant"),
 )
 _SCRIPTS = (
     "elements.js",

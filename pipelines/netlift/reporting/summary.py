@@ -100,10 +100,12 @@ def _lead_paragraph(database: duckdb.DuckDBPyConnection, board: Board) -> str:
     if not gaps:
         return score
     [(gap, low, high)] = gaps
-    if formatting.leader(board):
+    if formatting.leader(board) or top.leader_veto:
         return f"{score} Its lead over {second} is {points(gap)} ({points(low)} to {points(high)})."
     if board.ranked[1].rank_best == 1:
-        return f"{score} Its lead over {second}, {points(gap)}, could be chance."
+        looks = "every test and every night's look" if board.population == "live" else "every test"
+        why = f" once {looks} is allowed for" if low > 0 else ""
+        return f"{score} Its lead over {second}, {points(gap)}, could be chance{why}."
     return score
 
 

@@ -59,7 +59,6 @@ def _table(board: Board) -> Table:
 
 
 def _style(estimate: Estimate | None) -> str:
-    """Coloured only if the interval excludes zero."""
-    if estimate is None or estimate.ci_low is None or estimate.ci_high is None:
+    if estimate is None or not estimate.significant:
         return ""
-    return "green" if estimate.ci_low > 0 else "red" if estimate.ci_high < 0 else ""
+    return "green" if (estimate.net_improvement or 0) > 0 else "red"

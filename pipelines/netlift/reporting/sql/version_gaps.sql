@@ -14,7 +14,8 @@ select
     metric,
     net_improvement,
     ci_low,
-    ci_high
+    ci_high,
+    significant
 from comparisons
 where
     is_successor

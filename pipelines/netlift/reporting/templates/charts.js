@@ -21,7 +21,7 @@ const ruler = (x, metric, format) =>
 const effectScale = (found) =>
   scale([0, ...found.flatMap((row) => [row.net_improvement, row.ci_low, row.ci_high])], { least: 1e-4, most: 7 });
 
-// A filled dot marks an interval that excludes zero, so that colour is not the only cue.
+// A filled dot marks a significant difference, so that colour is not the only cue.
 function whisker(x, found, height) {
   if (found.net_improvement == null) return null;
   return strip(

@@ -61,7 +61,7 @@ function signed(metric, value) {
 function reading(metric, found) {
   if (!found.net_improvement) return "";
   const way = found.net_improvement * metric.direction > 0 ? "higher" : "lower";
-  return `${way}, ${{ gain: "better", loss: "worse", unclear: "could be chance" }[tone(found)]}`;
+  return `${way}, ${JUDGEMENTS[tone(found)]}`;
 }
 
 function estimate(board, level, metric) {
@@ -82,5 +82,6 @@ function places(found) {
   return best === worst ? String(best) : `${best}–${worst}`;
 }
 
-const tone = (found) => (found.ci_low > 0 ? "gain" : found.ci_high < 0 ? "loss" : "unclear");
+const tone = (found) => (!found.significant ? "unclear" : found.net_improvement > 0 ? "gain" : "loss");
+const JUDGEMENTS = { gain: "better", loss: "worse", unclear: "could be chance" };
 const CONDITIONAL = "†\u00a0Depends on what the model itself chose to do: one that makes easy errors has easy recoveries. ";

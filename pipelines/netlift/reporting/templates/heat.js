@@ -41,12 +41,12 @@ function heatMap(board, figures) {
       "p.intro",
       showRaw
         ? `Plain means, not adjusted and not tested${wide ? "" : ", with the sessions behind each in brackets"}.`
-        : "Positive is always good. Shaded cells have an interval that excludes zero, and ★ marks a clear first place.",
+        : "Positive is always good. Shaded cells differ by more than chance, allowing for every test on this page, and ★ marks a clear first place.",
     ),
     !showRaw && bests.length > 0 && el("p", el("strong", "Without the top score, but best at something: "), `${bests.join("; ")}.`),
     scrolling("Metrics", grid, wide ? "tall" : ""),
     note(
-      !showRaw && "Rates are in points, and other metrics in their own unit. Among many cells, a few are shaded by chance. ",
+      !showRaw && "Rates are in points, and other metrics in their own unit. ",
       shown.some((metric) => !metric.is_rate && metric.direction < 0) && "Counts and costs also fall when a model does less. ",
       !showRaw && levels.length < board.levels.length && `${board.levels.length - levels.length} without any estimate appear under raw values only. `,
       shown.some((metric) => metric.is_conditional) && CONDITIONAL,

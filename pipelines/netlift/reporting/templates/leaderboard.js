@@ -48,7 +48,7 @@ function rankedTable(board, metric, rows) {
     table(`board.${lengthOf(rows)}`, head, body),
     note(
       ranges && "A rank such as 2–4 means that the data allows any of those places. ",
-      `A filled dot marks an interval that excludes zero. ${board.design} `,
+      `A filled dot marks a difference beyond chance, allowing for every test on this page. An interval alone does not allow for them. ${board.design} `,
       statusNotes(rows),
       metric.is_conditional && CONDITIONAL,
     ),

@@ -40,7 +40,7 @@ function chancePanel(board, level) {
   return panel(
     title,
     `The bars show what chance alone gives: its overall score in ${count(sum(draws))} permutations, in standard errors. ` +
-      `The line is the real data (${p}, allowing for every ${words(board.component)} being tested).`,
+      `The line is the real data (${p}, allowing for every test on this page${board.isPaired ? "" : " and for reading it every night"}).`,
     histogram(low, high, observed, draws),
   );
 }
@@ -78,8 +78,8 @@ function trendPanels(board, level) {
 
 // Overall, cost, the chosen metric and the parts of Overall. A gain on one often comes with a loss on another.
 function versionsPanel(board, level, chosen) {
-  const gaps = (level.versions ?? []).map(([newer, older, metric, net_improvement, ci_low, ci_high]) =>
-    ({ newer, older, metric, net_improvement, ci_low, ci_high, status: "ok", n: 1 }));
+  const gaps = (level.versions ?? []).map(([newer, older, metric, net_improvement, ci_low, ci_high, significant]) =>
+    ({ newer, older, metric, net_improvement, ci_low, ci_high, significant, status: "ok", n: 1 }));
   if (!gaps.length) return panel("Versions", "No other version of its family has an estimate here.");
   const names = [...new Set(["overall", "cost_usd", "duration_seconds", board.rawMetric, chosen.name, ...board.weights.map(([name]) => name)])];
   const pairs = [...new Map(gaps.map((gap) => [JSON.stringify([gap.older, gap.newer]), gap])).values()];
@@ -92,13 +92,13 @@ function versionsPanel(board, level, chosen) {
     return el(
       "tr",
       rowName("", metricLabel(metric)),
-      el("td", el("strong", signed(metric, change)), el("br"), el("span.size", share, gap.net_improvement > 0 ? "better" : gap.net_improvement < 0 ? "worse" : "the same")),
+      el("td", el("strong", signed(metric, change)), el("br"), el("span.size", share, gap.net_improvement ? JUDGEMENTS[tone(gap)] : "the same")),
       el("td.size", `${signed(metric, low)} to ${signed(metric, high)}`),
     );
   };
   return panel(
     "Versions",
-    "The change from each version to the next, on the same work. Rates are in points. Not corrected for the number of metrics.",
+    "The change from each version to the next, on the same work. Rates are in points.",
     pairs.map(({ older, newer }) => table(
       "bars",
       [column("", `${older} `, el("span.word", `→ ${newer}`)), column("", "Change"), column("", `${board.confidence} interval`)],
