@@ -35,7 +35,14 @@ def test_clustered_errors_agree_with_statsmodels(users, treatment, covariates, p
     x = sm.add_constant(users.select(treatment, *covariates).to_numpy().astype(float))
     model = sm.WLS(users["y"].to_numpy(), x, 1 / users["p"].to_numpy() if propensity else 1.0)
     fit = model.fit(cov_type="cluster", cov_kwds={"groups": users["user"].to_numpy()})
-    row = gap(users, treatment=treatment, cluster="user", covariates=covariates, propensity=propensity, method="stratified")
+    row = gap(
+        users,
+        treatment=treatment,
+        cluster="user",
+        covariates=covariates,
+        propensity=propensity,
+        method="stratified",
+    )
     assert row["effect"] == pytest.approx(fit.params[1])
     # The two correct for leverage in different ways.
     assert row["se"] == pytest.approx(fit.bse[1], rel=0.005)

@@ -291,6 +291,7 @@ def test_any_frame_gives_an_interval_or_a_reason_in_any_order(
         }
     )
     options = {"strata": ["s"], "cluster": "user", "covariates": covariates, "baseline": baseline}
+    options["method"] = "stratified"
     table, reordered = (
         estimate(f, outcomes=["y", "z"], permutations=20, **options) for f in (frame, frame.reverse())
     )
