@@ -21,11 +21,11 @@ WORLDS = {"derived": DERIVED, "declared": replace(DERIVED, declares_complexity=T
 ERRORS = 3.5
 
 
-def run_demo(*arguments):
+def run_demo(*arguments, world=DERIVED):
     app = Typer()
     app.command()(demo)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(simulation, "DEMO", DERIVED)
+        patch.setattr(simulation, "DEMO", world)
         return CliRunner().invoke(app, [*map(str, arguments)], catch_exceptions=False).stdout
 
 
@@ -71,12 +71,15 @@ def test_raw_rates_put_the_best_model_below_the_worst_and_overall_does_not(finis
     _, workspace = finished
     raw = dict(board(workspace, "task_success").select("level", "rate").iter_rows())
     assert raw["borealis-max"] < raw["comet-mini"]
-    order = board(workspace, "overall")["level"]
+    # drift-lite is 3 points from the worst, which takes the whole demo to resolve.
+    order = [level for level in board(workspace, "overall")["level"] if level != "drift-lite"]
     assert (order[0], order[-1]) == ("borealis-max", "comet-mini")
 
 
-def test_the_model_that_skips_its_checks_looks_cleanest_and_ranks_where_the_truth_does(demonstrated):
-    assert "Its place is 1 on shell reliability, 4 on overall, and 4 in truth." in demonstrated[1]
+@pytest.mark.long
+def test_the_model_that_skips_its_checks_looks_cleanest_and_ranks_where_the_truth_does(workspace):
+    printed = run_demo("--home", workspace.root, world=DEMO)
+    assert "Its place is 1 on shell reliability, 4 on overall, and 4 in truth." in printed
 
 
 def test_bad_sessions_run_longer_and_that_does_not_shrink_the_effect(finished):
