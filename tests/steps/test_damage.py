@@ -16,6 +16,7 @@ from netlift.errors import DamageError, FullDiskError
 from netlift.landing.ledger import read_rejects
 from netlift.steps.runs.history import read_runs
 from netlift.warehouse import dbt
+from netlift.warehouse.publish import staged_warehouse
 from netlift.workspace import Workspace
 from tests.landing.lakes import lake_of, landed_ids, table
 from tests.logs import built, perform, published, session, write_log
@@ -116,9 +117,11 @@ def no_room():
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
-def test_a_run_that_could_not_write_one_byte_is_listed(landed):
+@pytest.mark.parametrize("is_scheduled", [False, True])
+def test_a_run_that_could_not_write_one_byte_is_listed(landed, is_scheduled):
+    run_id = steps.begin(landed)
     with pytest.raises(FullDiskError), no_room():
-        steps.run(landed)
+        steps.perform("land", landed, run_id) if is_scheduled else steps.run(landed)
     for recorded in (0, 1):
         assert read_runs(lake_of(landed)).height == recorded
         assert netlift("status", "--home", landed.root).stdout.count("failed at land: The disk was full") == 1
@@ -153,6 +156,22 @@ def test_a_new_workspace_is_closed_to_others_even_in_an_open_folder(two_days, tm
     ]
     assert [path for path in closed if path.stat().st_mode & 0o077] == []
     assert shared.stat().st_mode & 0o777 == 0o755
+
+
+def test_a_new_warehouse_is_shared_as_the_old_one_was(workspace):
+    workspace.create()
+    workspace.warehouse.touch()
+    group = 12345 if os.geteuid() == 0 else max([os.getgid(), *os.getgroups()])
+    os.chown(workspace.warehouse, -1, group)
+    workspace.warehouse.chmod(0o640)
+    with duckdb.connect() as database, staged_warehouse(database, workspace):
+        database.execute("create table staged.sessions as select 1 as n")
+    status = workspace.warehouse.stat()
+    assert (status.st_gid, status.st_mode & 0o777, published(workspace, "from sessions")) == (
+        group,
+        0o640,
+        [(1,)],
+    )
 
 
 WORKERS = """

@@ -28,7 +28,7 @@ MIDWAY = {
     "label": "netlift.warehouse.build.write_state",
     "transform": "netlift.assembly.merge.finish_work",
     "gate_tables": "netlift.quality.check",
-    "alert": "netlift.steps.runs.alerting.save_book",
+    "alert": "netlift.steps.runs.alerting.save_alert_state",
     "estimate": "polars.DataFrame.write_parquet",
     "gate_results": "netlift.quality.check",
     "publish": "netlift.warehouse.publish.published_tables",

@@ -64,7 +64,8 @@ def begin(
 ) -> str:
     """Opens a run for `perform`, and returns its id."""
     record = open_job(workspace, Request(scheduled=True, full_refresh=full_refresh), paths, as_of, window).run
-    save_run(workspace, record)
+    with noting_full_disk(workspace, record.run_id, lambda: "begin"), one_line_if_full(workspace):
+        save_run(workspace, record)
     return record.run_id
 
 
@@ -99,7 +100,10 @@ def perform_shard(ticket: Ticket, workspace: Workspace) -> str:
 @contextmanager
 def locked(job: Job) -> Iterator[None]:
     """Holds the lock for a run that one process does. A folder that outlives it is a killed run's."""
-    with noting_full_disk(job.workspace, job.run), writer_lock(job.workspace, f"run {job.run.run_id}"):
+    with (
+        noting_full_disk(job.workspace, job.run.run_id, lambda: job.run.step),
+        writer_lock(job.workspace, f"run {job.run.run_id}"),
+    ):
         try:
             save_run(job.workspace, job.run)
             yield
@@ -125,10 +129,11 @@ def _run_all(job: Job, steps: Sequence[Step]) -> Run:
 
 @contextmanager
 def _resumed(workspace: Workspace, run_id: str, task: str) -> Iterator[Job]:
-    with writer_lock(workspace, f"step {task} of run {run_id}"):
-        job = Job(workspace, load_config(workspace), load_run(workspace, run_id))
-        with noting_full_disk(workspace, job.run):
-            yield job
+    with (
+        noting_full_disk(workspace, run_id, lambda: task),
+        writer_lock(workspace, f"step {task} of run {run_id}"),
+    ):
+        yield Job(workspace, load_config(workspace), load_run(workspace, run_id))
 
 
 @contextmanager

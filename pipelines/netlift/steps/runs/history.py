@@ -1,7 +1,7 @@
 """The lake's record of runs, the failed ones included."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from importlib.metadata import version
@@ -87,13 +87,13 @@ def read_runs(lake: Lake) -> pl.DataFrame:
 
 
 @contextmanager
-def noting_full_disk(workspace: Workspace, run: Run) -> Iterator[None]:
+def noting_full_disk(workspace: Workspace, run_id: str, step: Callable[[], str]) -> Iterator[None]:
     """A full disk has no room for the run's record, so it is put in the name of an empty file."""
     try:
         yield
     except FullDiskError:
         with suppress(OSError):
-            (workspace.build / f"{_NOTE}.{run.run_id}.{run.step}").touch()
+            (workspace.build / f"{_NOTE}.{run_id}.{step()}").touch()
         raise
 
 
