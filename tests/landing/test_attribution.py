@@ -4,10 +4,14 @@ import hashlib
 
 import duckdb
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from netlift.assembly import merge
 from netlift.errors import UsageError
-from netlift.privacy.pseudonyms import peek_pseudonyms
+from netlift.landing.attribution import find_account, find_project
+from netlift.privacy.pseudonyms import Pseudonyms, peek_pseudonyms
+from netlift.records import Session
 from netlift.steps.forget import forget
 from tests.landing.agent_logs import assembled, claude_code, codex
 from tests.landing.lakes import configure, lake_of, landed_ids
@@ -44,7 +48,9 @@ FOLDERS = [
     ("/home/ubuntu/shop", None, "shop"),
     ("/workspaces/shop", None, "shop"),
     ("/srv/shop/home/page", None, "shop"),
+    ("/Users/joann/dev/acme/src/billing-api", "joann", "billing-api"),
     ("/Users/joann", "joann", None),
+    ("[removed]", None, None),
 ]
 REMOTES = [
     "git@github.com:acme/store.git",
@@ -54,6 +60,7 @@ REMOTES = [
     "git@github.com-work:acme/store",
     "https://github.com/joann/store.git",
 ]
+PIECES = [*"/\\.-:@(\n", "joann", "worktrees", ".codex", "github.com", ".git", "src", "https://", "shop"]
 
 
 def land(workspace, *logs):
@@ -176,3 +183,14 @@ def test_forgetting_an_account_erases_its_sessions_for_good(workspace):
     forget(workspace, ["JoAnn"])
     land(workspace, claude_code("new", "/Users/joann/shop"))
     assert landed_ids(workspace) == ["his"]
+
+
+@given(*[st.lists(st.sampled_from(PIECES), max_size=8).map("".join)] * 3)
+def test_no_folder_remote_or_branch_breaks_the_rule_or_shows_the_account(folder, remote, branch):
+    started = Session(
+        session_id="s", source_format="any", folder=f"/home/joann/{folder}", remote=remote, branch=branch
+    )
+    assert find_account(started) == "joann"
+    name = find_project(started, ["joann"], Pseudonyms(b"key")).project
+    assert name != ""
+    assert "joann" not in (name or "")

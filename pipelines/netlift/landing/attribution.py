@@ -55,12 +55,12 @@ def find_account(session: Session) -> str | None:
 def find_project(session: Session, names: Sequence[str], pseudonyms: Pseudonyms) -> Project:
     """The project of a session that declares none. It is shown without any of the person's `names`."""
     accounts = [account for name in names if is_personal(account := name.lower().partition("@")[0])]
-    start = locate((session.folder or "")[:_LONGEST_PATH])
+    start = locate(session.folder[:_LONGEST_PATH] if session.folder and _is_absolute(session.folder) else "")
     folders = _repository_folders(start, session.branch)
     # Claude Code writes an empty branch, or HEAD, outside a repository.
     in_repository = session.branch not in ("", "HEAD")
     own = pseudonyms.of("folder", folders[-1][1]) if folders else None
-    remote_key, parent_keys = None, None
+    name, remote_key, parent_keys = "", None, None
     if remote := _remote_parts((session.remote or "")[:_LONGEST_PATH]):
         name, in_repository = remote[-1], True
         # A fork under the person's own account is the project of that name.
@@ -73,7 +73,7 @@ def find_project(session: Session, names: Sequence[str], pseudonyms: Pseudonyms)
     elif session.folder_hash and not session.folder:
         key = pseudonyms.of("folder", session.folder_hash)
         return Project(f"folder#{key[:6]}", key, parent_keys=[key])
-    else:
+    if not name:
         return Project()
     name_key = pseudonyms.of("project", name)
     shown = _without_accounts(name, accounts)
@@ -82,7 +82,7 @@ def find_project(session: Session, names: Sequence[str], pseudonyms: Pseudonyms)
 
 
 def _is_absolute(path: str) -> bool:
-    return path.startswith(("/", "\\")) or path[1:2] == ":"
+    return path.startswith(("/", "\\", "~", "file:")) or path[1:2] == ":"
 
 
 def _remote_parts(remote: str) -> list[str]:
@@ -125,7 +125,9 @@ def _repository_folders(start: Located, branch: str | None) -> list[tuple[str, s
             # ~/worktrees/shop/fix, but ~/.codex/worktrees/1a2b/shop
             skipped = len(rest) > 1 and names[index - 1] == ".codex"
             return [(_without_branch(rest[skipped], branch), _hash(start, parts[: index + 2 + skipped]))]
-        if folders and _INNER.fullmatch(name) and not folders[-1][0].startswith("."):
+        # `acme/src/billing-api` is more often a company's repositories than one repository's code.
+        is_inner = _INNER.fullmatch(name) and not (name == "src" and rest and "-" in rest[0])
+        if folders and is_inner and not folders[-1][0].startswith("."):
             break
         folders.append((_without_branch(name.removesuffix(".git"), branch), _hash(start, parts[: index + 1])))
     return folders

@@ -17,7 +17,7 @@ _GENERIC = frozenset(
     testuser demo ubuntu debian centos fedora alpine arch kali rocky linux pi ec2-user azureuser opc core
     bitnami cloud-user cloudshell-user ssm-user sagemaker-user vagrant docker container containeruser
     containeradministrator nonroot app appuser node python vscode code coder codespace codespaces devcontainer
-    gitpod jovyan jupyter rstudio dev devuser developer workspace sandbox daytona agent claude codex gemini
+    gitpod jovyan jupyter rstudio dev developer workspace sandbox daytona agent claude codex gemini
     copilot opencode openhands runner runneradmin ci build builder buildkite-agent circleci jenkins travis
     gitlab-runner github git deploy deployer worker service www www-data postgres airflow linuxbrew system
     staff wheel daemon bot

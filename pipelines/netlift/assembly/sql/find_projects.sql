@@ -14,7 +14,9 @@ with places as (
     from stored_fragments
     where name_key is not null
     -- A sub-agent or a later part may have run elsewhere.
-    qualify row_number() over (partition by session_id order by has_remote desc, began_at asc, fragment_id asc) = 1
+    qualify row_number() over (
+        partition by session_id order by has_remote desc, began_at asc, fragment_id asc
+    ) = 1
 ),
 
 parents as (
@@ -41,13 +43,13 @@ nested as (
 -- The folders and names of repositories' roots. A folder such as /app, which held several, says nothing.
 roots as (
     select
-        root_key,
-        arg_min(name_key, (not has_remote, began_at, name_key)) as name_key,
-        min(remote_key) filter (root_key = folder_key) as remote_key,
-        bool_or(has_remote) as has_remote
+        offered.root_key,
+        arg_min(offered.name_key, (not offered.has_remote, offered.began_at, offered.name_key)) as name_key,
+        min(offered.remote_key) filter (offered.root_key = offered.folder_key) as remote_key,
+        bool_or(offered.has_remote) as has_remote
     from offered
-    where session_id not in (from nested)
-    group by root_key
+    anti join nested on offered.session_id = nested.session_id
+    group by offered.root_key
     having count(distinct offered.name_key) filter (offered.has_remote) <= 1
 ),
 
@@ -112,8 +114,9 @@ spellings as (
 
 select
     identified.session_id,
-    spellings.project
-    || if(identified.remote_key != first_remotes.remote_key, '#' || left(identified.remote_key, 6), '') as project
+    spellings.project || if(
+        identified.remote_key != first_remotes.remote_key, '#' || left(identified.remote_key, 6), ''
+    ) as project
 from identified
 inner join spellings on identified.name_key = spellings.name_key
 inner join first_remotes on identified.name_key = first_remotes.name_key;

@@ -34,10 +34,12 @@ class _File(msgspec.Struct, frozen=True):
 
     @classmethod
     def of(cls, file: LogFile) -> Self:
-        path = os.fsencode(file.path) if isinstance(file.path, Path) else file.path
+        place = os.fsencode(file.path) if isinstance(file.path, Path) else file.path
         # msgspec cannot tell two kinds of dataclass apart in one field.
-        place = (None, path) if isinstance(path, Transcript) else (path, None)
-        return cls(*place, file.size, file.modified_ns, msgspec.structs.replace(file.source, path=""))
+        path, transcript = (None, place) if isinstance(place, Transcript) else (place, None)
+        return cls(
+            path, transcript, file.size, file.modified_ns, msgspec.structs.replace(file.source, path="")
+        )
 
     def restore(self) -> LogFile:
         path = Path(os.fsdecode(self.path)) if isinstance(self.path, bytes) else self.path or self.transcript
