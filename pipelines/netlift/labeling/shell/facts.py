@@ -98,7 +98,7 @@ def describe(command: str) -> Facts:
         edits=bool(edited),
         checks="\n".join(sorted({kind for kind, _ in checks})),
         hides_check=any(masking for _, masking in checks),
-        deliveries="\n".join([kind for program, _, _ in steps if (kind := delivery_of(program))]),
+        deliveries="\n".join([made for program, _, _ in steps if (made := delivery_of(program))]),
     )
 
 
