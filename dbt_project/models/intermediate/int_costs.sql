@@ -74,8 +74,9 @@ priced as (
         coalesce(own.cache_read_price, listed.cache_read_price, if(listed.model is null, null, per_input))
             as per_cache_read,
         coalesce(own.cache_write_price, listed.cache_write_price, per_input) as per_cache_write_5m,
-        coalesce(own.cache_write_1h_price, own.cache_write_price, listed.cache_write_1h_price, per_cache_write_5m)
-            as per_cache_write_1h
+        coalesce(
+            own.cache_write_1h_price, own.cache_write_price, listed.cache_write_1h_price, per_cache_write_5m
+        ) as per_cache_write_1h
     from placed
     left join own_prices as own on placed.model = own.model
     left join list_prices as listed

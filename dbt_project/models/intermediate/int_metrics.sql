@@ -59,7 +59,7 @@ measured as (
         ) }} as long_session_stability,
         {{ measure('signal_balance', given='has_feedback or has_errors') }} as net_effect,
         {{ measure('cost_usd', given='cost_is_partial is not true') }} as cost_usd,
-        {{ measure('total_tokens', given='total_tokens >= 0 and lacks_thread is not true') }} as total_tokens,
+        {{ measure('total_tokens', given='total_tokens >= 0 and lacks_tokens is not true') }} as total_tokens,
         {{ measure('duration_seconds', given='duration_seconds >= 0') }} as duration_seconds
     from facts
 ),

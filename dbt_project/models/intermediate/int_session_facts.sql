@@ -116,7 +116,7 @@ select
     sessions.pre_extracted,
     sessions.cost_usd,
     sessions.cost_is_partial,
-    sessions.lacks_thread,
+    sessions.lacks_tokens,
     sessions.duration_seconds,
     list_sum([
         sessions.input_tokens, sessions.output_tokens, sessions.cache_read_tokens, sessions.cache_write_tokens

@@ -63,10 +63,11 @@ select
     sessions.task_kind,
     sessions.features,
     sessions.tools,
-    case when isfinite(sessions.cost_usd) and sessions.cost_usd >= 0 then sessions.cost_usd end as declared_cost,
+    if(isfinite(sessions.cost_usd) and sessions.cost_usd >= 0, sessions.cost_usd, null) as declared_cost,
     coalesce(declared_cost, costs.token_cost) as cost_usd,
-    missing_threads.session_id is not null as lacks_thread,
-    lacks_thread and declared_cost is null and costs.token_cost is not null as cost_is_partial,
+    missing_threads.session_id is not null
+    or (activity.input_tokens is null) != (activity.output_tokens is null) as lacks_tokens,
+    lacks_tokens and declared_cost is null and costs.token_cost is not null as cost_is_partial,
     sessions.harness_version,
     sessions.unknown_records / greatest(sessions.unknown_records + coalesce(activity.last_seq, 0), 1)
         as unknown_record_share,

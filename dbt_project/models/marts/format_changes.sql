@@ -55,7 +55,8 @@ observed as (
         outcomes.unknown_share >= 0.25 as unknown_outcomes,
         versioned.shell_calls = 0 as no_commands,
         case
-            when versioned.shows_feedback and versioned.harness_version is not null then versioned.has_no_request
+            when versioned.shows_feedback and versioned.harness_version is not null
+                then versioned.has_no_request
         end as no_prompts
     from versioned
     left join outcomes on versioned.session_id = outcomes.session_id
@@ -90,7 +91,8 @@ running as (
     window by_age as (
         partition by harness, symptom, is_scripted
         order by
-            list_transform(regexp_extract_all(harness_version, '\d{1,9}'), lambda part: part::int) asc nulls first,
+            list_transform(regexp_extract_all(harness_version, '\d{1,9}'), lambda part: part::int)
+            asc nulls first,
             harness_version asc, unversioned_week asc nulls first
         rows unbounded preceding
     )
@@ -127,7 +129,10 @@ inner join checks on compared.symptom = checks.symptom
 where
     compared.affected >= 3
     and compared.share - compared.earlier_share >= checks.min_jump
-    and (compared.symptom = 'unknown_records' or compared.share - compared.earlier_share >= 3 * sqrt(compared.variance))
+    and (
+        compared.symptom = 'unknown_records'
+        or compared.share - compared.earlier_share >= 3 * sqrt(compared.variance)
+    )
 qualify row_number() over (
     partition by compared.harness, compared.harness_version, compared.unversioned_week, compared.symptom
     order by compared.is_scripted, compared.earlier_share

@@ -35,4 +35,5 @@ select
 from compared
 where
     least_mean > 1.05 * mean_of_whole
-    and share - others_share > greatest(0.05, 2.5 * sqrt(pooled * (1 - pooled) * (1 / sessions + 1 / other_sessions)))
+    and share - others_share > 0.05
+    and share - others_share > 2.5 * sqrt(pooled * (1 - pooled) * (1 / sessions + 1 / other_sessions))

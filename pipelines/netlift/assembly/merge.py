@@ -35,6 +35,8 @@ _COLUMNS = {
     "fragment_columns": [name for name in FRAGMENTS if name != "session_id"],
     "event_columns": [name for name in EVENTS if name != "session_id"],
     "content_columns": [name for name in EVENTS if name not in _MERGE_COLUMNS],
+    # Another file can change an event's thread and author.
+    "settled_columns": [name for name in EVENTS if name not in {*_MERGE_COLUMNS, "thread", "author"}],
 }
 
 

@@ -102,12 +102,12 @@ class Batch:
                 row[name] = _encoder.encode(value).decode()
         # Hashed before the pseudonym is made, so that tie-breaks do not depend on the secret key.
         user = session.user_id or account
-        place = session.folder, session.folder_hash, session.remote, session.branch
-        digest = hashlib.sha256(_encoder.encode((row, user, place, known, self._salt)) + events).digest()
+        where = session.folder, session.folder_hash, session.remote, session.branch
+        digest = hashlib.sha256(_encoder.encode((row, user, where, known, self._salt)) + events).digest()
         row["fragment_id"] = int.from_bytes(digest[:8], signed=True)
         row["user_key"] = user and self._redactor.pseudonyms.of("user", user)
         row["user_is_inferred"] = not session.user_id
-        if any(place) and not session.project:
+        if any(where) and not session.project:
             own = [name for name in (account, session.user_name, session.user_id) if name]
             row |= asdict(find_project(session, own, self._redactor.pseudonyms))
         self._mentions.add(row["session_id"], known)

@@ -35,7 +35,7 @@ def describe_changes(snapshot: duckdb.DuckDBPyConnection) -> list[str]:
 def describe_partial_costs(snapshot: duckdb.DuckDBPyConnection) -> list[str]:
     rows = snapshot.execute("select model, share, others_share from partial_costs order by model").fetchall()
     return [
-        f"The cost of {model} is withheld from comparisons: {share:.0%} of its sessions lack a sub-agent's "
-        f"log, against {others:.0%} of the others', and the rest are its cheaper ones."
+        f"The cost of {model} is withheld from comparisons: {share:.0%} of its sessions lack some tokens, "
+        f"such as a sub-agent's, against {others:.0%} of the others'. The rest are its cheaper ones."
         for model, share, others in rows
     ]

@@ -29,7 +29,8 @@ select
     copies.ordinal,
     row_number() over in_order as seq,
     coalesce(
-        copies.turn, greatest(1, count(*) filter (copies.author = 'human' and copies.thread = 'main') over in_order)
+        copies.turn,
+        greatest(1, count(*) filter (copies.author = 'human' and copies.thread = 'main') over in_order)
     ) as counted_turn
 from copies
 anti join superseded
@@ -53,7 +54,7 @@ having not bool_or(thread = 'main');
 
 create or replace table landed.events as
 select
-    {% for column in content_columns if column not in ('thread', 'author') %}
+    {% for column in settled_columns %}
         events.{{ column }},
     {% endfor %}
     events.session_id,

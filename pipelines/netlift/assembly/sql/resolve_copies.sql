@@ -38,7 +38,7 @@ group by session_id
 having count(*) > 1;
 
 create or replace temp table linked_copies as
-select * from stored_copies
+select * from stored_copies  -- noqa: AM04
 where
     (replay_key is not null or span is not null or outer_span is not null)
     and session_id in (from split_sessions);
@@ -52,14 +52,16 @@ select
 from linked_copies
 where replay_key is not null
 group by session_id, replay_key, thread
-qualify row_number() over (partition by session_id, replay_key order by thread != 'main', min(rank), thread) > 1;
+qualify row_number() over (
+    partition by session_id, replay_key order by thread != 'main', min(rank), thread
+) > 1;
 
 -- The span of a tool or a model that lies around another file's spans.
 create or replace temp table enclosures as
 with inner_spans as (
     select
         session_id,
-        unnest(inner_spans, recursive := true)
+        unnest(inner_spans) as inner_span
     from changed_fragments
 )
 
@@ -70,9 +72,12 @@ select
     bool_or(around.kind = 'call') as is_tool,
     bool_or(nested.has_tokens) as has_tokens
 from linked_copies as nested
-left join inner_spans on nested.session_id = inner_spans.session_id and nested.outer_span = inner_spans.span
+left join inner_spans
+    on nested.session_id = inner_spans.session_id and nested.outer_span = inner_spans.inner_span['span']
 inner join linked_copies as around
-    on nested.session_id = around.session_id and coalesce(inner_spans.within, nested.outer_span) = around.span
+    on
+        nested.session_id = around.session_id
+        and coalesce(inner_spans.inner_span['within'], nested.outer_span) = around.span
 group by nested.session_id, nested.outer_span, around.span
 qualify row_number() over (partition by nested.session_id, nested.outer_span order by around.span) = 1;
 
@@ -124,4 +129,6 @@ anti join replayed_threads
         and stored.thread = replayed_threads.thread
 -- A model's span around another repeats its tokens.
 anti join enclosures as models
-    on stored.session_id = models.session_id and stored.span = models.span and models.has_tokens and not models.is_tool;
+    on
+        stored.session_id = models.session_id and stored.span = models.span
+        and models.has_tokens and not models.is_tool;

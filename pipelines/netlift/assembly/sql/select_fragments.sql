@@ -25,15 +25,23 @@ takeovers as (
     inner join origins on successors.takes_over = origins.root and successors.session_id != origins.session_id
     qualify row_number() over (
         partition by successors.session_id
-        order by origins.last_event_at > successors.last_event_at asc, origins.last_event_at desc, origins.session_id asc
+        order by
+            origins.last_event_at > successors.last_event_at asc, origins.last_event_at desc,
+            origins.session_id asc
     ) = 1
+),
+
+claims as (
+    from absorptions
+    union all
+    from takeovers
 ),
 
 links as (
     select
         absorbed as session_id,
         min(session_id) as owner
-    from (from absorptions union all from takeovers)
+    from claims
     group by absorbed
 ),
 

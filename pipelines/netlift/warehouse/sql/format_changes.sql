@@ -12,8 +12,9 @@ select
 from format_changes as changes
 inner join format_checks as checks on changes.symptom = checks.symptom
 window by_version as (partition by changes.harness, changes.harness_version, changes.week)
-qualify row_number() over (
-    partition by changes.harness, changes.harness_version, changes.week
-    order by changes.share - changes.earlier_share desc, changes.symptom asc
-) = 1
+qualify
+    row_number() over (
+        partition by changes.harness, changes.harness_version, changes.week
+        order by changes.share - changes.earlier_share desc, changes.symptom asc
+    ) = 1
 order by changes.sessions desc, changes.harness asc, changes.harness_version asc, changes.week asc

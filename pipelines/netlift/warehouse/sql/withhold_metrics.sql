@@ -30,7 +30,8 @@ withheld as (
     from sessions
     inner join falsified
         on
-            falsified.harness = if(sessions.source_format = 'atif', sessions.components ->> 'harness', sessions.source_format)
+            falsified.harness
+            = if(sessions.source_format = 'atif', sessions.components ->> 'harness', sessions.source_format)
             and sessions.harness_version is not distinct from falsified.harness_version
             and if(sessions.harness_version is null, sessions.week, null) is not distinct from falsified.week
     union distinct
