@@ -65,8 +65,7 @@ select
     sessions.tools,
     if(isfinite(sessions.cost_usd) and sessions.cost_usd >= 0, sessions.cost_usd, null) as declared_cost,
     coalesce(declared_cost, costs.token_cost) as cost_usd,
-    missing_threads.session_id is not null
-    or (activity.input_tokens is null) != (activity.output_tokens is null) as lacks_tokens,
+    missing_threads.session_id is not null as lacks_tokens,
     lacks_tokens and declared_cost is null and costs.token_cost is not null as cost_is_partial,
     sessions.harness_version,
     sessions.unknown_records / greatest(sessions.unknown_records + coalesce(activity.last_seq, 0), 1)

@@ -3,7 +3,9 @@
 create or replace temp table timed_fragments as
 select
     session_id,
-    {{ fragment_columns | join(', ') }},
+    {% for column in fragment_columns %}
+        {{ column }},
+    {% endfor %}
     coalesce(last_event_at >= getvariable('cutoff'), false) as continues,
     coalesce(greatest(started_at, updated_at, last_event_at) >= getvariable('cutoff'), false) as is_late,
     -- With no earlier copy, a late `updated_at` may be just the time of an export.
