@@ -129,3 +129,12 @@ def test_a_coloured_key_at_a_cut_leaves_no_part(workspace):
     text = landed_text(workspace, claude_code("s", "/root/shop", *calls))["s"]
     assert "\x1b" not in text
     assert not any(KEY[start : start + 6] in text for start in range(len(KEY) - 6))
+
+
+def test_the_name_of_a_folder_of_logs_keeps_no_part_of_the_account(workspace):
+    log = claude_code("s", "/Users/jo.van.dam/shop/.worktrees/jo.van.dam/fix")
+    write_log(workspace.inbox / "-Users-jo-van-dam-shop--worktrees-jo-van-dam-fix/s.jsonl", *log)
+    perform(workspace, ["land"])
+    assert (
+        table(workspace, "files")["file"].item().endswith("/-Users-[USER]-shop--worktrees-[USER]-fix/s.jsonl")
+    )

@@ -15,11 +15,13 @@ from netlift.config.sources import Source
 from netlift.lake import Lake, Part
 from netlift.lake.tables import FRAGMENTS, HOLDINGS, REJECTS
 from netlift.landing.agent_folders import SQLITE
+from netlift.landing.attribution import find_account
 from netlift.landing.batch import Batch, with_event_totals
 from netlift.landing.discovery import LogFile
 from netlift.landing.file_reader import FileReader
 from netlift.landing.ledger import LEDGER, read_files
 from netlift.privacy.consent import Refusals
+from netlift.privacy.people import without_flattened
 from netlift.privacy.redaction import Redactor
 from netlift.records import Session
 
@@ -79,7 +81,9 @@ def land_shard(
         before = earlier.get(key)
         suffix = (suffixes or {}).get(key) or (before and before["name_suffix"]) or ""
         reader = FileReader(file, require_consent=landing.require_consent, name_suffix=suffix)
+        user = None
         for session in reader.sessions():
+            user = user or find_account(session)
             writer.add(session, file.source.name, key)
         writer.refused |= reader.refused
         rejects += [(key, landing.run_id, reject.line, reject.reason) for reject in reader.account.rejects]
@@ -91,7 +95,7 @@ def land_shard(
         )
         rows.append(
             (
-                _describe(landing, file, reader)
+                _describe(landing, file, reader, user)
                 | {"file_key": key, "fingerprint": fingerprint, "name_suffix": suffix},
                 continues,
             )
@@ -115,7 +119,7 @@ def land_shard(
     return parts
 
 
-def _describe(landing: Landing, file: LogFile, reader: FileReader) -> dict[str, Any]:
+def _describe(landing: Landing, file: LogFile, reader: FileReader, user: str | None) -> dict[str, Any]:
     account = reader.account
     name = f"{file.source.namespace}/{reader.name.stem}"
     return {
@@ -126,7 +130,7 @@ def _describe(landing: Landing, file: LogFile, reader: FileReader) -> dict[str, 
         "recipe": landing.recipe(file.source),
         "read_again_at": reader.read_again_at,
         "source": file.source.name,
-        "file": str(file.path).encode(errors="replace").decode(),
+        "file": without_flattened(user, str(file.path).encode(errors="replace").decode()),
         "source_format": account.source_format,
         "status": reader.status,
         "records": account.records,

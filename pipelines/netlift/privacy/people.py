@@ -164,6 +164,14 @@ def is_named_after(known: Known, words: Set[str]) -> bool:
     return not parts.isdisjoint(words) and all(map(_is_word, parts - words))
 
 
+def without_flattened(account: str | None, path: str) -> str:
+    """Claude Code names a folder of logs after a whole path, with a hyphen for every sign in it."""
+    if not account:
+        return path
+    flat = re.compile(rf"(?i)(?<=-){re.sub(r'[^a-z0-9]', '-', account)}(?=-|$)")
+    return re.sub(r"-(?:Users|home)-[^/]*", lambda found: flat.sub(USER, found[0]), path)
+
+
 def replace_known(known: frozenset[Known], text: str) -> str:
     if not any(map(text.lower().__contains__, _stems(known))):
         return text
