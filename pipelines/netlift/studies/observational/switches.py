@@ -72,6 +72,12 @@ def find_switches(keys: Keys) -> History:
     return History(True, tuple(sorted(found, key=lambda each: each.switch.window())), people)
 
 
+def are_in_turn(keys: Keys) -> bool:
+    """Whether either of two levels followed the other. Every session must have a date."""
+    daily = _counts(keys.level, keys.cross("day"))[np.unique(keys.level)]
+    return len(daily) == 2 and bool(_cut(*daily) or _cut(*daily[::-1]))
+
+
 def _counts(level: Ints, group: Ints) -> Floats:
     table = np.zeros((level.max() + 1, group.max() + 1))
     cell, first = number(level, group)
