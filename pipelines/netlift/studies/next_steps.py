@@ -17,7 +17,9 @@ from netlift.studies.study import Study
 _SMALLEST_GAP = 0.02
 
 
-def next_steps(study: Study, component: str, leaderboard: pl.DataFrame, pairs: pl.DataFrame) -> dict[str, str]:
+def next_steps(
+    study: Study, component: str, leaderboard: pl.DataFrame, pairs: pl.DataFrame
+) -> dict[str, str]:
     """For each level with no overall score, and for the first if its lead could be chance."""
     rows = leaderboard.filter(metric=OVERALL).sort("rank", "level", nulls_last=True)
     large = rows.filter(pl.col("n_units") >= MIN_UNITS)["level"].to_list()
@@ -34,10 +36,14 @@ def next_steps(study: Study, component: str, leaderboard: pl.DataFrame, pairs: p
                 steps[level] = step
     if len(ranked) > 1:
         first, second = ranked["level"][:2]
-        for gap, se in pairs.filter(metric=OVERALL, level=first, other=second).select("net_improvement", "se").rows():
+        for gap, se in (
+            pairs.filter(metric=OVERALL, level=first, other=second).select("net_improvement", "se").rows()
+        ):
             if se:
                 sizes = {first: units[first], second: units[second]}
-                steps[first] = why_waiting_fails(study) or _close_call(sizes, unit, gap, se, study.question.alpha)
+                steps[first] = why_waiting_fails(study) or _close_call(
+                    sizes, unit, gap, se, study.question.alpha
+                )
     return steps
 
 
@@ -46,7 +52,9 @@ def why_waiting_fails(study: Study) -> str | None:
     if study.design == BEFORE_AFTER:
         return f"More sessions cannot tell a small jump from drift. {ONLY_AN_EXPERIMENT}"
     if (study.comparison or "").startswith("between"):
-        return f"More sessions will help little while nobody tries both on the same work. {ONLY_AN_EXPERIMENT}"
+        return (
+            f"More sessions will help little while nobody tries both on the same work. {ONLY_AN_EXPERIMENT}"
+        )
     return None
 
 
@@ -66,7 +74,11 @@ def _close_call(sizes: dict[str, int], unit: str, gap: float, se: float, alpha: 
 def _more_clusters(study: Study, level: str) -> str | None:
     cluster = pl.col("cluster").fill_null(-1 - pl.col("position").cast(pl.Int64))
     lacking = MIN_CLUSTERS - study.frame.filter(level=level).select(cluster.n_unique()).item()
-    return f"{level} needs sessions of {_more(lacking, study.clustered_by)} to be ranked." if lacking > 0 else None
+    return (
+        f"{level} needs sessions of {_more(lacking, study.clustered_by)} to be ranked."
+        if lacking > 0
+        else None
+    )
 
 
 def _more(number: int, noun: str) -> str:

@@ -160,12 +160,13 @@ class _Analysis:
             decision, reason = "ship", f"{plan.candidate} {claim} {plan.baseline}: {found}."
             reason += f" Guardrails passed: {passed}." if passed else ""
         else:
-            days = self._days(max(each.growth() for each in unmet))
+            growth = math.inf if self._trial.dead_end else max(each.growth() for each in unmet)
+            days = self._days(growth)
             verdict, decision = replace(verdict, days_remaining=days), "hold"
             size = amount(detectable, self._is_rate[plan.metric], signed=False)
             reason = (
                 f"Against {plan.baseline}, {plan.candidate}'s {found}. {' '.join(n.unmet for n in unmet)} "
-                f"The smallest effect that this much data can detect is about {size}. {self._wait_text(days)}"
+                f"The smallest effect that this much data can detect is about {size}. {self._wait_text(growth)}"
             )
         if excused := [g.metric for g in guardrails if g.status == "skipped" and g.effect is not None]:
             reason += f" Skipped, as {plan.candidate} checks more of its work: {', '.join(excused)}."
@@ -200,6 +201,8 @@ class _Analysis:
         ]
         if conditions[0].is_met and (backing := required_backing(self._trial)):
             conditions.append(_Condition(backing.gap, plan.alpha, backing.threshold, backing.unmet))
+        if self._trial.veto:
+            conditions.append(_Condition(None, alpha, 0, self._trial.veto))
         if lost := self._missing_outcomes():
             unmet = (
                 f"{plan.candidate}'s share of sessions with a recorded outcome is "
@@ -253,11 +256,18 @@ class _Analysis:
         units = self._trial.n_baseline + self._trial.n_candidate
         return math.ceil((growth - 1) * units / self._trial.units_a_day)
 
-    def _wait_text(self, days: int | None) -> str:
-        if days is not None:
-            return f"If the estimates stay as they are, about {count(days, 'more day')} should settle it."
-        if not self._trial.units_a_day:
-            return f"No new {self._trial.unit} has entered in the last week, so waiting will not settle it."
+    def _wait_text(self, growth: float) -> str:
+        trial, plan = self._trial, self._plan
+        if trial.dead_end:
+            return trial.dead_end
+        needed = ""
+        if not math.isinf(growth):
+            old, new = (math.ceil((growth - 1) * n) for n in (trial.n_baseline, trial.n_candidate))
+            needed = f" It takes about {count(old, f'more {trial.unit}')} on {plan.baseline} and {new:,} on {plan.candidate}."
+        if (days := self._days(growth)) is not None:
+            return f"If the estimates stay as they are, about {count(days, 'more day')} should settle it.{needed}"
+        if not trial.units_a_day:
+            return f"No new {trial.unit} has entered in the last week, so waiting will not settle it.{needed}"
         return "There is no telling yet how many days remain."
 
     def _interval_text(self, metric: str, effect: float | None, low: float | None, high: float | None) -> str:

@@ -11,11 +11,16 @@ import polars as pl
 from netlift.config.estimation import Estimation
 from netlift.config.monitoring import Experiment
 from netlift.inference import OVERALL, Comparison
+from netlift.inference.question import MIN_UNITS
 from netlift.inference.sequential import Gap
 from netlift.monitoring.number_format import count
 from netlift.monitoring.verdicts.sample_ratio import check_ratio
 from netlift.studies.components import MODEL, column_of
 from netlift.studies.metric_weights import choose_weights
+from netlift.studies.next_steps import why_waiting_fails
+from netlift.studies.observational.design import UNRANDOMIZED
+from netlift.studies.observational.obstacles import find_obstacle
+from netlift.studies.observational.self_checks import leader_veto, run_self_checks
 from netlift.studies.randomized import enrol
 from netlift.studies.study import Study, estimate_study, plan_study
 from netlift.warehouse.analysis import Metric, Window
@@ -49,6 +54,9 @@ class Trial:
     # Why no effect can be trusted.
     invalid_reason: str | None = None
     notes: tuple[str, ...] = ()
+    # Why the candidate may not ship whatever its bounds, and why more sessions would not help.
+    veto: str | None = None
+    dead_end: str | None = None
 
     def gap(self, metric: str) -> Gap | None:
         """None if the two arms cannot be compared on it."""
@@ -121,6 +129,8 @@ def run_trial(window: Window, plan: Experiment, settings: Estimation, absent: pl
     # Bounds that hold at every look need evidence that only accumulates, so nothing decays.
     rules = msgspec.structs.replace(settings, baseline="uniform", permutations=0, half_life_days=None)
     study = plan_study(window, population, component, ALL, scoring, rules)
+    if study.comparison:
+        notes.append(f"They are compared {study.comparison}.")
     horizon = datetime.combine(window.as_of + timedelta(1), time())
     frame = study.frame
     if population == "benchmark":
@@ -148,10 +158,41 @@ def run_trial(window: Window, plan: Experiment, settings: Estimation, absent: pl
         invalid_reason=invalid_reason,
         notes=(*notes, *study.notes, *(comparison.notes if comparison else ())),
     )
+    if study.design in UNRANDOMIZED:
+        return _checked(trial, replace(study, frame=frame.filter("is_done")), no_overlap)
     overlaps = is_planned or (own.group_by("block").agg(pl.n_unique("level"))["level"] > 1).any()
     if invalid_reason or overlaps or trial.gap(plan.metric):
         return trial
     return replace(trial, invalid_reason=no_overlap)
+
+
+def _checked(trial: Trial, study: Study, no_overlap: str) -> Trial:
+    """An observational trial, with the leaderboard's self-checks and its reasons for having no estimate."""
+    plan, component = trial.plan, trial.plan.component or MODEL
+    if (gap := trial.gap(plan.metric)) is None:
+        if trial.gap(OVERALL):
+            return trial
+        if obstacle := find_obstacle(study.frame, component, plan.candidate, [plan.baseline]):
+            return replace(trial, invalid_reason=f"No overlap: {obstacle}")
+        statuses = trial.comparison.effects.filter(level=plan.candidate)["status"] if trial.comparison else ()
+        is_apart = "no_overlap" in statuses and trial.measured(plan.metric) >= MIN_UNITS
+        return replace(trial, invalid_reason=no_overlap) if is_apart else trial
+    trial = replace(trial, dead_end=why_waiting_fails(study))
+    if (low := gap.low(plan.alpha)) <= plan.margin:
+        if plan.candidate in study.missed_work:
+            return replace(
+                trial, dead_end="It cannot ship until it has been tried on the work that it missed."
+            )
+        return trial
+    weights = {column: weight for column, weight in study.question.overall.items() if weight}
+    if plan.metric != OVERALL:
+        weights = {metric.column: metric.direction for metric in trial.metrics if metric.name == plan.metric}
+    lead = pl.DataFrame(
+        {"level": plan.candidate, "other": plan.baseline, "effect": gap.effect, "ci_low": low}
+    )
+    return replace(
+        trial, veto=leader_veto(plan.candidate, study.missed_work, run_self_checks(study, weights, lead))
+    )
 
 
 def _estimate(study: Study, finished: pl.DataFrame, plan: Experiment) -> Comparison | None:

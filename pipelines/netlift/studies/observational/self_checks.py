@@ -31,7 +31,7 @@ _LEAST_LEFT = 0.5
 class Check:
     """A row of `self_checks`."""
 
-    check: Literal["placebo", "leave_out"]
+    kind: Literal["placebo", "leave_out"]
     split_by: str
     level: str
     n: int
@@ -61,7 +61,7 @@ def leader_veto(level: str, missed_work: Mapping[str, str], checks: list[Check])
     if level in missed_work:
         return f"{level} is ahead on the shared work only. It has yet to be tried on: {missed_work[level]}."
     for check in checks:
-        if check.status == "failed" and check.check == "leave_out":
+        if check.status == "failed" and check.kind == "leave_out":
             return f"The lead of {level} rests on one {check.split_by}: without that one it is gone."
         if check.status == "failed":
             return (
@@ -132,8 +132,10 @@ def _leave_outs(study: Study, pairs: pl.DataFrame) -> list[Check]:
     for name, column in _KEYS.items():
         if compared[column].n_unique() < 2:
             continue
-        shares = compared.group_by("level", column).len().with_columns(
-            share=pl.col("len") / pl.sum("len").over("level")
+        shares = (
+            compared.group_by("level", column)
+            .len()
+            .with_columns(share=pl.col("len") / pl.sum("len").over("level"))
         )
         large = (
             shares.drop_nulls(column)
@@ -150,7 +152,10 @@ def _leave_outs(study: Study, pairs: pl.DataFrame) -> list[Check]:
             failed = pl.col("is_clear") & (effect < _LEAST_LEFT * whole) & (pl.col("ci_low") <= 0)
             found = found.join(full, on="other").with_columns(failed=failed)
             for row in found.sort(~pl.col("failed"), whole, "other").head(1).to_dicts():
-                figures = {key: row[key] for key in ("other", "effect", "ci_low", "ci_high", "p_value", "full_effect")}
+                figures = {
+                    key: row[key]
+                    for key in ("other", "effect", "ci_low", "ci_high", "p_value", "full_effect")
+                }
                 check = replace(check, status="failed" if row["failed"] else "passed", **figures)
             checks.append(check)
     return checks
