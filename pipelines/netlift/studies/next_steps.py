@@ -26,14 +26,15 @@ def next_steps(
     ranked = rows.filter(status="ok")
     units = dict(rows.select("level", "n_units").rows())
     unit = "user" if study.frame["assignee"].is_not_null().all() else "session"
-    steps = {}
+    steps: dict[str, str | None] = {}
     for level, status in rows.select("level", "status").rows():
         rivals = ranked["level"].to_list() or [name for name in large if name != level]
         if 0 < units[level] < MIN_UNITS:
             steps[level] = f"{level} needs {_more(MIN_UNITS - units[level], unit)} to be ranked."
         elif units[level] and status in ("no_overlap", "insufficient_data") and study.design in UNRANDOMIZED:
-            if step := find_obstacle(study.frame, component, level, rivals) or _more_clusters(study, level):
-                steps[level] = step
+            steps[level] = find_obstacle(study.frame, component, level, rivals) or _more_clusters(
+                study, level
+            )
     if len(ranked) > 1:
         first, second = ranked["level"][:2]
         for gap, se in (
@@ -44,7 +45,7 @@ def next_steps(
                 steps[first] = why_waiting_fails(study) or _close_call(
                     sizes, unit, gap, se, study.question.alpha
                 )
-    return steps
+    return {level: step for level, step in steps.items() if step}
 
 
 def why_waiting_fails(study: Study) -> str | None:

@@ -166,7 +166,8 @@ class _Analysis:
             size = amount(detectable, self._is_rate[plan.metric], signed=False)
             reason = (
                 f"Against {plan.baseline}, {plan.candidate}'s {found}. {' '.join(n.unmet for n in unmet)} "
-                f"The smallest effect that this much data can detect is about {size}. {self._wait_text(growth)}"
+                f"The smallest effect that this much data can detect is about {size}. "
+                f"{self._wait_text(growth)}"
             )
         if excused := [g.metric for g in guardrails if g.status == "skipped" and g.effect is not None]:
             reason += f" Skipped, as {plan.candidate} checks more of its work: {', '.join(excused)}."
@@ -263,9 +264,11 @@ class _Analysis:
         needed = ""
         if not math.isinf(growth):
             old, new = (math.ceil((growth - 1) * n) for n in (trial.n_baseline, trial.n_candidate))
-            needed = f" It takes about {count(old, f'more {trial.unit}')} on {plan.baseline} and {new:,} on {plan.candidate}."
+            more = count(old, f"more {trial.unit}")
+            needed = f" It takes about {more} on {plan.baseline} and {new:,} on {plan.candidate}."
         if (days := self._days(growth)) is not None:
-            return f"If the estimates stay as they are, about {count(days, 'more day')} should settle it.{needed}"
+            wait = count(days, "more day")
+            return f"If the estimates stay as they are, about {wait} should settle it.{needed}"
         if not trial.units_a_day:
             return f"No new {trial.unit} has entered in the last week, so waiting will not settle it.{needed}"
         return "There is no telling yet how many days remain."

@@ -31,9 +31,10 @@ def find_obstacle(frame: pl.DataFrame, component: str, level: str, others: list[
         )
     if parts("person", "project"):
         mixed = [name for name in ("person", "project") if parts(name)]
+        who = ", ".join(mixed or ["person", "project"]).capitalize()
         same = " or ".join(mixed) or "person in the same project"
         return (
-            f"{', '.join(mixed or ['person', 'project']).capitalize()} and {component} cannot be told apart: {level} and {rivals} hardly "
+            f"{who} and {component} cannot be told apart: {level} and {rivals} hardly "
             f"ever had the same {same}. {ONLY_AN_EXPERIMENT}"
         )
     return None

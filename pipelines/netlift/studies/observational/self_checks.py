@@ -65,8 +65,8 @@ def leader_veto(level: str, missed_work: Mapping[str, str], checks: list[Check])
             return f"The lead of {level} rests on one {check.split_by}: without that one it is gone."
         if check.status == "failed":
             return (
-                f"{level} is ahead, but a self-check failed: split by {check.split_by}, {check.level} differs "
-                "from itself."
+                f"{level} is ahead, but a self-check failed: split by {check.split_by}, {check.level} "
+                "differs from itself."
             )
     return None
 
