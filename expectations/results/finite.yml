@@ -61,7 +61,15 @@ query: |
     (select count(*) from length_breakdown) - (
       select count(*) from length_breakdown
       where typeof(columns(*)) not in ('DOUBLE', 'FLOAT') or isfinite(try_cast(columns(*) as double)) is not false
-    ) as length_breakdown
+    ) as length_breakdown,
+    (select count(*) from kind_effects) - (
+      select count(*) from kind_effects
+      where typeof(columns(*)) not in ('DOUBLE', 'FLOAT') or isfinite(try_cast(columns(*) as double)) is not false
+    ) as kind_effects,
+    (select count(*) from self_checks) - (
+      select count(*) from self_checks
+      where typeof(columns(*)) not in ('DOUBLE', 'FLOAT') or isfinite(try_cast(columns(*) as double)) is not false
+    ) as self_checks
 expectations:
   - description: leaderboard holds no NaN or infinity
     type: expect_column_values_to_be_between
@@ -108,3 +116,9 @@ expectations:
   - description: length_breakdown holds no NaN or infinity
     type: expect_column_values_to_be_between
     kwargs: {column: length_breakdown, max_value: 0}
+  - description: kind_effects holds no NaN or infinity
+    type: expect_column_values_to_be_between
+    kwargs: {column: kind_effects, max_value: 0}
+  - description: self_checks holds no NaN or infinity
+    type: expect_column_values_to_be_between
+    kwargs: {column: self_checks, max_value: 0}

@@ -33,7 +33,7 @@ class World:
 
     It returns one row per `level` and `metric`, with `truth`, `effect`, `se`, `ci_low` and `ci_high`. With
     `p_adjusted`, false wins are counted in each metric whose truths are all 0. With `p_value`, power is
-    compared where the truth is not 0.
+    compared where the truth is not 0. With `wrong_verdict`, those are the false wins.
     """
 
     name: str
@@ -113,6 +113,8 @@ def required_coverage(replications: int) -> float:
 
 def _false_wins(rows: pl.DataFrame) -> float | None:
     """How often any level is called different, in either direction, in the worst metric with no effect."""
+    if "wrong_verdict" in rows.columns:
+        return rows["wrong_verdict"].mean()
     if "p_adjusted" not in rows.columns:
         return None
     null = rows.filter((pl.col("truth") == 0).all().over("metric"))

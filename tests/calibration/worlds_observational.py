@@ -50,7 +50,7 @@ def as_window(frame):
 def board_row(window):
     scoring = choose_weights(window, window.sessions, _SETTINGS.weights)
     study = plan_study(window, "live", "model", ALL, scoring, _SETTINGS)
-    board = estimate_tables(study, "model", 0)["leaderboard"]
+    board = estimate_tables(study, "model", 0, accumulates=True)["leaderboard"]
     return board.filter(level="new", metric=_METRIC.name)
 
 

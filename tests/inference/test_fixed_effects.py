@@ -42,7 +42,7 @@ def test_it_is_least_squares_with_nearly_the_errors_of_cr2(panel, cluster):
 
 
 def test_thick_strata_keep_their_own_gaps_and_count_by_their_share_of_the_work():
-    # The gap is 0 on the easy half, where the levels are split evenly, and 1 on the hard half, where 1 is rare.
+    # The gap is 0 on the easy half, which is split evenly, and 1 on the hard half, where level 1 is rare.
     cells = [("easy", 0, 0, 5000), ("easy", 1, 0, 5000), ("hard", 0, 0, 9000), ("hard", 1, 1, 1000)]
     frame = pl.DataFrame(
         [row[:3] for row in cells for _ in range(row[3])], ["work", "model", "y"], orient="row"

@@ -194,7 +194,17 @@ FAULTS = {
         "update leaderboard set headroom_share = -4": "headroom",
         "update leaderboard set rank = 3": "no worse",
     },
-    "results/rates": {"update leaderboard set rate = 1.2": "raw rate"},
+    "results/rates": {
+        "update leaderboard set rate = 1.2": "raw rate",
+        "update leaderboard set adjusted_rate = -0.004": "adjusted rate",
+    },
+    "results/self_checks": {
+        "insert into self_checks (status, effect) values ('fine', 0)": "a known one",
+        "insert into self_checks (status) values ('passed')": "has an effect",
+        "update leaderboard set metric = 'overall', rank_worst = 1 where level = 'a';"
+        " insert into self_checks (population, component, scope, status, effect)"
+        " values ('live', 'model', 'all', 'failed', 0.2)": "no leader",
+    },
     "results/metric_weights": {"update metric_weights set weight = 0.9": "sum to 1"},
 }
 

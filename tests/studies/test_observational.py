@@ -14,11 +14,12 @@ from netlift.monitoring.verdicts.evaluation import evaluate_experiment
 from netlift.steps.results import compute_results
 from netlift.studies.power import sessions_needed
 from netlift.studies.session_weights import user_cap_weights
+from netlift.warehouse.catalog import published_tables
 from tests.calibration import teams
 from tests.calibration.worlds_observational import as_window, board_row
 from tests.studies.marts import AS_OF, marts, results, row
 
-PLAN = Experiment(baseline="old", candidate="new", guardrails=())
+PLAN = Experiment(baseline="old", candidate="new", guardrails=(), tripwires=())
 CONFIG = Config(estimation=Estimation(permutations=0, method_comparison_sessions=0))
 
 
@@ -29,8 +30,9 @@ def rng(seed=0):
 def answers(frame):
     """The result tables, new's overall row, and the verdict."""
     with marts(frame) as database:
-        database.execute("create table model_aliases (alias varchar, model varchar)")
-        database.execute("create table assigned_units as from assignments limit 0")
+        for name in ("model_aliases", "assigned_units"):
+            columns = ", ".join(f'"{c.name}" {c.data_type}' for c in published_tables()[name].columns)
+            database.execute(f"create table if not exists {name} ({columns})")
         tables = compute_results(database, AS_OF, None, CONFIG)
         return tables, row(tables, "new", "overall"), evaluate_experiment(database, PLAN, AS_OF, CONFIG)
 
@@ -131,11 +133,11 @@ def test_a_model_that_missed_the_hard_work_neither_leads_nor_ships():
 def test_an_adjusted_rate_stays_between_0_and_1():
     place = pl.int_range(pl.len())
     frame = teams.favourites(rng(), groups=2, loyalty=0.9).with_columns(
-        # Only the person who hardly uses new is ever corrected, and only on old.
-        correction=(pl.col("user_key") == "0") & (pl.col("model") == "old") & (place % 2 == 0)
+        # Only the person who hardly uses old is ever corrected, and only on old.
+        correction=(pl.col("user_key") == "1") & (pl.col("model") == "old") & (place % 2 == 0)
     )
     new = row(results(frame), "new", "correction")
-    assert 0 <= new["adjusted_rate"] < 0.02
+    assert (new["adjusted_rate"], new["net_improvement"] > 0) == (0, True)
 
 
 def test_a_lead_that_one_person_makes_is_not_named_and_a_shared_one_is():
@@ -192,6 +194,7 @@ def test_kinds_of_task_are_held_equal_and_each_gets_its_own_estimate():
     )
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("method", ["stratified", "dml"])
 def test_missing_times_people_and_kinds_and_a_few_assigned_sessions_leave_an_estimate(method):
     place = pl.int_range(pl.len())

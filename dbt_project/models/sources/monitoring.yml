@@ -21,7 +21,7 @@ sources:
           - {name: low, data_type: double, description: The anytime-valid lower bound of effect.}
           - {name: high, data_type: double, description: The anytime-valid upper bound of effect.}
           - {name: margin, data_type: double, description: What low must exceed to ship.}
-          - {name: design, data_type: varchar, description: "randomized, or observational."}
+          - {name: design, data_type: varchar, description: "randomized, paired, observational or before_after."}
           - {name: unit, data_type: varchar, description: "What is counted: user or session."}
           - {name: n_baseline, data_type: bigint, description: The baseline's units that have finished their follow-up.}
           - {name: n_candidate, data_type: bigint, description: The same for the candidate.}

@@ -32,7 +32,7 @@ sources:
             description: The raw mean, NULL when n is 0. For overall, lower-is-better rates count as 1 - rate.
           - name: adjusted_rate
             data_type: double
-            description: The level's mean had it served all the sessions. NULL unless status is ok.
+            description: The level's mean had it served all the sessions compared. A rate is kept between 0 and 1. NULL unless status is ok.
           - {name: baseline_rate, data_type: double, description: The same for the baseline.}
           - name: net_improvement
             data_type: double
@@ -58,14 +58,14 @@ sources:
           - {name: rank_worst, data_type: integer, description: "The worst place that its significant wins allow. On overall, 1 names the leader."}
           - {name: baseline, data_type: varchar, description: "uniform, traffic, others, the name of a level, or the names of a pinned set joined by ' + '."}
           - {name: method, data_type: varchar, description: "The estimator, as estimation.method names it. The data dictionary lists the estimators."}
-          - &design {name: design, data_type: varchar, description: "randomized, paired or observational."}
+          - &design {name: design, data_type: varchar, description: "randomized, paired, observational, or before_after where one level followed another."}
           - &status
             name: status
             data_type: varchar
             description: "ok, or why there is no estimate: insufficient_data, no_overlap, no_variance or single_level."
           - name: clustered_by
             data_type: varchar
-            description: "What the errors treat as independent: user, task or session."
+            description: "What the errors treat as independent: user, project, day, task or session."
           - name: effective_n
             data_type: double
             description: How many equally weighted sessions would give adjusted_rate the same precision.
@@ -89,6 +89,15 @@ sources:
           - name: leader_veto
             data_type: varchar
             description: Why a level that beats every other is still not ranked first for certain. Usually NULL.
+          - name: comparison
+            data_type: varchar
+            description: "Without randomisation, who was compared with whom, such as 'within each person and project' or 'between people'."
+          - name: missed_work
+            data_type: varchar
+            description: The kinds of work that the level did next to none of. Its estimate says nothing of them. Usually NULL.
+          - name: next_step
+            data_type: varchar
+            description: "On overall, what it would take to rank the level or to settle its lead: more sessions, or an experiment."
       - name: leaderboard_history
         description: The leaderboard of every date and window that has been run.
         columns: *leaderboard
@@ -420,3 +429,46 @@ sources:
           - *n_users
           - {name: rate, data_type: double, description: Their raw mean.}
           - *note
+      - name: kind_effects
+        description: >
+          overall inside each kind of task, for the scope all, under the leaderboard's design and against the plain
+          average of the levels. The intervals are not adjusted for one another. Empty where users were assigned.
+        columns:
+          - *as_of
+          - *window_days
+          - *population
+          - *component
+          - *scope
+          - {name: task_kind, data_type: varchar, description: "The kind of task, as in sessions."}
+          - *level
+          - {name: n, data_type: bigint, description: The level's sessions of this kind that were compared.}
+          - *n_users
+          - {name: rate, data_type: double, description: Their raw score.}
+          - {name: net_improvement, data_type: double, description: The level against the average. NULL unless status is ok.}
+          - {name: ci_low, data_type: double, description: The lower end of its confidence interval.}
+          - {name: ci_high, data_type: double, description: The upper end of its confidence interval.}
+          - *status
+      - name: self_checks
+        description: >
+          Checks of overall where nobody randomised, one row for each. A failed one keeps a leader from being named.
+          A scope narrower than all is checked only if it could have one.
+        columns:
+          - *as_of
+          - *window_days
+          - *population
+          - *component
+          - *scope
+          - name: kind
+            data_type: varchar
+            description: placebo compares two halves of one level. leave_out repeats the first level's lead without one person or project.
+          - {name: split_by, data_type: varchar, description: "person, project or, for a placebo, date."}
+          - {name: level, data_type: varchar, description: "The level that was split, or the one that is first."}
+          - {name: other, data_type: varchar, description: "For leave_out, the rival: one against which the lead is lost, or else the closest."}
+          - {name: size_rank, data_type: integer, description: "For leave_out, who was left out: 1 is the largest person or project."}
+          - {name: n, data_type: bigint, description: The sessions that the check was given.}
+          - {name: effect, data_type: double, description: "The gap between the halves, or level minus other. NULL if not tested."}
+          - {name: ci_low, data_type: double, description: The lower end of its confidence interval.}
+          - {name: ci_high, data_type: double, description: The upper end of its confidence interval.}
+          - {name: p_value, data_type: double, description: "Two-sided, from the t distribution."}
+          - {name: full_effect, data_type: double, description: "For leave_out, level minus other with nobody left out."}
+          - {name: status, data_type: varchar, description: "passed, failed, or not_tested if what it had could not be compared."}

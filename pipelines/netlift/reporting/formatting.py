@@ -7,11 +7,11 @@ from netlift.reporting.disclosure import MIN_USERS
 from netlift.reporting.leaderboard import Board, Estimate, Report
 
 MISSING = "–"
+_MOST_STEPS = 3
 DESIGNS = {
     "randomized": "Assignment was randomised, so differences can be read as cause and effect.",
     "paired": "Paired: each is compared with the others on the same tasks.",
     "observational": "Not randomised: adjusted for the kind of task, but other differences may remain.",
-    "before_after": "Not randomised: one followed the other, and the interval allows for drift.",
 }
 BASELINES = {
     "uniform": "the average",
@@ -24,7 +24,10 @@ STATUSES = {
         "too little data",
         "an estimate needs 30 sessions, and in a team's logs enough users",
     ),
-    "no_overlap": ("no common tasks", "it shares no kind of task with the others"),
+    "no_overlap": (
+        "no overlap",
+        "it never did like work, for the same people at the same time, as the others",
+    ),
     "no_variance": ("never varied", "the outcome was the same in every session"),
     "single_level": ("no rival", "nothing else has enough data to compare it with"),
 }
@@ -150,7 +153,36 @@ def leader(board: Board) -> Estimate | None:
     return ranked[0] if len(ranked) + board.withheld > 1 and ranked and ranked[0].rank_worst == 1 else None
 
 
+def design_sentence(board: Board) -> str:
+    first = (board.ranked or board.estimates)[0]
+    if not first.comparison:
+        return DESIGNS[first.design]
+    drift = " The interval allows for drift." if first.design == "before_after" else ""
+    return (
+        f"Not randomised: compared {first.comparison}, holding equal {first.adjusted_for}.{drift}"
+        " Other differences may remain."
+    )
+
+
 def headline(board: Board) -> str:
+    """Who leads and, where nobody randomised, who was compared with whom."""
+    ranked, sentences = board.ranked, [_standing(board)]
+    if ranked and ranked[0].comparison:
+        shared = [row.level for row in ranked if row.missed_work]
+        # A veto has said so already.
+        if shared and not (ranked[0].missed_work and ranked[0].leader_veto):
+            sentences.append(f"For {join_names(shared)} this covers the shared work only.")
+        sentences.append(f"Compared {ranked[0].comparison}.")
+    return " ".join(sentences)
+
+
+def next_steps(board: Board) -> list[str]:
+    """What would give an answer: for first place, and then for the largest levels with no rank."""
+    steps = [row.overall.next_step for row in board.levels if row.overall and row.overall.next_step]
+    return steps[:_MOST_STEPS] if len(board.levels) > 1 else []
+
+
+def _standing(board: Board) -> str:
     ranked = board.ranked
     if first := leader(board):
         among = "" if len(ranked) == len(board.levels) else " among those with an estimate"
@@ -192,8 +224,8 @@ def notes(board: Board) -> list[str]:
         lines = [
             f"Overall is the net improvement in points, against {baseline(board)} on the same work.",
             *filter(None, [blend(board)]),
-            DESIGNS[design(board)],
+            design_sentence(board),
         ]
     shown = {level.overall.status for level in board.levels if level.overall}
     lines += [f"{short.capitalize()}: {why}." for status, (short, why) in STATUSES.items() if status in shown]
-    return lines + caveats(board)
+    return lines + caveats(board) + next_steps(board)

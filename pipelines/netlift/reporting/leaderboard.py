@@ -51,6 +51,9 @@ class Estimate:
     adjusted_for: str | None
     method: str | None
     clustered_by: str | None
+    comparison: str | None
+    missed_work: str | None
+    next_step: str | None
 
 
 @dataclass(frozen=True)
@@ -147,7 +150,7 @@ def read_leaderboard(database: duckdb.DuckDBPyConnection, disclosure: Disclosure
     rows: pl.DataFrame = database.sql(load_sql(__package__, "leaderboard", may_show=disclosure.enough())).pl()
     return rows.with_columns(
         pl.col(name).replace({text: disclosure.mask(text) for text in rows[name].drop_nulls().unique()})
-        for name in ("note", "baseline", "leader_veto")
+        for name in ("note", "baseline", "leader_veto", "next_step")
     )
 
 

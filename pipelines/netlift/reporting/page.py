@@ -114,7 +114,7 @@ def _board(board: Board, order: list[str], details: Details) -> dict[str, Any]:
         "isPaired": first.design == "paired",
         "saved": [first.baseline, first.design],
         "verdict": formatting.headline(board),
-        "design": formatting.DESIGNS[first.design],
+        "design": formatting.design_sentence(board),
         "blend": formatting.blend(board),
         "weights": board.weights,
         "caveats": formatting.caveats(board),

@@ -9,6 +9,7 @@ from netlift.reporting.audit import Audit
 from netlift.reporting.formatting import Finding, join_names, plural, points
 from netlift.reporting.leaderboard import RAW_METRICS, Board, Report
 from netlift.reporting.monitoring_findings import read_monitoring_findings
+from netlift.reporting.observational_findings import read_kinds, read_self_checks
 from netlift.sql import load_sql
 from netlift.warehouse.withholding import describe_changes, describe_partial_costs
 
@@ -34,7 +35,10 @@ def read_summary(database: duckdb.DuckDBPyConnection, report: Report, audit: Aud
         *_close_calls(board),
         *_raw_rate_reversal(board),
         *_unranked(board),
-        *([Finding("Design", formatting.DESIGNS[formatting.design(board)])] if board.ranked else []),
+        *([Finding("Design", formatting.design_sentence(board))] if board.ranked else []),
+        *([Finding("What would tell", " ".join(steps))] if (steps := formatting.next_steps(board)) else []),
+        *read_self_checks(database, report, board),
+        *read_kinds(database, report, board),
         *(
             Finding("Caveat", text)
             for text in [*formatting.caveats(board), *_diagnostic_warnings(database, board)]
@@ -148,7 +152,11 @@ def _diagnostic_warnings(database: duckdb.DuckDBPyConnection, board: Board) -> l
 
 
 def _one_line(board: Board) -> str:
-    observed = " Not randomised." if board.ranked and formatting.design(board) == "observational" else ""
+    observed = (
+        " Not randomised."
+        if board.ranked and formatting.design(board) in ("observational", "before_after")
+        else ""
+    )
     return formatting.headline(board) + observed
 
 

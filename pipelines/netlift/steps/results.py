@@ -22,6 +22,8 @@ from netlift.studies.balance import balance, overlap
 from netlift.studies.breakdowns import length_breakdown, stratum_effects
 from netlift.studies.claims import NIGHTS, settle_claims
 from netlift.studies.components import MODEL, MOST_LEVELS, column_of, component_names
+from netlift.studies.conclusions import conclude
+from netlift.studies.kind_effects import kind_effects
 from netlift.studies.leaderboard import estimate_tables
 from netlift.studies.method_comparison import method_comparison
 from netlift.studies.metric_weights import OVERALL_VERSION, choose_weights
@@ -49,7 +51,11 @@ TABLES = (
     "sensitivity",
     "adherence",
     "length_breakdown",
+    "kind_effects",
+    "self_checks",
 )
+# Those that only the scope all fills.
+_WHOLE_TABLES = ("adherence", "length_breakdown", "kind_effects")
 _POPULATIONS = ("live", "benchmark")
 _TYPES = {
     "varchar": pl.String(),
@@ -141,7 +147,7 @@ def compute_piece(window: Window, piece: Piece, settings: Estimation) -> Tables:
             name,
             [
                 table.with_columns(**keys, scope=pl.lit(scope_name))
-                for scope_name in ([ALL.name] if name in ("adherence", "length_breakdown") else piece.scopes)
+                for scope_name in ([ALL.name] if name in _WHOLE_TABLES else piece.scopes)
             ],
         )
         for name, table in found.items()
@@ -186,7 +192,9 @@ def _leaderboard_tables(
     whole = ALL.name in piece.scopes
     described = _diagnostic_tables(window, piece, scope, study, settings)
     sensitivity = diagnostics.sensitivity(tables["leaderboard"])
-    return {**tables, **described, "sensitivity": sensitivity, "adherence": adherence if whole else None}
+    concluded = conclude(study, piece.component, tables["leaderboard"], tables["comparisons"], is_whole=whole)
+    checked = {"sensitivity": sensitivity, "adherence": adherence if whole else None}
+    return {**tables, **concluded, **described, **checked}
 
 
 def _diagnostic_tables(
@@ -202,6 +210,7 @@ def _diagnostic_tables(
         "overlap": overlap(study),
         "signal_coverage": diagnostics.signal_coverage(study),
         "length_breakdown": length_breakdown(study) if whole else None,
+        "kind_effects": kind_effects(study) if whole else None,
         "turn_effects": _turns(window, scope, study, settings) if piece.component == MODEL else None,
     }
 

@@ -73,6 +73,8 @@ def settle_claims(
     leaderboard = _with_rank_range(leaderboard, wins).with_columns(
         leader_veto=pl.when(is_first).then("leader_veto")
     )
+    # A lead that is settled needs no more sessions.
+    leaderboard = leaderboard.with_columns(next_step=pl.when(~is_first).then("next_step"))
     wins = wins.join(leaderboard.drop_nulls("leader_veto"), on=[*_BOARD, "level"], how="anti")
     return _with_rank_range(leaderboard, wins), comparisons
 

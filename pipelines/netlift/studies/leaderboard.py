@@ -81,7 +81,6 @@ def headroom_share(baseline: str) -> pl.Expr:
     """A gain as a share of the room above the baseline, a loss as a share of the room below it."""
     net, good = pl.col("net_improvement"), oriented(baseline, 1 - pl.col(baseline))
     room = pl.when(net > 0).then(1 - good).otherwise(good)
-    # Bridging and covariates can carry an adjusted rate a little beyond 0 or 1.
     return pl.when(room > 1e-12).then((net / room).clip(-1, 1))
 
 
@@ -127,17 +126,22 @@ def _leaderboard(study: Study, comparison: Comparison, names: pl.DataFrame) -> p
     table = oriented_effects(effects, names).with_columns(
         pl.col("rate", "adjusted_rate", "baseline_rate") + pl.col("offset")
     )
+    # Bridging and additive adjustments can carry a rate a little beyond 0 or 1.
+    rates = pl.col("adjusted_rate", "baseline_rate")
+    table = table.with_columns(pl.when("is_rate").then(rates.clip(0, 1)).otherwise(rates))
     question = study.question
     return table.with_columns(
         relative_lift=pl.when(baseline > 1e-12).then(net / baseline),
         headroom_share=pl.when("is_rate").then(headroom_share("baseline_rate")),
         rank=net.round(12).rank("min", descending=True).over("metric"),
-        **dict.fromkeys(("rank_best", "rank_worst", "significant", "leader_veto")),
+        **dict.fromkeys(("rank_best", "rank_worst", "significant")),
         baseline=pl.lit(" + ".join(question.baseline_levels) or question.baseline),
         method=pl.lit(question.method),
         design=pl.lit(study.design),
         clustered_by=pl.lit("session" if comparison.clusters_dropped else study.clustered_by),
         note=note,
+        comparison=pl.lit(study.comparison, pl.String),
+        missed_work=pl.col("level").replace_strict(study.missed_work, default=None, return_dtype=pl.String),
         adjusted_for=pl.lit(", ".join(study.held_equal)),
     ).sort(pl.col("metric") != OVERALL, "metric", "rank", "level", nulls_last=True)
 

@@ -89,7 +89,7 @@ def observational_design(design: Design) -> Design:
     design = replace(
         design,
         frame=frame,
-        clustered_by=clustering.name,
+        clustered_by="day" if timeline else clustering.name,
         held_equal=(*people.held_keys, *["task kind"] * has_kinds, *held, *times),
         strata=("work", "kind"),
         fixed_effects=names,
