@@ -26,7 +26,7 @@ STATUSES = {
     ),
     "no_overlap": (
         "no overlap",
-        "it never did like work, for the same people at the same time, as the others",
+        "it and the others never did like work, for the same people, at the same time",
     ),
     "no_variance": ("never varied", "the outcome was the same in every session"),
     "single_level": ("no rival", "nothing else has enough data to compare it with"),
@@ -157,10 +157,12 @@ def design_sentence(board: Board) -> str:
     first = (board.ranked or board.estimates)[0]
     if not first.comparison:
         return DESIGNS[first.design]
-    drift = " The interval allows for drift." if first.design == "before_after" else ""
+    limit = " The interval allows for drift." if first.design == "before_after" else ""
+    if first.clustered_by in ("day", "session") and "within" in first.comparison:
+        limit += " It holds for these people and projects only."
     return (
-        f"Not randomised: compared {first.comparison}, holding equal {first.adjusted_for}.{drift}"
-        " Other differences may remain."
+        f"Not randomised: compared {first.comparison}.{limit}"
+        f" Held equal: {first.adjusted_for}. Other differences may remain."
     )
 
 
@@ -179,7 +181,10 @@ def headline(board: Board) -> str:
 def next_steps(board: Board) -> list[str]:
     """What would give an answer: for first place, and then for the largest levels with no rank."""
     steps = [row.overall.next_step for row in board.levels if row.overall and row.overall.next_step]
-    return steps[:_MOST_STEPS] if len(board.levels) > 1 else []
+    sentences = [text.removesuffix(".") for step in steps[:_MOST_STEPS] for text in step.split(". ")]
+    # What several steps end with is said once, after them.
+    once = list(dict.fromkeys(reversed(sentences)))[::-1]
+    return [". ".join(once) + "."] if once and len(board.levels) > 1 else []
 
 
 def _standing(board: Board) -> str:

@@ -32,10 +32,9 @@ def read_self_checks(database: duckdb.DuckDBPyConnection, report: Report, board:
                 f"the largest {one}" if len(tested) == 1 else f"each of {len(tested)} large {several} in turn"
             )
             span = " to ".join(dict.fromkeys(map(points, tested["effect"].gather([0, -1]))))
-            result = "the lead is gone" if "failed" in tested["status"] else "the result stands"
-            lines.append(
-                f"Without {who}, {result}" + ("." if report.disclosure.public else f": its gap is {span}.")
-            )
+            gap = "the lead was measured again" if report.disclosure.public else f"the lead is {span}"
+            lost = f": it rests on one {one}" if "failed" in tested["status"] else ""
+            lines.append(f"Without {who}, {gap}{lost}.")
         if len(tested) < len(own):
             lines.append(f"Without one {one} too little is left to compare.")
     return [Finding("Self-checks", " ".join(lines))] if lines else []

@@ -36,7 +36,7 @@ def read_summary(database: duckdb.DuckDBPyConnection, report: Report, audit: Aud
         *_raw_rate_reversal(board),
         *_unranked(board),
         *([Finding("Design", formatting.design_sentence(board))] if board.ranked else []),
-        *([Finding("What would tell", " ".join(steps))] if (steps := formatting.next_steps(board)) else []),
+        *(Finding("What would tell", text) for text in formatting.next_steps(board)),
         *read_self_checks(database, report, board),
         *read_kinds(database, report, board),
         *(

@@ -5,7 +5,7 @@ import polars as pl
 from netlift.inference import OVERALL
 from netlift.studies.next_steps import next_steps
 from netlift.studies.observational.design import UNRANDOMIZED
-from netlift.studies.observational.self_checks import as_table, leader_veto, run_self_checks
+from netlift.studies.self_checks import as_table, leader_veto, run_self_checks
 from netlift.studies.study import Study
 
 

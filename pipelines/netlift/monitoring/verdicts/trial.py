@@ -20,8 +20,8 @@ from netlift.studies.metric_weights import choose_weights
 from netlift.studies.next_steps import why_waiting_fails
 from netlift.studies.observational.design import UNRANDOMIZED
 from netlift.studies.observational.obstacles import find_obstacle
-from netlift.studies.observational.self_checks import leader_veto, run_self_checks
 from netlift.studies.randomized import enrol
+from netlift.studies.self_checks import leader_veto, run_self_checks
 from netlift.studies.study import Study, estimate_study, plan_study
 from netlift.warehouse.analysis import Metric, Window
 from netlift.warehouse.scopes import ALL

@@ -1,1 +1,1 @@
-"""Comparing sessions that nobody randomized: like with like, and checks on the result."""
+"""Comparing sessions that nobody randomized, like with like."""

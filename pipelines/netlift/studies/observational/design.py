@@ -160,8 +160,6 @@ def _notes(frame: pl.DataFrame, people: People, clustering: Clustering, history:
     if people.between and not history.successions:
         who = _PLURALS[people.between]
         notes.append(f"The {who} hardly mix, so whatever else sets them apart is part of the gap.")
-    elif keys := [name for name in people.held_keys if clustering.name != "user"]:
-        notes.append(f"The result holds for these {' and '.join(_PLURALS[name,] for name in keys)}.")
     if clustering == Clustering((), ("day",)) and not history.successions:
         notes.append("There are too few days to tell how days differ, so it holds for these days only.")
     return notes

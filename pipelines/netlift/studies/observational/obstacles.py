@@ -6,7 +6,7 @@ import polars as pl
 from netlift.studies.observational.mixing import ENOUGH_INFORMATION, UNDATED, Keys, information
 from netlift.studies.observational.switches import are_in_turn
 
-ONLY_AN_EXPERIMENT = "Only an experiment can tell: `netlift plan` sizes one."
+ONLY_AN_EXPERIMENT = "Only an experiment can tell: see netlift plan."
 # Of the information. A key that leaves less, and too little, is what stands in the way.
 _LEAST_SHARE = 0.25
 

@@ -87,10 +87,14 @@ def _placebos(study: Study) -> list[Check]:
     checks = []
     for name, column in (_KEYS | {"date": "session_date"}).items():
         own = frame.drop_nulls(column)
-        check = Check("placebo", name, level, len(own))
-        if own[column].n_unique() > 1:
-            halves = own.with_columns(level=_halves(own[column]).cast(pl.String))
-            checks.append(_placebo(study, halves, check))
+        if own[column].n_unique() < 2:
+            continue
+        check = _placebo(study, own, column, Check("placebo", name, level, len(own)))
+        size = pl.len().over(*_KEYS.values())
+        if name == "date" and check.effect is None and len(part := own.filter(size == size.max())) < len(own):
+            # The middle date can fall between two projects. The busiest person's project spans its own.
+            check = _placebo(study, part, column, replace(check, n=len(part)))
+        checks.append(check)
     return checks
 
 
@@ -107,7 +111,10 @@ def _halves(key: pl.Series) -> pl.Series:
     return key.is_in(second)
 
 
-def _placebo(study: Study, halves: pl.DataFrame, check: Check) -> Check:
+def _placebo(study: Study, sessions: pl.DataFrame, column: str, check: Check) -> Check:
+    if sessions[column].n_unique() < 2:
+        return check
+    halves = sessions.with_columns(level=_halves(sessions[column]).cast(pl.String))
     if halves["level"].unique_counts().sort()[0] < MIN_UNITS:
         return check
     others = [name for name in halves.columns if name.startswith("fixed:")]
