@@ -36,16 +36,25 @@ def label_messages(
     cache = _LabelCache(database, lake, advance)
     default = cascade.default
     cache.fill(
-        "not is_first", default.version, lambda batch: zip(batch, default.classify(batch), strict=True)
+        "from exchanges where not is_first",
+        default.version,
+        lambda batch: zip(batch, default.classify(batch), strict=True),
     )
     # A first message holds no feedback. Its language says whether the classifier could have read any.
     cache.fill(
-        "is_first", default.version, lambda batch: zip(batch, languages([e.text for e in batch]), strict=True)
+        "from exchanges where is_first",
+        default.version,
+        lambda batch: zip(batch, languages([e.text for e in batch]), strict=True),
     )
     database.execute("create or replace temp table sent_to_llm (digest varchar)")
     if cascade.llm:
         _choose_for_llm(database, cascade)
-        cache.fill("digest in (from sent_to_llm)", cascade.llm.version, cascade.llm.answers, _LLM_BATCH_ROWS)
+        cache.fill(
+            load_sql(__package__, "exchanges_for_llm"),
+            cascade.llm.version,
+            cascade.llm.answers,
+            _LLM_BATCH_ROWS,
+        )
     create_view(database, "labels", lake, lake.parts("labels"), LABELS)
     database.execute("set variable default_classifier = ?", [default.version])
     database.execute("set variable llm_classifier = ?::varchar", [cascade.llm and cascade.llm.version])
@@ -69,11 +78,11 @@ class _LabelCache:
     lake: Lake
     advance: Callable[[int, int], None]
 
-    def fill(self, condition: str, version: str, classify: Classify, rows: int = _BATCH_ROWS) -> None:
-        """Classifies the exchanges that meet `condition` and have no label yet, and stores the labels."""
+    def fill(self, query: str, version: str, classify: Classify, rows: int = _BATCH_ROWS) -> None:
+        """Classifies the exchanges of `query` that have no label yet, and stores the labels."""
         parts = [part for part in self.lake.parts("labels") if part.tag == version]
         create_view(self.database, "labels", self.lake, parts, LABELS)
-        missing = f"from exchanges anti join labels using (session_id, key, digest) where {condition}"
+        missing = f"from ({query}) anti join labels using (session_id, key, digest)"
         done, total = 0, self.database.execute(f"select count(*) {missing}").fetchall()[0][0]
         for frame in _batches(self.database, missing, rows):
             exchanges = _exchanges(frame)
@@ -110,4 +119,4 @@ def _batches(
 
 
 def _exchanges(frame: pl.DataFrame) -> list[Exchange]:
-    return [Exchange(*row) for row in frame.select("text", "context", "previous").iter_rows()]
+    return [Exchange(*row) for row in frame.select("text", "context", "previous", "action").iter_rows()]

@@ -3,6 +3,8 @@
 from msgspec import Struct
 
 LABELS = ("confirmation", "praise", "complaint", "correction", "change_of_mind")
+# What the agent's tools did since the user's last message: changed a file, put up a plan, or neither.
+ACTIONS = ("edit", "plan", "reply")
 
 
 class Exchange(Struct, frozen=True, gc=False):
@@ -11,6 +13,8 @@ class Exchange(Struct, frozen=True, gc=False):
     text: str
     context: str = ""
     previous: str = ""
+    # One of ACTIONS, or empty where the log shows no tools.
+    action: str = ""
 
 
 class Label(Struct, frozen=True, gc=False):

@@ -5,9 +5,9 @@ with wanted as (
         session_id,
         seq,
         key,
-        digest,
-        if(digest in (from sent_to_llm), getvariable('llm_classifier'), getvariable('default_classifier'))
-            as classifier
+        digest in (from sent_to_llm) as is_sent,
+        if(is_sent, llm_digest, digest) as digest,
+        if(is_sent, getvariable('llm_classifier'), getvariable('default_classifier')) as classifier
     from exchanges
 )
 

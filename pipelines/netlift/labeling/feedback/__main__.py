@@ -1,4 +1,4 @@
-"""Fits the weights that ship, and prints their accuracy: `python -m netlift.labeling.feedback FILE`."""
+"""Fits the weights that ship, and prints their accuracy: `python -m netlift.labeling.feedback FILE...`."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -10,21 +10,32 @@ import typer
 from numpy.typing import NDArray
 
 from netlift.labeling.classifier import LABELS
-from netlift.labeling.feedback.accuracy import MEASURED, mean_f1, score
+from netlift.labeling.feedback.accuracy import MEASURED, mean_f1, predictions, score
 from netlift.labeling.feedback.fitting import fit
 from netlift.labeling.feedback.messages import Example, Row, read_rows, truth, written_examples
+from netlift.labeling.feedback.model import FeedbackClassifier
 from netlift.labeling.feedback.refitting import cross_validated
 from netlift.labeling.feedback.weights import SHIPPED
 
+# Confirmation, praise and complaint, which are each too rare to be measured well alone.
+_RARE = slice(0, 3)
+
 
 def main(
-    file: Annotated[Path, typer.Argument(help="Real labelled messages, with `source` and `lang`.")],
+    files: Annotated[list[Path], typer.Argument(help="Real labelled messages, with `source` and `lang`.")],
 ) -> None:
-    real, written = by_owner(read_rows(file.read_bytes().splitlines(), file.name)), written_examples()
-    given = cross_validated(real, lambda seen: fit(seen, written))
-    _report(real, given)
-    fit(real, written).write(SHIPPED)
-    MEASURED.write_bytes(msgspec.json.format(msgspec.json.encode(score(truth(real), given))) + b"\n")
+    """Rows with `"held_out": true` are only scored. If there are none, all are cross-validated by source."""
+    rows = [row for file in files for row in read_rows(file.read_bytes().splitlines(), file.name)]
+    real = by_owner(row for row in rows if not row.fields.get("held_out"))
+    scored, written = [row.example() for row in rows if row.fields.get("held_out")], written_examples()
+    weights = fit(real, written)
+    if scored:
+        given = predictions(FeedbackClassifier(weights, "trial").classify([each.exchange for each in scored]))
+    else:
+        scored, given = real, cross_validated(real, lambda seen: fit(seen, written))
+    _report(scored, given)
+    weights.write(SHIPPED)
+    MEASURED.write_bytes(msgspec.json.format(msgspec.json.encode(score(truth(scored), given))) + b"\n")
 
 
 def by_owner(rows: Iterable[Row]) -> list[Example]:
@@ -36,12 +47,18 @@ def by_owner(rows: Iterable[Row]) -> list[Example]:
 def _report(examples: Sequence[Example], given: NDArray[np.bool_]) -> None:
     """A Markdown table of precision / recall / F1 (support)."""
     language, wanted = np.array([example.language for example in examples]), truth(examples)
-    print(f"| Language | Messages | {' | '.join(LABELS)} | Mean of four |\n{'|---' * 8}|")
-    for code in ("all", *sorted(set(language))):
+    print(
+        f"| Language | Messages | {' | '.join(LABELS)} | Mean of four | First three, pooled |\n{'|---' * 9}|"
+    )
+    for code in ("all", *sorted(set(language) - {""})):
         rows = (language == code) | (code == "all")
         scores = score(wanted[rows], given[rows])
         cells = [f"{_shown(s.precision)} / {_shown(s.recall)} / {_shown(s.f1)} ({s.support})" for s in scores]
-        print(f"| {code} | {rows.sum()} | {' | '.join(cells)} | {_shown(mean_f1(scores[:4]))} |")
+        true, found = wanted[rows, _RARE], given[rows, _RARE]
+        pooled = 2 * (true & found).sum() / max(true.sum() + found.sum(), 1)
+        print(
+            f"| {code} | {rows.sum()} | {' | '.join(cells)} | {_shown(mean_f1(scores[:4]))} | {pooled:.2f} |"
+        )
 
 
 def _shown(value: float | None) -> str:

@@ -44,7 +44,7 @@ def mean_f1(scores: Sequence[Accuracy]) -> float | None:
 
 
 def measured_accuracy() -> tuple[Accuracy, ...]:
-    """The shipped classifier on real, model-labelled messages, cross-validated by their source."""
+    """The shipped classifier on real, model-labelled messages, from people kept out of its fitting."""
     return msgspec.json.decode(MEASURED.read_bytes(), type=tuple[Accuracy, ...])
 
 

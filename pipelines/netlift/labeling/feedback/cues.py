@@ -27,7 +27,6 @@ RULES: dict[str, dict[str, tuple[str, str]]] = {
             "stated",
             "OPEN [FILLER]* [_ THIS ALL]{0,3} [NOW FINALLY ALREADY] [_ THIS]{0,2} BEHAVES|FINALLY",
         ),
-        "says_good": ("stated", f"{START} [GOOD RIGHT] CLOSE"),
         "improved": ("stated", "MUCHBETTER|[THIS SEEMS] _? BETTER"),
         "works_well": ("stated", "[SUCCEEDS BEHAVES] _? [GREAT PERFECTLY GOOD RIGHT]"),
     },
@@ -38,7 +37,6 @@ RULES: dict[str, dict[str, tuple[str, str]]] = {
         "praises": ("stated", "[ACCLAIM] WORD{0,2} CLOSE|[KUDOS LOVE]"),
         "praises_the_idea": ("stated", "GOODIDEA|[ACCLAIM] _? PLAN|PLAN WORD{0,3} [ACCLAIM]"),
         "likes": ("stated", f"{START} LIKE|MUCHBETTER"),
-        "celebrates": ("stated", "[SUCCEEDS ACCEPT] WORD{0,2} BANG* COOL"),
         "cheers": ("stated", "OPEN [FILLER]* COOL CLOSE"),
     },
     "complaint": {
@@ -53,10 +51,6 @@ RULES: dict[str, dict[str, tuple[str, str]]] = {
         "accuses": ("actual", "[BLAME NOTASKED ISAID] .{0,25} [BLAME NOTASKED ISAID AGAIN STILL BANG DONT]"),
         "shouts_a_fault": ("actual", "[FAULT STILL SAME AGAIN] WORD{0,6} [BANG ASK] [BANG ASK]"),
         "fails_yet_again": ("actual", "AGAIN WORD{0,2} [FAULT TROUBLE]|[FAULT] WORD{0,3} AGAIN"),
-        "sarcastic": (
-            "actual",
-            f"{START} [ACCLAIM THANKS] [FILLER]* [^PERIOD BUT]{{0,4}} [FAIL BLAME GONE]",
-        ),
     },
     "correction": {
         "finds_fault": ("actual", "[FAULT TOO SAME UGLY DISLIKE]"),
@@ -64,7 +58,6 @@ RULES: dict[str, dict[str, tuple[str, str]]] = {
         "says_it_is_wrong": ("stated", "WRONG"),
         "not_what_was_asked": ("actual", "NOTASKED|IMEANT|ISAID"),
         "does_not_happen": ("stated", "ABSENT|CANT"),
-        "left_out": ("stated", "MISSING|GONE"),
         "describes_a_defect": ("stated", "[GLITCH TOO ODD]"),
         "blames": ("actual", "BLAME|WHYYOU"),
         "opens_with_a_fault": ("actual", f"{START} [NO BUT COMMA]* WORD{{0,7}} [FAULT]"),
@@ -77,7 +70,6 @@ RULES: dict[str, dict[str, tuple[str, str]]] = {
             "actual",
             "[GETTING NOW AGAIN BEHAVES] WORD{0,3} [TROUBLE]|[TROUBLE] COMMA? PASTE",
         ),
-        "shows_output": ("actual", "GETTING WORD{0,3} COMMA? [PASTE QUOTE]"),
         "objects": ("actual", "BUT [^PERIOD]{0,10} [FAULT TROUBLE NOT CANT STILL TOO]"),
         "opens_with_but": ("whole", f"{START} BUT"),
         "opens_with_no": ("whole", "^[HMM HESITATES COMMA UGH DUDE]* NO"),
@@ -85,7 +77,6 @@ RULES: dict[str, dict[str, tuple[str, str]]] = {
             "actual",
             "TRIED [^PERIOD]{0,14} [FAULT TROUBLE NOT CANT STILL NOTHING GETTING]",
         ),
-        "asks_why_it_fails": ("actual", "WHY WORD{0,8} [FAULT TROUBLE NOT STILL]|[FAULT] [^PERIOD]{0,8} WHY"),
         "should_be_otherwise": (
             "actual",
             "SUPPOSED|SHOULD [^PERIOD]{0,8} [NOT INSTEAD]|NOT THIS [^PERIOD]* INSTEAD",
@@ -93,10 +84,7 @@ RULES: dict[str, dict[str, tuple[str, str]]] = {
         "hesitates": ("whole", "^[FILLER]* [HESITATES UGH]"),
         "contrasts": ("actual", "^[^PERIOD]* (?:INSTEAD|COMMA NOT [_ QUOTE THIS]{1,3} CLOSE)"),
         "falls_short": ("stated", f"{START} NEARLY|[APPROVAL ACCLAIM] [^PERIOD]{{0,6}} BUT"),
-        "only_in_part": ("stated", "[YOUDID BEHAVES THIS GETTING] _? ONLY|ONLY _? BEHAVES"),
-        "changed_for_the_worse": ("actual", "WHY WORD{0,8} NOW|NOW [THIS BEHAVES GETTING]"),
         "doubts": ("whole", "DOUBT"),
-        "asks_for_a_fix": ("actual", "FIX WORD{0,3} [TROUBLE]|[FAULT TROUBLE] .{0,12} FIX"),
         "pastes_a_review": ("whole", "SEVERITY"),
     },
     "change_of_mind": {
@@ -113,13 +101,11 @@ RULES: dict[str, dict[str, tuple[str, str]]] = {
 
 # Evidence against a label, or about the kind of turn.
 CIRCUMSTANCES = {
-    "declines": ("whole", "DECLINE"),
     "own_mistake": ("whole", "MYBAD"),
     "permits": ("whole", "[APPROVAL ACCLAIM SOUNDSGOOD YES] [^PERIOD]{0,3} [PERIOD]? [LETS PLEASE]? GO"),
     "opens_with_yes": ("whole", "^[HMM OK COMMA]* [YES SOUNDSGOOD]"),
     "opens_with_a_request": ("whole", f"{START} NOW? [REQUEST ADDRESS]"),
     "opens_with_a_question": ("whole", f"{START} [WHAT WHETHER]"),
-    "ends_with_a_question": ("whole", "ASK $"),
     "only_pastes": ("whole", "^[_ QUOTE COMMA STOP]{0,3} PASTE [_ QUOTE COMMA STOP PASTE]*$"),
     "is_brief": ("whole", "^.{0,4}$"),
     "is_long": ("whole", "^.{45}"),
@@ -134,61 +120,44 @@ _FAILURE = (
     r"|undefined (?:reference|method)|Segmentation fault|E(?:CONN[A-Z]+|NOENT|ACCES|ADDRINUSE)|Unhandled)"
     r"|[×✗] [A-Z]|不能将类型|不存在属性"
 )
-# Patterns on the text of the agent's reply.
-_REPLY = {
-    "reply_delivers": (
-        r"(?i)(?-u:\b)(?:i've|i have|fixed|added|updated|implemented|created|changed|removed|done|is now"
-        r"|are now|should now|now [a-z]+s|pushed|committed|pass(?:es|ed|ing)?|completed?|he [a-z]+do|listo"
-        r"|ahora|agora|pronto|corrigi|atualizei|adicionei)(?-u:\b)"
-        r"|✅|已|完成|现在|現在|修复了|ました|исправ|добави|обнови|готово|теперь"
+# Patterns on the message as typed, for what the concepts do not carry.
+_WORDING = {
+    "pastes_a_failure": _FAILURE,
+    "pastes_a_diagnostic": r"\.[a-z]{1,4}:[0-9]+:[0-9]+",
+    "grades_a_finding": (
+        r"(?im)(?:high|medium|low) severity|findings?:"
+        r"|^\W*(?:[0-9]\. )?\W*(?:high|medium|low|critical|major|minor|p[0-3])\W{0,3}[:\]—-]"
     ),
-    "reply_proposes": (
-        r"(?i)(?-u:\b)(?:plan|propos|suggest|recommend|option|approach|we could|i would|i'd|propon|sugier"
-        r"|recomiend|opci|sugiro|recomend|opç)"
-        r"|方案|建议|建議|计划|提案|方針|計画|план|предлага|вариант|рекоменд"
+    "writes_as_a_reviewer": r"(?:\. |\n)(?:Consider|This (?:means|can|could|will|makes|causes)|However)",
+    "says_a_check_fails": (
+        r"(?i)(?-u:\b)(?:tests?|lint[a-z]*|build|ci|checks?|typecheck) (?:[a-z]+ ){0,2}(?:fail|error|broke)"
     ),
-    "reply_asks_leave": (
-        r"(?i)shall i|should i|want me to|like me to|proceed|go ahead|sound good|look (?:right|good)|approve"
-        r"|要我|是否(?:需要|要|继续|开始)|しますか|ましょうか|よろしい"
-        r"|quieres que|procedo|quer que|posso |хотите|приступ"
-    ),
-    "reply_asks": r"[?？][^.。\n]{0,3}\s*$",
-    "reply_asks_for_output": (
-        r"(?i)(?:paste|share|send|show|provide|tell)[^.\n]{0,30}(?:output|logs?|error|result|console|trace)"
-        r"|发给我|贴出|贴一下|貼って|共有して|пришли|покажи|pega|comparte|envía|cole |envie|compartilh"
-    ),
-    "reply_asks_to_try": (
-        r"(?i)(?-u:\b)(?:try|refresh|restart|reload|should (?:now|work)|prueba|teste|tente)"
-        r"|试|刷新|試し|попробу|проверь"
-    ),
+    "asks_in_the_negative": r"(?i)(?:should|is|did|does|are|was)n'?t (?:it|this|that|we|you|there) ",
+    "expected_otherwise": r"(?i)would have (?:expected|thought)|i (?:expected|thought) ",
+    "says_what_you_did": r"(?i)you(?:'ve| have| just)? (?:[a-z]{3,}ed|did|made|wrote|said|put|left|broke) ",
 }
 
 
 def cues() -> dict[str, pl.Expr]:
-    """Each cue, from the columns `text`, `prose`, `context`, `repeats` and the three views."""
+    """Each cue, from the columns `text`, `prose` and the three views."""
     rules = {name: rule for group in (*RULES.values(), CIRCUMSTANCES) for name, rule in group.items()}
-    text, prose, context = pl.col("text"), pl.col("prose"), pl.col("context")
+    text, prose = pl.col("text"), pl.col("prose")
     fired = {name: pl.col(view).str.contains(pattern(rule)) for name, (view, rule) in rules.items()}
     return {
         **fired,
-        **{name: context.str.contains(words) for name, words in _REPLY.items()},
-        "pastes_a_failure": text.str.contains(_FAILURE),
+        **{name: text.str.contains(words) for name, words in _WORDING.items()},
         "capitals": prose.str.contains(
             r"(?:^|[ \n])(?:NOT?|STOP|STILL|WHY|НЕ|[A-ZА-Я]{2,} [A-ZА-Я]{2,} [A-ZА-Я]{2,})[ !.,]"
         ),
         "repeated_marks": prose.str.contains(r"[?？!！]{2}"),
-        "repeats_the_request": pl.col("repeats") > 0.6,
     }
 
 
 def joint_cues() -> dict[str, pl.Expr]:
-    """Cues that mean more together than apart, from the columns of `cues()`."""
+    """Cues that mean more together than apart, from the columns of `cues()` and `reply_cues()`."""
     cue = pl.col
     approves = cue("opens_with_any_approval") | cue("looks_good") | cue("opens_with_praise")
     proposal = (cue("reply_proposes") | cue("reply_asks_leave")) & ~cue("reply_delivers")
-    reports = pl.any_horizontal(
-        "reports_an_error", "asks_for_a_fix", "finds_fault", "still_so", "only_pastes"
-    )
     pleased = approves | cue("approves") | cue("praises")
     faulty = pl.any_horizontal(
         "finds_fault",
@@ -208,8 +177,6 @@ def joint_cues() -> dict[str, pl.Expr]:
         "approves_and_permits": approves & cue("permits"),
         "answers_no": cue("opens_with_no") & cue("reply_asks") & ~cue("finds_fault"),
         "faults_a_result": cue("finds_fault") & cue("reply_delivers"),
-        "faults_within_a_request": cue("finds_fault") & cue("opens_with_a_request"),
-        "reports_and_pastes": reports & cue("pastes_a_failure"),
         "pastes_as_asked": cue("reply_asks_for_output") & (cue("only_pastes") | cue("pastes_a_failure")),
         "praises_a_result": cue("opens_with_praise") & ~cue("praises_the_idea") & ~proposal,
         "faults_with_emphasis": cue("finds_fault") & (cue("capitals") | cue("repeated_marks")),

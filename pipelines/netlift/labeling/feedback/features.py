@@ -13,10 +13,13 @@ from netlift.labeling.feedback.concepts import concepts
 from netlift.labeling.feedback.cues import cues, joint_cues
 from netlift.labeling.feedback.grammar import actual, first_sentence, resolved, stated
 from netlift.labeling.feedback.language import detect
-from netlift.labeling.feedback.ngrams import BUCKETS, bucket, ngrams
+from netlift.labeling.feedback.ngrams import COLUMNS, as_surroundings, bucket, ngrams
 from netlift.labeling.feedback.preprocessing import bounded, own_words, tokens, valid
+from netlift.labeling.feedback.situation import reply_cues, situations
 
 _AROUND = 400
+# Of those, the characters whose words are features.
+_REPLY_END, _REQUEST_START = 250, 120
 
 
 @dataclass(frozen=True)
@@ -41,8 +44,9 @@ def read(exchanges: Sequence[Exchange]) -> pl.DataFrame:
             "text": [bounded(exchange.text) for exchange in exchanges],
             "context": [valid(exchange.context[-_AROUND:]) for exchange in exchanges],
             "previous": [valid(exchange.previous[:_AROUND]) for exchange in exchanges],
+            "action": [exchange.action for exchange in exchanges],
         },
-        schema=dict.fromkeys(("text", "context", "previous"), pl.String),
+        schema=dict.fromkeys(("text", "context", "previous", "action"), pl.String),
     )
     frame = frame.with_columns(prose=own_words(pl.col("text"))).with_columns(words=tokens(pl.col("prose")))
     language = detect(frame["prose"], frame["previous"], frame["context"])
@@ -56,17 +60,19 @@ def read(exchanges: Sequence[Exchange]) -> pl.DataFrame:
 
 def describe(exchanges: Sequence[Exchange]) -> Features:
     frame = read(exchanges)
-    now, before = (ngrams(frame[name], "repeats", "word", range(2, 3)) for name in ("text", "previous"))
-    repeats = now.multiply(before).sum(axis=1) / np.maximum(np.diff(now.indptr), 6)
-    fired = frame.with_columns(repeats=repeats).select(**cues()).with_columns(**joint_cues())
-    marks = csr_array(fired.to_numpy().astype(np.float32))
-    columns = np.array([bucket(name) for name in fired.columns], np.int32)[marks.indices]
+    fired = frame.select(**cues(), **reply_cues()).with_columns(**joint_cues())
+    situation = fired.hstack(frame.select("action", "context")).select(**situations())
+    marks = fired.to_numpy()
+    reply, request = frame.select(
+        reply=tokens(pl.col("context").str.tail(_REPLY_END)),
+        request=tokens(pl.col("previous").str.head(_REQUEST_START)),
+    ).get_columns()
     opening = frame["whole"].str.replace_all("_", "", literal=True).str.head(3)
     skeleton = frame["actual"].str.replace_all("_", "", literal=True)
     first = frame.select(first_sentence(pl.col("actual"))).to_series()
     # A larger scale means a weaker penalty on the block.
     blocks = (
-        0.7 * csr_array((marks.data, columns, marks.indptr), shape=(frame.height, BUCKETS)),
+        0.7 * _named(marks, fired.columns),
         0.35 * ngrams(frame["actual"], "actual", "character", range(1, 2)),
         0.35 * ngrams(frame["stated"], "stated", "character", range(1, 2)),
         0.3 * ngrams(opening, "opening", "character", range(1, 3)),
@@ -77,7 +83,24 @@ def describe(exchanges: Sequence[Exchange]) -> Features:
         _normalised(3, ngrams(frame["words"], "characters", "character", range(3, 5))),
         _normalised(1.5, ngrams(frame["text"], "as typed", "word", range(1, 2))),
     )
-    return Features(frame["language"], fired, blocks)
+    surroundings = (
+        0.5 * _named(situation.to_numpy(), situation.columns),
+        _normalised(2, ngrams(reply, "reply", "word", range(1, 2))),
+        _normalised(1.5, ngrams(request, "request", "word", range(1, 2))),
+        # Each cue has a further weight in each situation.
+        *(
+            0.3 * _named(marks & holds.to_numpy()[:, None], [f"{cue} {holds.name}" for cue in fired.columns])
+            for holds in situation
+        ),
+    )
+    return Features(frame["language"], fired, (*blocks, *map(as_surroundings, surroundings)))
+
+
+def _named(marks: NDArray[np.bool_], names: Sequence[str]) -> csr_array:
+    """Each column of `marks`, moved to the one that its name hashes to."""
+    found = csr_array(marks).astype(np.float32)
+    columns = np.array([bucket(name) for name in names], np.int32)[found.indices]
+    return csr_array((found.data, columns, found.indptr), shape=(len(marks), COLUMNS))
 
 
 def _normalised(length: float, block: csr_array) -> csr_array:

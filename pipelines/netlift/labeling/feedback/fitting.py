@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from msgspec import structs
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.sparse import csr_array
@@ -16,23 +17,30 @@ from threadpoolctl import threadpool_limits
 from netlift.labeling.classifier import LABELS, Exchange
 from netlift.labeling.feedback.features import describe
 from netlift.labeling.feedback.messages import Example, truth
-from netlift.labeling.feedback.ngrams import BUCKETS
+from netlift.labeling.feedback.ngrams import COLUMNS
 from netlift.labeling.feedback.weights import Weights
 
 _FOLDS = 5
-_PENALTY, _SMOOTHING = 2.0, 4
+_PENALTY, _SMOOTHING = 1.3, 4
 # F1 peaks where the threshold is half the F1 that can be reached. Complaints are worded in the most ways,
 # so new users' complaints score lower than those in the training data.
-_THRESHOLDS = (0.37, 0.4, 0.3, 0.42, 0.35)
+_THRESHOLDS = (0.35, 0.38, 0.33, 0.4, 0.35)
 # The sample weights of a model-written example and of an augmented one. A real message has 1.
-_WRITTEN, _AUGMENTED = 0.4, 0.3
+_WRITTEN, _AUGMENTED = 0.4, 0.25
 
 
 def fit(real: Sequence[Example], written: Sequence[Example]) -> Weights:
     longer = _augmented(written, [*real, *written])
-    counts = np.repeat([1, _WRITTEN, _AUGMENTED], [len(real), len(written), len(longer)])
-    zero = Weights(np.zeros((BUCKETS, len(LABELS)), np.float32), np.zeros(len(LABELS)), np.array(_THRESHOLDS))
-    return fit_from(zero, [*real, *written, *longer], counts)
+    # Many logs show no tools, so a message whose action is known is also learned without it, at half weight.
+    bare = [_without_action(example) for example in real if example.exchange.action]
+    counts = np.concatenate(
+        [
+            [0.5 if example.exchange.action else 1 for example in real],
+            np.repeat([0.5, _WRITTEN, _AUGMENTED], [len(bare), len(written), len(longer)]),
+        ]
+    )
+    zero = Weights(np.zeros((COLUMNS, len(LABELS)), np.float32), np.zeros(len(LABELS)), np.array(_THRESHOLDS))
+    return fit_from(zero, [*real, *bare, *written, *longer], counts)
 
 
 def fit_from(
@@ -46,7 +54,7 @@ def fit_from(
     offset = features.times(start.linear) + start.bias
     whole = sum(features.blocks[1:], features.blocks[0])
     # A feature that occurs in only one or two messages would overfit.
-    used = np.flatnonzero(np.bincount(whole.indices, minlength=BUCKETS) > 2)
+    used = np.flatnonzero(np.bincount(whole.indices, minlength=COLUMNS) > 2)
     matrix, wanted = whole[:, used], truth(examples)
     weight = np.ones((len(examples), 1)) if counts is None else counts[:, None]
     scales = _feature_scales(matrix, wanted, weight)
@@ -76,6 +84,10 @@ def folds(examples: Sequence[Example]) -> NDArray[np.int64]:
     for number, (_, rows) in enumerate(GroupKFold(min(_FOLDS, len(set(groups)))).split(fold, groups=groups)):
         fold[rows] = number
     return fold
+
+
+def _without_action(example: Example) -> Example:
+    return structs.replace(example, exchange=structs.replace(example.exchange, action=""))
 
 
 def _feature_scales(

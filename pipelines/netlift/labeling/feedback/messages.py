@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from netlift.errors import UsageError
-from netlift.labeling.classifier import LABELS, Exchange
+from netlift.labeling.classifier import ACTIONS, LABELS, Exchange
 
 WRITTEN = Path(__file__).with_name("examples")
 
@@ -57,6 +57,8 @@ def read_rows(lines: Iterable[bytes], name: str) -> Iterator[Row]:
         if not isinstance(fields, dict) or "text" not in fields:
             raise UsageError(f'{place} has no "text". Write one object a line: {{"text": "..."}}.')
         texts = {key: fields[key] for key in Exchange.__struct_fields__ if fields.get(key) is not None}
+        # A team's file may have a field of this name that means something else.
+        texts["action"] = action if (action := str(texts.get("action")).strip().lower()) in ACTIONS else ""
         if wrong := [key for key, value in texts.items() if not isinstance(value, str)]:
             raise UsageError(f'{place} has a "{wrong[0]}" that is not a string. Put it in quotes.')
         yield Row(place, fields, Exchange(**{"text": "", **texts}))

@@ -74,9 +74,12 @@ def load(workspace: Workspace | None = None) -> FeedbackClassifier:
     """The workspace's refitted classifier if it has one, else the one that ships."""
     if workspace and (path := refitted_path(workspace)).exists():
         weights = Weights.read(path)
-        if weights.base == shipped().version:
-            return FeedbackClassifier(weights, f"refitted-{digest([path])}")
-        log.warning("%s is from another release and is not used. Run `netlift label --refit` again.", path)
+        if weights.base != shipped().version:
+            log.warning("%s was refitted by another release. `netlift label --refit` may improve it.", path)
+        # The same weights give other labels with other rules, so the version names both.
+        return FeedbackClassifier(
+            weights, f"refitted-{digest([path])}-{shipped().version.rpartition('-')[2]}"
+        )
     return shipped()
 
 

@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 BUCKETS = 1 << 19
+# Features of a message's surroundings have columns of their own, past those of the message. So weights that
+# were fitted without them, as in a team's older refit, keep their meaning.
+COLUMNS = BUCKETS + (1 << 17)
 _SPACE, _FIRST_IDEOGRAPH = 32, 0x3000
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -33,7 +36,12 @@ def ngrams(
     points = np.frombuffer("".join(texts.to_list()).encode("utf-32-le"), np.uint32)
     ends = texts.str.len_chars().to_numpy().astype(np.int64).cumsum()
     columns, starts = _hashed(points, ends, bucket(name), unit == "word", sizes.start, sizes.stop, gap)
-    return csr_array((np.ones(len(columns), np.float32), columns, starts), shape=(len(texts), BUCKETS))
+    return csr_array((np.ones(len(columns), np.float32), columns, starts), shape=(len(texts), COLUMNS))
+
+
+def as_surroundings(block: csr_array) -> csr_array:
+    """The same features, moved to the columns of the surroundings."""
+    return csr_array((block.data, BUCKETS + block.indices % (COLUMNS - BUCKETS), block.indptr), block.shape)
 
 
 @_compiled

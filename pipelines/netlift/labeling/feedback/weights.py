@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from netlift.errors import NetliftError
 from netlift.labeling.classifier import LABELS
-from netlift.labeling.feedback.ngrams import BUCKETS
+from netlift.labeling.feedback.ngrams import COLUMNS
 
 SHIPPED = Path(__file__).with_name("weights.npz")
 
@@ -28,7 +28,7 @@ class Weights:
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        linear = np.zeros((BUCKETS, len(LABELS)), np.float32)
+        linear = np.zeros((COLUMNS, len(LABELS)), np.float32)
         try:
             with np.load(io.BytesIO(path.read_bytes()), allow_pickle=False) as stored:
                 linear[stored["rows"]] = stored["linear"]
