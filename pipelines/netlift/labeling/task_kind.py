@@ -66,8 +66,8 @@ def task_kinds(requests: pl.Series) -> pl.Series:
         .with_columns(lead=text.str.extract(r"^(.*?)(?:[.?!] |[\n。]|$)").str.head(_LEAD_CHARACTERS))
     )
     points = _points()
-    best = pl.concat_list(pl.lit(_LEAST_POINTS), *points.values()).list.arg_max()
-    kind = best.replace_strict(dict(enumerate(["other", *points])), return_dtype=pl.String)
+    best = pl.concat_list(list(points.values())).list.arg_max()
+    kind = best.replace_strict(dict(enumerate(points)), return_dtype=pl.String)
     return views.select(task_kind=pl.when(text.is_not_null()).then(kind)).to_series()
 
 
@@ -80,5 +80,6 @@ def _points() -> dict[str, pl.Expr]:
     }
     for kind in _NOT_OF_A_PLAN:
         points[kind] *= ~pl.col("is_plan")
+    points["other"] += _LEAST_POINTS
     points["feature"] += _PLAN_POINTS * pl.col("is_plan")
     return points
