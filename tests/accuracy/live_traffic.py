@@ -46,7 +46,14 @@ def main() -> None:
     given = parser.parse_args()
     exchanges, requests = assembled(Workspace(given.home))
     with_text("messages.csv", exchanges, ["session_id", "key"]).select(
-        "text", "context", "previous", "action", "held_out", pl.col("labels").fill_null(""), source="person"
+        "text",
+        "context",
+        "previous",
+        "action",
+        "held_out",
+        labels=pl.col("labels").str.split(" ").fill_null([]),
+        source="repository",
+        sample=pl.lit("live"),
     ).write_ndjson(given.out)
     kinds = with_text("requests.csv", requests, ["session_id"])
     is_right = (task_kinds(kinds["text"]) == kinds["task_kind"]).fill_null(False)

@@ -1,10 +1,12 @@
 """The default classifier, on messages that are in none of its examples."""
 
+import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from netlift.labeling.classifier import Exchange
+from netlift.labeling.classifier import LABELS, Exchange
 from netlift.labeling.feedback import load, measured_accuracy
 from netlift.labeling.feedback.__main__ import by_owner
 from netlift.labeling.feedback.accuracy import mean_f1, score
@@ -13,8 +15,10 @@ from netlift.labeling.feedback.features import read
 from netlift.labeling.feedback.fitting import fit
 from netlift.labeling.feedback.language import COVERED
 from netlift.labeling.feedback.messages import read_rows, truth, written_examples
+from netlift.labeling.feedback.ngrams import ngrams
 from netlift.labeling.feedback.preprocessing import HEAD, TAIL
 from netlift.labeling.feedback.refitting import cross_validated
+from tests.conftest import ROOT
 
 DONE = "I've updated the parser, and the tests pass."
 OFFER = "Would you like me to add a changelog entry too?"
@@ -32,6 +36,13 @@ CASES = {
     "an aim": ("make sure that it works on Windows", DONE, ""),
     "a question": ("does it work with empty files?", DONE, ""),
     "a condition that ends its clause": ("保存に失敗した場合は通知を出してください", "", ""),
+    "going on": ("continue", DONE, ""),
+    "trying again": ("try again", DONE, ""),
+    "going ahead": ("go ahead", PLAN, ""),
+    "a clean-up": ("now delete the duplicated helpers in the old importer", DONE, ""),
+    "the user's own slip": ("oops, I'm so dumb, I never restarted it", DONE, ""),
+    "no need": ("No need, thanks.", OFFER, ""),
+    "a reviewer's finding": ("2. Medium: readRows leaks the file handle on the error path", DONE, "correction"),
     "it works": ("the importer works now", DONE, "confirmation"),
     "negated success": ("the importer doesn't work", DONE, "correction"),
     "negated praise": ("that's not quite right", DONE, "correction"),
@@ -75,6 +86,31 @@ def test_a_message_gets_the_labels_of_the_guide(results, case):
     assert names(results[case]) == CASES[case][2]
 
 
+def test_the_same_words_weigh_by_what_the_agent_just_did():
+    error, approval = "Error: connection reset by peer\nexit status 1", "looks good"
+    exchanges = [
+        *(Exchange(error, "Ready.", action="edit"), Exchange(error, ASKS_FOR_LOGS, action="reply")),
+        *(Exchange(approval, "Ready.", action="edit"), Exchange(approval, "Ready.", action="plan")),
+    ]
+    chances = load().probabilities(exchanges)
+    assert chances[0, LABELS.index("correction")] > chances[1, LABELS.index("correction")]
+    assert chances[2, LABELS.index("confirmation")] > chances[3, LABELS.index("confirmation")]
+
+
+def test_a_refit_from_an_earlier_release_stays_in_use(workspace, caplog):
+    # That release's file: a row of weights for each hashed feature that it used. Here, one word confirms.
+    rows = ngrams(pl.Series([" shipshape "]), "words", "word", range(1, 2)).indices
+    rows = np.setdiff1d(rows, ngrams(pl.Series([" other "]), "words", "word", range(1, 2)).indices)
+    workspace.create()
+    np.savez(
+        workspace.root / "classifier.npz", rows=rows, linear=[[20.0, 0, 0, 0, 0]], bias=np.full(5, -5.0),
+        thresholds=np.full(5, 0.4), base="default-516a54183301",
+    )  # fmt: skip
+    found = load(workspace).classify([Exchange(text, DONE) for text in ("that is shipshape", "it works now")])
+    assert list(map(names, found)) == ["confirmation", ""]
+    assert "--refit" in caplog.text
+
+
 def test_a_language_that_is_not_covered_is_unread_and_not_neutral():
     found = load().classify([Exchange(text) for text in LANGUAGES])
     assert [result.language for result in found] == list(LANGUAGES.values())
@@ -112,10 +148,15 @@ def test_the_work_on_a_huge_message_is_bounded_and_its_end_is_read(filler):
 
 
 @pytest.mark.long
-def test_the_published_accuracy_is_what_cross_validation_by_source_gives(shared):
+def test_fitting_on_some_sources_labels_the_others_well(shared):
     real = by_owner(read_rows((shared / "feedback/messages.jsonl").read_bytes().splitlines(), "shared"))
     written = written_examples()
     scores = score(truth(real), cross_validated(real, lambda seen: fit(seen, written)))[:4]
     assert mean_f1(scores) >= 0.7
     assert scores[3].f1 >= 0.7
-    assert [s.f1 for s in scores] == pytest.approx([s.f1 for s in measured_accuracy()[:4]], abs=0.03)
+
+
+def test_the_docs_give_the_accuracy_that_the_report_does():
+    found = measured_accuracy()[LABELS.index("correction")]
+    figures = f"{found.precision:.2f} / {found.recall:.2f} / {found.f1:.2f} ({found.support})"
+    assert figures in (ROOT / "docs/classifier.md").read_text(encoding="utf-8")

@@ -64,11 +64,11 @@ sources:
           - {name: model, data_type: varchar, description: "The model that acted, as the log spells it."}
           - {name: author, data_type: varchar, description: "Messages: human, agent, harness or parent."}
           - {name: text, data_type: varchar, description: "Messages and marks: the words."}
-          - {name: text_length, data_type: bigint, description: "Human and harness messages: characters before the cut."}
-          - {name: text_bytes, data_type: bigint, description: "Human and harness messages: UTF-8 bytes before the cut."}
-          - {name: text_lines, data_type: bigint, description: "Human and harness messages: lines that are not blank."}
-          - {name: text_steps, data_type: bigint, description: "Human and harness messages: numbered or bulleted items."}
-          - {name: text_has_code, data_type: boolean, description: "Human and harness messages: it holds code."}
+          - {name: text_length, data_type: bigint, description: "Messages to the agent: characters before the cut."}
+          - {name: text_bytes, data_type: bigint, description: "Messages to the agent: UTF-8 bytes before the cut."}
+          - {name: text_lines, data_type: bigint, description: "Messages to the agent: lines that are not blank."}
+          - {name: text_steps, data_type: bigint, description: "Messages to the agent: numbered or bulleted items."}
+          - {name: text_has_code, data_type: boolean, description: "Messages to the agent: it holds code."}
           - {name: attachments, data_type: bigint, description: "Messages: images and files attached."}
           - {name: input_tokens, data_type: bigint, description: "Messages: input tokens, without cached ones."}
           - {name: output_tokens, data_type: bigint, description: "Messages: output tokens."}

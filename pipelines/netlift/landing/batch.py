@@ -20,7 +20,7 @@ _encoder = msgspec.json.Encoder(order="deterministic")
 # Text up to this length is never truncated.
 _SHORT = sum(truncation.TOOL_OUTPUT)
 # The authors of requests. A harness's message has text only if it passes one on.
-_REQUESTERS = ("human", "harness")
+_REQUESTERS = ("human", "harness", "parent")
 _DOCUMENTS = ("components", "assignments", "features", "tools")
 _COPIED = (
     "source_format", "started_at", "updated_at", "model", "task_type", "complexity", "success", "cost_usd",

@@ -20,7 +20,7 @@ with_text as (
         seq,
         kind,
         command,
-        text is not null and (author in ('human', 'harness') or mark = 'signal') as is_said
+        text is not null and (author != 'agent' or mark = 'signal') as is_said
     from landed.events
     where residue is null
 ),

@@ -25,7 +25,7 @@ first_actions as (
     group by session_id
 ),
 
--- A person's first words, or else the last command, plan or script that the harness passed on.
+-- A person's first words, or else the last command, plan or prompt from a harness or a parent agent.
 -- A notice has no length. Deleted text keeps its length.
 requests as (
     select distinct on (main_thread.session_id)
@@ -35,7 +35,7 @@ requests as (
     from main_thread
     left join first_actions on main_thread.session_id = first_actions.session_id
     where
-        (main_thread.author = 'human' or (main_thread.author = 'harness' and main_thread.text_length > 0))
+        (main_thread.author = 'human' or main_thread.text_length > 0)
         and main_thread.turn = 1 and (main_thread.seq < first_actions.seq) is not false
     order by
         main_thread.session_id asc, main_thread.author = 'human' desc,

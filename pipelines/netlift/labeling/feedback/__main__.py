@@ -1,6 +1,6 @@
 """Fits the weights that ship, and prints their accuracy: `python -m netlift.labeling.feedback FILE...`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +10,7 @@ import typer
 from numpy.typing import NDArray
 
 from netlift.labeling.classifier import LABELS
-from netlift.labeling.feedback.accuracy import MEASURED, mean_f1, predictions, score
+from netlift.labeling.feedback.accuracy import MEASURED, Accuracy, mean_f1, predictions, score
 from netlift.labeling.feedback.fitting import fit
 from netlift.labeling.feedback.messages import Example, Row, read_rows, truth, written_examples
 from netlift.labeling.feedback.model import FeedbackClassifier
@@ -24,18 +24,24 @@ _RARE = slice(0, 3)
 def main(
     files: Annotated[list[Path], typer.Argument(help="Real labelled messages, with `source` and `lang`.")],
 ) -> None:
-    """Rows with `"held_out": true` are only scored. If there are none, all are cross-validated by source."""
+    """Rows with `"held_out": true` are never fitted on, and give the published accuracy if there are any."""
     rows = [row for file in files for row in read_rows(file.read_bytes().splitlines(), file.name)]
-    real = by_owner(row for row in rows if not row.fields.get("held_out"))
-    scored, written = [row.example() for row in rows if row.fields.get("held_out")], written_examples()
+    held_out = [row for row in rows if row.fields.get("held_out")]
+    fitted = [row for row in rows if not row.fields.get("held_out")]
+    real, written = by_owner(fitted), written_examples()
+    print(f"| Messages | Count | {' | '.join(LABELS)} | Mean of four | First three, pooled |\n{'|---' * 9}|")
+    given = cross_validated(real, lambda seen: fit(seen, written))
+    scores = _report("cross-validated", truth(real), given)
+    for field in ("lang", "sample"):
+        values = np.array([str(row.fields.get(field) or "") for row in fitted])
+        for value in sorted(set(values) - {""}):
+            _report(f"{field} {value}", truth(real)[values == value], given[values == value])
     weights = fit(real, written)
-    if scored:
-        given = predictions(FeedbackClassifier(weights, "trial").classify([each.exchange for each in scored]))
-    else:
-        scored, given = real, cross_validated(real, lambda seen: fit(seen, written))
-    _report(scored, given)
+    if held_out:
+        results = FeedbackClassifier(weights, "trial").classify([row.exchange for row in held_out])
+        scores = _report("held out", truth(by_owner(held_out)), predictions(results))
     weights.write(SHIPPED)
-    MEASURED.write_bytes(msgspec.json.format(msgspec.json.encode(score(truth(scored), given))) + b"\n")
+    MEASURED.write_bytes(msgspec.json.format(msgspec.json.encode(scores)) + b"\n")
 
 
 def by_owner(rows: Iterable[Row]) -> list[Example]:
@@ -44,21 +50,14 @@ def by_owner(rows: Iterable[Row]) -> list[Example]:
     return [msgspec.structs.replace(found, source=found.source.partition("/")[0]) for found in examples]
 
 
-def _report(examples: Sequence[Example], given: NDArray[np.bool_]) -> None:
-    """A Markdown table of precision / recall / F1 (support)."""
-    language, wanted = np.array([example.language for example in examples]), truth(examples)
-    print(
-        f"| Language | Messages | {' | '.join(LABELS)} | Mean of four | First three, pooled |\n{'|---' * 9}|"
-    )
-    for code in ("all", *sorted(set(language) - {""})):
-        rows = (language == code) | (code == "all")
-        scores = score(wanted[rows], given[rows])
-        cells = [f"{_shown(s.precision)} / {_shown(s.recall)} / {_shown(s.f1)} ({s.support})" for s in scores]
-        true, found = wanted[rows, _RARE], given[rows, _RARE]
-        pooled = 2 * (true & found).sum() / max(true.sum() + found.sum(), 1)
-        print(
-            f"| {code} | {rows.sum()} | {' | '.join(cells)} | {_shown(mean_f1(scores[:4]))} | {pooled:.2f} |"
-        )
+def _report(name: str, wanted: NDArray[np.bool_], given: NDArray[np.bool_]) -> tuple[Accuracy, ...]:
+    """Prints a Markdown row of precision / recall / F1 (support)."""
+    scores = score(wanted, given)
+    cells = [f"{_shown(s.precision)} / {_shown(s.recall)} / {_shown(s.f1)} ({s.support})" for s in scores]
+    true, found = wanted[:, _RARE], given[:, _RARE]
+    pooled = 2 * (true & found).sum() / max(true.sum() + found.sum(), 1)
+    print(f"| {name} | {len(wanted)} | {' | '.join(cells)} | {_shown(mean_f1(scores[:4]))} | {pooled:.2f} |")
+    return scores
 
 
 def _shown(value: float | None) -> str:

@@ -15,7 +15,7 @@ _HARNESS = re.compile(
     r"|# AGENTS\.md instructions|Another language model started to solve|This is the Gemini CLI\."
     r"|Another Claude session sent a message|Base directory for this skill: |\[SUGGESTION MODE"
     r"|\[SYSTEM NOTIFICATION|\[Image: (original|source)|Unknown (skill|slash command): "
-    r"|Your task is to create a detailed summary of the conversation"
+    r"|Your task is to create a detailed summary of the conversation|The user wants to clarify these questions"
     r"|(Tools? loaded|System: Please continue|Continue from where you left off)\.\Z"
     r"|Implement the following plan:?\s*\n|Operation stopped by hook|Stop hook feedback:"
     r"|Caveat: The messages below were generated|This session is being continued from a previous conversation"
