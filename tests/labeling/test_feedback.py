@@ -42,7 +42,7 @@ CASES = {
     "a clean-up": ("now delete the duplicated helpers in the old importer", DONE, ""),
     "the user's own slip": ("oops, I'm so dumb, I never restarted it", DONE, ""),
     "no need": ("No need, thanks.", OFFER, ""),
-    "a reviewer's finding": ("2. Medium: readRows leaks the file handle on the error path", DONE, "correction"),
+    "a reviewer's finding": ("2. Medium: readRows leaks the handle on the error path", DONE, "correction"),
     "it works": ("the importer works now", DONE, "confirmation"),
     "negated success": ("the importer doesn't work", DONE, "correction"),
     "negated praise": ("that's not quite right", DONE, "correction"),

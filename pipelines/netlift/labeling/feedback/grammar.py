@@ -44,6 +44,9 @@ _NEGATIONS = (
     # Portuguese and Spanish "continua" is an order at the start of a clause, and a report after a subject.
     ("([_ THIS QUOTE ERROR PROBLEM]) CONTINUES", "${1} STILL"),
     ("CONTINUES", "GO"),
+    # "Remove the duplicated code" is a new request, and "my bad, it never ran" is about the user.
+    ("(OPEN [PLEASE LETS NOW NEXT OK]* REMOVE WORD{0,3}) [GLITCH ODD]", "${1} _"),
+    ("MYBAD COMMA? WORD{0,2} [NEGATION MISSING WRONG] WORD*", "MYBAD"),
     ("ONLY _? [SUCCEEDS WORK]", "FAIL"),
     ("[NOLONGER] WORD{0,2} [SUCCEEDS WORK BEHAVES SEE]", "FAIL"),
     ("[NOLONGER] WORD{0,3} [FAIL TROUBLE GLITCH]|[NO WITHOUT] _? [TROUBLE]|NOTHING WRONG", "CLEAR"),
