@@ -3,7 +3,7 @@
 HOME is a workspace in which the repositories of docs/classifier.md have been landed. OUT gets the labelled
 messages, for `python -m netlift.labeling.feedback`. The accuracy of `task_kind` is printed.
 
-messages.csv and requests.csv hold ids and labels only, and are model-labelled. `person` is a number.
+messages.csv and requests.csv hold ids and labels only, and are model-labelled. `held_out` goes by person.
 """
 
 import argparse

@@ -1,14 +1,20 @@
 -- The lake may hold several classifiers' labels for a message. Keep those of this run's classifiers.
 create or replace table landed.labels as
-with wanted as (
+with routed as (
+    select
+        *,
+        digest in (from sent_to_llm) as is_sent
+    from exchanges
+),
+
+wanted as (
     select
         session_id,
         seq,
         key,
-        digest in (from sent_to_llm) as is_sent,
         if(is_sent, llm_digest, digest) as digest,
         if(is_sent, getvariable('llm_classifier'), getvariable('default_classifier')) as classifier
-    from exchanges
+    from routed
 )
 
 select

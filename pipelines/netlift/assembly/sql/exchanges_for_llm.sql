@@ -1,11 +1,11 @@
 -- The language model sees the texts alone.
 select
-    session_id,
-    key,
-    text,
-    context,
-    previous,
+    exchanges.session_id,
+    exchanges.key,
+    exchanges.text,
+    exchanges.context,
+    exchanges.previous,
     '' as action,
-    llm_digest as digest
+    exchanges.llm_digest as digest
 from exchanges
-where exchanges.digest in (from sent_to_llm)  -- noqa: RF03
+semi join sent_to_llm on exchanges.digest = sent_to_llm.digest
