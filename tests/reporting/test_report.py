@@ -69,6 +69,50 @@ def views(tmp_path):
     return show
 
 
+def test_every_view_says_which_comparison_was_made_and_what_would_tell(published, views):
+    made = {"design": "before_after", "comparison": "before and after a switch", "adjusted_for": "person"}
+    database = published(
+        ranked("zenith", 0.051, 1, **made),
+        ranked("apex", -0.051, 2, missed_work="high complexity", **made),
+        {"level": "rare", "next_step": "rare needs 7 more sessions to be ranked."} | made,
+    )
+    for text in views(database):
+        assert "For apex this covers the shared work only. Compared before and after a switch." in text
+        assert "The interval allows for drift. Held equal: person." in text
+        assert "rare needs 7 more sessions to be ranked." in text
+
+
+def test_the_self_checks_and_the_kinds_of_task_get_a_line_each(published, tmp_path):
+    board = {"population": "live", "component": "model", "scope": "all", "level": "zenith"}
+    checks = [
+        ("placebo", "date", "passed", 0.01),
+        ("placebo", "person", "not_tested", None),
+        ("leave_out", "person", "passed", 0.11),
+        ("leave_out", "person", "failed", 0.004),
+    ]
+    estimated = {"status": "ok", "n_users": 20, "ci_low": -0.01, "ci_high": 0.09}
+    database = published(
+        ranked("zenith", 0.051, 1, worst=2, leader_veto="Its lead rests on one person."),
+        ranked("apex", -0.051, 2, best=1),
+        self_checks=[
+            board | dict(zip(("kind", "split_by", "status", "effect"), c, strict=True)) for c in checks
+        ],
+        kind_effects=[
+            board | estimated | {"task_kind": kind, "n": n, "net_improvement": 0.04}
+            for kind, n in (("docs", 40), ("bug_fix", 90))
+        ],
+    )
+    texts = []
+    for public in (False, True):
+        export(database, tmp_path, public=public)
+        texts.append(" ".join(rendered((tmp_path / "summary.md").read_text()).texts))
+    assert "No leader is named. Its lead rests on one person." in texts[0]
+    assert "Split by date, zenith rightly shows no difference." in texts[0]
+    assert "2 large people in turn, the lead is +0.4 to +11.0: it rests on one person." in texts[0]
+    assert "bug fix +4.0 (-1.0 to +9.0) and docs" in texts[0]
+    assert ("it rests on one person" in texts[1], "+11.0" in texts[1]) == (True, False)
+
+
 def test_every_view_shows_points_intervals_and_the_raw_success_rate_best_first(published, views):
     database = published(
         ranked("apex", -0.051, 2),

@@ -50,8 +50,7 @@ def run_self_checks(study: Study, weights: Mapping[str, float], pairs: pl.DataFr
 
     `pairs` has the `level` in the lead, and its `effect` and `ci_low` against each `other`. It may be empty.
     """
-    question = replace(study.question, outcomes=tuple(weights), overall=weights, baseline="uniform")
-    study = replace(study, question=replace(question, permutations=0, method="stratified"))
+    study = _score_only(study, weights)
     checks = _placebos(study)
     return checks + _leave_outs(study, pairs) if len(pairs) else checks
 
@@ -73,6 +72,27 @@ def leader_veto(level: str, missed_work: Mapping[str, str], checks: list[Check])
 
 def as_table(checks: list[Check]) -> pl.DataFrame | None:
     return pl.DataFrame([asdict(check) for check in checks], infer_schema_length=None) if checks else None
+
+
+def _score_only(study: Study, weights: Mapping[str, float]) -> Study:
+    """Estimates are linear, so metrics that are measured in the same sessions can be added up first."""
+    alike: dict[bytes, list[str]] = {}
+    for column in weights:
+        alike.setdefault(study.frame[column].is_null().to_numpy().tobytes(), []).append(column)
+    sizes = {f"score:{i}": sum(abs(weights[c]) for c in columns) for i, columns in enumerate(alike.values())}
+    frame = study.frame.with_columns(
+        (pl.sum_horizontal((pl.col(c) * weights[c] for c in columns), ignore_nulls=False) / size).alias(name)
+        for (name, size), columns in zip(sizes.items(), alike.values(), strict=True)
+    )
+    question = replace(
+        study.question,
+        outcomes=tuple(sizes),
+        overall=sizes,
+        permutations=0,
+        baseline="uniform",
+        method="stratified",
+    )
+    return replace(study, frame=frame, question=question)
 
 
 def _placebos(study: Study) -> list[Check]:

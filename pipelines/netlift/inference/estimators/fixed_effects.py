@@ -25,7 +25,7 @@ _MOST_VARIANCE = 0.25
 _UNIDENTIFIED = 100.0
 # If one or two clusters make the whole comparison, the residuals hide this much of its variance.
 _MOST_HIDDEN = 0.8
-_CACHED_MODELS = 4
+_CACHED_MODELS = 8
 
 
 @dataclass(frozen=True)
