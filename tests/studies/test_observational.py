@@ -112,6 +112,16 @@ def test_a_canary_is_compared_on_the_days_that_both_ran():
     assert new["ci_low"] < 0 < new["ci_high"]
 
 
+def test_the_first_few_sessions_of_a_canary_are_too_little_data_and_no_obstacle():
+    frame = teams.favourites(rng(), groups=900).sort("started_at")
+    is_new = (pl.int_range(900) > 880) & (pl.int_range(900) % 4 == 0)
+    _, new, verdict = answers(
+        frame.with_columns(model=pl.when(is_new).then(pl.lit("new")).otherwise(pl.lit("old")))
+    )
+    assert (verdict.verdict, verdict.reason.startswith("Too little data")) == ("hold", True)
+    assert new["next_step"] == "new needs 26 more sessions to be ranked."
+
+
 def test_three_models_in_turn_are_linked_by_their_two_switches():
     frame = teams.switched(rng(), switch=19, a_day=60, step=0)
     last = pl.col("session_date") >= teams.MONDAY + timedelta(38)

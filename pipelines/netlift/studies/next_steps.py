@@ -32,9 +32,9 @@ def next_steps(
         if 0 < units[level] < MIN_UNITS:
             steps[level] = f"{level} needs {_more(MIN_UNITS - units[level], unit)} to be ranked."
         elif units[level] and status in ("no_overlap", "insufficient_data") and study.design in UNRANDOMIZED:
-            steps[level] = find_obstacle(study.frame, component, level, rivals) or _more_clusters(
-                study, level
-            )
+            steps[level] = find_obstacle(
+                study.frame, study.held_equal, component, level, rivals
+            ) or _more_clusters(study, level)
     if len(ranked) > 1:
         first, second = ranked["level"][:2]
         for gap, se in (

@@ -172,7 +172,9 @@ def _checked(trial: Trial, study: Study, no_overlap: str) -> Trial:
     if (gap := trial.gap(plan.metric)) is None:
         if trial.gap(OVERALL):
             return trial
-        if obstacle := find_obstacle(study.frame, component, plan.candidate, [plan.baseline]):
+        if obstacle := find_obstacle(
+            study.frame, study.held_equal, component, plan.candidate, [plan.baseline]
+        ):
             return replace(trial, invalid_reason=f"No overlap: {obstacle}")
         statuses = trial.comparison.effects.filter(level=plan.candidate)["status"] if trial.comparison else ()
         is_apart = "no_overlap" in statuses and trial.measured(plan.metric) >= MIN_UNITS
