@@ -9,6 +9,7 @@ import msgspec
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from netlift.readers import FORMATS
 from netlift.records import Session
 from tests.readers import test_atif as atif
 from tests.readers import test_claude_code as claude
@@ -137,10 +138,18 @@ def test_any_field_may_hold_any_value():
 def test_any_field_of_the_other_formats_may_hold_any_value():
     choose = random.Random(0)
     for records in json.loads(json.dumps(OTHER_SAMPLES)):
+        # A reader refuses a source that maps fields which it cannot use.
+        name = read_bytes(lines(*records))[1].source_format
+        usable = next(each.fields for each in FORMATS if each.name == name)
+        mapped = MAPPED | {"fields": {key: path for key, path in MAPPED["fields"].items() if key in usable}}
         for holder, key in places(records):
             original = holder[key]
             for holder[key] in choose.sample(ODD_VALUES, 3):
-                check(lines(*records), **choose.choice([{}, MAPPED]))
+                data = lines(*records)
+                check(data)
+                # A damaged record may be taken for another format's.
+                if choose.random() < 0.5 and read_bytes(data)[1].source_format == name:
+                    check(data, **mapped)
             holder[key] = original
 
 
