@@ -70,6 +70,11 @@ class Workspace:
         return self.root / "seeds"
 
     @property
+    def models(self) -> Path:
+        """The workspace's own dbt models."""
+        return self.root / "models"
+
+    @property
     def lake(self) -> Path:
         return self.root / "lake"
 
@@ -80,6 +85,11 @@ class Workspace:
     @property
     def build_database(self) -> Path:
         return self.build / "build.duckdb"
+
+    @property
+    def definitions_build(self) -> Path:
+        """Where the workspace's own metrics, scopes and models are derived from the marts."""
+        return self.build / "definitions"
 
     @property
     def warehouse(self) -> Path:
@@ -98,7 +108,7 @@ class Workspace:
     def own_files(self) -> tuple[Path, ...]:
         """What netlift keeps here, and so never reads as a log."""
         kept = self.settings, self.key, self.seeds, self.lake, self.build, self.warehouse, self.reports
-        return (*kept, self.private, self.root / "airflow", self.root / "expectations")
+        return (*kept, self.models, self.private, self.root / "airflow", self.root / "expectations")
 
 
 def refuse_newer_format(stamp: bytes, lake: str) -> None:

@@ -8,6 +8,10 @@ metrics as (
 
 fractions as (
     select * from {{ ref('int_metrics') }}
+),
+
+own_metrics as (
+    select * from {{ source('landed', 'own_metrics') }}
 )
 
 select
@@ -22,3 +26,12 @@ select
 from sessions
 cross join metrics
 left join fractions on sessions.session_id = fractions.session_id and metrics.metric = fractions.metric
+union all
+select
+    own_metrics.session_id,
+    own_metrics.metric,
+    own_metrics.value,
+    own_metrics.value as numerator,
+    if(own_metrics.value is null, null, 1) as denominator
+from own_metrics
+semi join sessions on own_metrics.session_id = sessions.session_id

@@ -22,6 +22,8 @@ unit_tests:
     given:
       - input: ref('int_sessions')
         rows: [{session_id: s}]
+      - input: source('landed', 'own_metrics')
+        rows: []
       - input: ref('metrics')
         rows: [{metric: shell_reliability}, {metric: praise}, {metric: shell_error_count, cap: 20}]
       - input: ref('int_metrics')

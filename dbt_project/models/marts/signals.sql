@@ -4,6 +4,10 @@ with signals as (
 
 abandonments as (
     select * from {{ ref('int_abandonments') }}
+),
+
+own_signals as (
+    select * from {{ ref('int_own_signals') }}
 )
 
 select
@@ -33,3 +37,5 @@ select
     confidence,
     evidence
 from abandonments
+union all by name
+select * from own_signals

@@ -149,3 +149,19 @@ sources:
             description: "The kinds of check that it runs after any edit of its own: test, build, lint or types."
           - {name: hides_check, data_type: boolean, description: It hides the status of one of those checks.}
           - {name: deliveries, data_type: varchar, description: "Each commit, push or pull_request that it makes."}
+      - name: own_signals
+        description: One row per match of a workspace's own pattern, and per question that was answered yes.
+        columns:
+          - {name: session_id, data_type: varchar, description: The session.}
+          - {name: seq, data_type: bigint, description: The event that holds the evidence.}
+          - {name: signal_type, data_type: varchar, description: The signal's name in netlift.yaml.}
+          - {name: polarity, data_type: integer, description: "1 is good, -1 is bad and 0 is neutral."}
+          - {name: detector, data_type: varchar, description: "pattern, or the language model."}
+          - {name: confidence, data_type: double, description: 1 for a pattern.}
+          - {name: evidence, data_type: varchar, description: "The words, if the text is kept."}
+      - name: own_metrics
+        description: One row per session and own signal.
+        columns:
+          - {name: session_id, data_type: varchar, description: The session.}
+          - {name: metric, data_type: varchar, description: The signal's name in netlift.yaml.}
+          - {name: value, data_type: double, description: "1 if any occurred, else 0. NULL if that is unknown."}

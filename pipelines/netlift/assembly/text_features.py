@@ -8,8 +8,9 @@ from datetime import datetime
 
 import duckdb
 
-from netlift.assembly import commands, merge
+from netlift.assembly import commands, merge, patterns
 from netlift.assembly.labels import label_categories, label_messages
+from netlift.assembly.own_signals import OwnSignals
 from netlift.assembly.subset import assemble_chosen
 from netlift.labeling.cascade import Cascade
 from netlift.lake import Lake, Part
@@ -28,7 +29,12 @@ _LANDED_TABLES = ("events", "sessions", "labels", "categories")
 
 
 def drop_text(
-    workspace: Workspace, lake: Lake, cascade: Cascade, salt: str, advance: Callable[[int, int], None]
+    workspace: Workspace,
+    lake: Lake,
+    cascade: Cascade,
+    own: OwnSignals,
+    salt: str,
+    advance: Callable[[int, int], None],
 ) -> bool:
     """Labels whatever text the lake holds, and deletes it in one commit. Returns whether there was any.
 
@@ -43,12 +49,15 @@ def drop_text(
             assemble_chosen(database, lake, datetime.min)  # noqa: DTZ901
             label_messages(database, lake, cascade, advance)
             label_categories(database)
+            if own.questions:
+                own.questions.ask_open(database)
             _add_unused_fragments(database, Lake(str(scratch.build / "lake")), Cascade(cascade.default))
             commands.describe_commands(database)
         dbt.run_dbt(scratch, [*dbt.BUILD, "--select", "+int_calls", "+int_text_placeholders"])
         with build.connect(scratch) as database:
             _open(database, lake, parts, salt)
             merge.run_script(database, "collect_text_features")
+            patterns.keep_matches(database, own.signals)
             replacements = {part: _without_text(database, lake, part) for part in parts}
     replace_events(lake, replacements)
     return True

@@ -32,12 +32,29 @@ def read_document(content: bytes, schema: type) -> Any:
     return _Walk().value(root, inspect.type_info(schema), "", 0)
 
 
+class _Loader(yaml.SafeLoader):
+    """Allows a question mark in unquoted text between braces, as YAML 1.2 does and PyYAML does not."""
+
+    _in_plain_text = False
+
+    def scan_plain(self) -> Any:
+        self._in_plain_text = True
+        try:
+            return super().scan_plain()  # type: ignore[no-untyped-call]
+        finally:
+            self._in_plain_text = False
+
+    def peek(self, index: int = 0) -> Any:
+        character = super().peek(index)  # type: ignore[no-untyped-call]
+        return "q" if character == "?" and self._in_plain_text else character
+
+
 def _compose(content: bytes) -> yaml.Node | None:
     try:
-        node: yaml.Node | None = yaml.compose(content, yaml.SafeLoader)
+        node: yaml.Node | None = yaml.compose(content, _Loader)
     except yaml.MarkedYAMLError:
         # YAML forbids tabs and no-break spaces where editors put them. A tab is as wide as "- ".
-        node = yaml.compose(content.replace("\xa0".encode(), b" ").expandtabs(2), yaml.SafeLoader)
+        node = yaml.compose(content.replace("\xa0".encode(), b" ").expandtabs(2), _Loader)
     return node
 
 

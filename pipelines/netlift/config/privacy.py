@@ -13,10 +13,10 @@ class Privacy(Section, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         for number, pattern in enumerate(self.patterns, 1):
-            _check_pattern(number, pattern)
+            check_pattern(f"pattern {number}", pattern)
 
 
-def _check_pattern(number: int, pattern: str) -> None:
+def check_pattern(name: str, pattern: str) -> None:
     # Only the engine that will run a pattern can validate it. A pattern may be a secret, so none is quoted.
     import polars as pl
 
@@ -24,6 +24,6 @@ def _check_pattern(number: int, pattern: str) -> None:
         matches_nothing = pl.Series(["", "a b"]).str.extract_all(pattern).explode().eq("").any()
     except pl.exceptions.PolarsError as error:
         reason = str(error).partition("\nerror: ")[2].partition("\n")[0] or "it is too large"
-        raise ValueError(f"pattern {number} is not a usable regular expression: {reason}") from None
+        raise ValueError(f"{name} is not a usable regular expression: {reason}") from None
     if matches_nothing:
-        raise ValueError(f"pattern {number} matches empty text; make it match at least one character")
+        raise ValueError(f"{name} matches empty text; make it match at least one character")

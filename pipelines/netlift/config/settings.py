@@ -6,6 +6,7 @@ import msgspec
 import yaml
 from msgspec import Meta
 
+from netlift.config.definitions import OwnMetric, OwnSignal, check_metric, check_names, check_signal
 from netlift.config.document import read_document
 from netlift.config.estimation import Estimation
 from netlift.config.exclude import Exclude
@@ -39,6 +40,24 @@ class Config(Section, frozen=True, kw_only=True):
     # Into how many tasks the nightly DAG splits a step. Without it, the amount of work decides.
     shards: Annotated[int, Meta(ge=1, le=1024)] | None = None
     report: Report = Report()
+    metrics: dict[str, OwnMetric] = {}  # noqa: RUF012
+    signals: dict[str, OwnSignal] = {}  # noqa: RUF012
+    # Each is a SQL condition on `sessions`.
+    scopes: dict[str, str] = {}  # noqa: RUF012
+
+    def __post_init__(self) -> None:
+        check_names({"metrics": self.metrics, "signals": self.signals})
+        check_names({"scopes": self.scopes})
+        has_side_table = any(table.kind == "metrics" for table in self.side_tables)
+        for name, metric in self.metrics.items():
+            check_metric(name, metric, has_side_table=has_side_table)
+        for name, signal in self.signals.items():
+            check_signal(name, signal, has_language_model=self.labeling.llm is not None)
+
+    @property
+    def recorded_metrics(self) -> tuple[str, ...]:
+        """Those whose values come from side tables."""
+        return tuple(sorted(name for name, metric in self.metrics.items() if metric.sql is None))
 
 
 def load_config(workspace: Workspace) -> Config:

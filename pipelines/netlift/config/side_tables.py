@@ -27,7 +27,7 @@ class SideTable(Section, frozen=True, kw_only=True):
 
     path: str
     # Without it, an `arm` column means assignments, and a `success` column outcomes.
-    kind: Literal["assignments", "outcomes", "features"] | None = None
+    kind: Literal["assignments", "outcomes", "features", "metrics"] | None = None
     namespace: str | None = None
     columns: Columns = Columns()
     # Defaults for assignment rows that lack these columns.

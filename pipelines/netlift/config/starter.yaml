@@ -30,6 +30,14 @@
 #  - baseline: atlas-1
 #    candidate: atlas-2
 
+# Your own metrics, signals and scopes. dbt models go in the folder `models` beside this file.
+#metrics:
+#  long_session: {better: lower, sql: "select session_id, human_turns > 20 as value from sessions"}
+#signals:
+#  apology: {pattern: '(?i)\bsorry\b', in: agent, polarity: -1}
+#scopes:
+#  hard: "complexity = 'high'"
+
 # Withhold from reports every figure that rests on fewer than 10 users.
 #report:
 #  public: true

@@ -196,6 +196,8 @@ SIDE_ROWS = schema_of(
         "assigned_at": pl.Datetime("us"),
         "success": pl.Boolean,
         "features": pl.String,
+        # A JSON object from each of the workspace's own metrics to its value, or null.
+        "metrics": pl.String,
     }
 )
 
@@ -211,5 +213,19 @@ LABELS = schema_of(
         "language": pl.String,
         "covered": pl.Boolean,
         "labels": pl.List(pl.Struct({"label": pl.String, "confidence": pl.Float64, "rule": pl.String})),
+    }
+)
+
+# One row per question that the language model was asked about a session. `digest` is a salted hash of what
+# it read, and `shape` a hash of the steps without their words. `is_yes` is NULL if it refused.
+ANSWERS = schema_of(
+    {
+        "session_id": pl.String,
+        "question_key": pl.String,
+        "digest": pl.String,
+        "shape": pl.String,
+        "is_yes": pl.Boolean,
+        "evidence": pl.String,
+        "answered_at": pl.Datetime("us"),
     }
 )

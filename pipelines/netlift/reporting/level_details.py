@@ -9,7 +9,7 @@ import polars as pl
 
 from netlift.reporting.leaderboard import WINDOW_SESSIONS, Report
 from netlift.sql import load_sql
-from netlift.warehouse.scopes import scope_names_sql
+from netlift.warehouse.scopes import read_scopes, scope_names_sql
 
 # Per population, component, scope and level: the rows of each kind of detail.
 Details = dict[tuple[str, str, str, str], dict[str, list[list[Any]]]]
@@ -31,7 +31,7 @@ def read_details(database: duckdb.DuckDBPyConnection, report: Report) -> Details
     details: Details = {row[:4]: defaultdict(list) for row in shown}
     database.register("shown", pl.DataFrame(shown, schema, orient="row").to_arrow())
     try:
-        for name, (query, parameters) in _queries(report).items():
+        for name, (query, parameters) in _queries(report, scope_names_sql(read_scopes(database))).items():
             for row in database.execute(query, parameters).fetchall():
                 if row[:4] in details:
                     details[row[:4]][name].append(list(row[4:]))
@@ -40,7 +40,7 @@ def read_details(database: duckdb.DuckDBPyConnection, report: Report) -> Details
     return details
 
 
-def _queries(report: Report) -> dict[str, tuple[str, dict[str, Any]]]:
+def _queries(report: Report, scope_names: str) -> dict[str, tuple[str, dict[str, Any]]]:
     """Each query and its parameters, under the name by which the page's scripts read its rows."""
     sql = partial(load_sql, __package__, window_sessions=WINDOW_SESSIONS)
     enough, key = report.disclosure.enough, ", ".join(_KEY)
@@ -49,7 +49,7 @@ def _queries(report: Report) -> dict[str, tuple[str, dict[str, Any]]]:
 
     def totals(amounts: str) -> tuple[str, dict[str, Any]]:
         may_show = enough("count(distinct user_key)", "sum(n)")
-        query = sql("totals_by_kind", amounts=amounts, scope_names=scope_names_sql(), may_show=may_show)
+        query = sql("totals_by_kind", amounts=amounts, scope_names=scope_names, may_show=may_show)
         return query, report.window | public
 
     def sessions_by(column: str) -> str:

@@ -14,7 +14,7 @@ from netlift.reporting.audit import Audit
 from netlift.reporting.escaping import printable, spreadsheet
 from netlift.reporting.leaderboard import OVERALL, Board, Level, Report
 from netlift.reporting.level_details import Details, read_details
-from netlift.warehouse.scopes import SCOPES
+from netlift.warehouse.scopes import read_scopes
 
 # An estimate is embedded as a list in this order, which is a third of the size of an object.
 _CELL = (
@@ -77,7 +77,7 @@ def page_data(database: duckdb.DuckDBPyConnection, report: Report, audit: Audit)
             # How to write the names that a spreadsheet would run.
             "guarded": [[name, spreadsheet(name)] for name in sorted(names) if spreadsheet(name) != name],
             "statuses": formatting.STATUSES,
-            "scopes": [[scope.name, scope.label] for scope in SCOPES],
+            "scopes": [[scope.name, scope.label] for scope in read_scopes(database)],
             "metrics": metrics,
             "boards": boards,
             "public": report.disclosure.public,

@@ -9,12 +9,13 @@ import duckdb
 
 from netlift.assembly import commands, merge, text_features
 from netlift.assembly.labels import label_categories, label_messages
+from netlift.assembly.own_signals import OwnSignals, retry_unanswered
 from netlift.labeling import category, feedback
 from netlift.labeling.cascade import Cascade
 from netlift.labeling.llm import EndpointError, FewShotClassifier
 from netlift.lake.results import newest_date
 from netlift.privacy.pseudonyms import load_pseudonyms
-from netlift.steps.runs import recovery
+from netlift.steps.runs import definitions, recovery
 from netlift.steps.runs.job import Job, utc_now
 from netlift.warehouse import build, dbt
 
@@ -24,13 +25,16 @@ log = logging.getLogger(__name__)
 def run(job: Job) -> None:
     if job.run.request.full_refresh:
         _discard_derived(job)
+    if job.lake.parts("answers"):
+        definitions.answer_store(job).apply_privacy()
     default, settings = feedback.load(job.workspace), job.config.labeling.llm
     if settings is None:
-        _label(job, Cascade(default))
+        _label(job, Cascade(default), definitions.own_signals(job, None))
         return
     llm = FewShotClassifier(settings)
+    own = definitions.own_signals(job, llm.endpoint)
     try:
-        _label(job, Cascade(default, llm))
+        _label(job, Cascade(default, llm), own)
     except EndpointError as error:
         if settings.on_failure == "stop":
             raise
@@ -38,7 +42,7 @@ def run(job: Job) -> None:
         log.warning("%s In this run the default classifier labels every message.", error)
         job.run.state.llm_failed = True
         job.run.counts["llm_failed"] = 1
-        _label(job, Cascade(default))
+        _label(job, Cascade(default), own)
     finally:
         job.run.counts["llm_tokens"] = llm.endpoint.tokens_spent
 
@@ -56,12 +60,17 @@ def chosen_cascade(job: Job) -> Cascade:
 
 
 def describe(
-    database: duckdb.DuckDBPyConnection, job: Job, cascade: Cascade, advance: Callable[[int, int], None]
+    database: duckdb.DuckDBPyConnection,
+    job: Job,
+    cascade: Cascade,
+    own: OwnSignals,
+    advance: Callable[[int, int], None],
 ) -> None:
     """Adds to the assembled sessions all that dbt needs to know of their text."""
     label_messages(database, job.lake, cascade, advance)
     label_categories(database)
     commands.describe_commands(database)
+    own.find(database)
     text_features.restore(database, job.lake)
 
 
@@ -73,7 +82,7 @@ def _discard_derived(job: Job) -> None:
     recovery.clear_leftovers(job.workspace, job.lake)
 
 
-def _label(job: Job, cascade: Cascade) -> None:
+def _label(job: Job, cascade: Cascade, own: OwnSignals) -> None:
     job.run.state.classifier = cascade.version
     rules = repr(
         (
@@ -82,6 +91,7 @@ def _label(job: Job, cascade: Cascade) -> None:
             cascade.version,
             category.VERSION,
             commands.VERSION,
+            own.version,
             job.config.idle_minutes,
             job.config.privacy.keep_text,
         )
@@ -89,7 +99,7 @@ def _label(job: Job, cascade: Cascade) -> None:
     build.discard_if_stale(job.workspace, rules)
     if not job.config.privacy.keep_text:
         salt = load_pseudonyms(job.workspace, job.lake).of("text", "")
-        if text_features.drop_text(job.workspace, job.lake, cascade, salt, job.advancing("label")):
+        if text_features.drop_text(job.workspace, job.lake, cascade, own, salt, job.advancing("label")):
             recovery.clear_leftovers(job.workspace, job.lake)
     with build.connect(job.workspace) as database:
         state = build.read_state(database)
@@ -97,12 +107,13 @@ def _label(job: Job, cascade: Cascade) -> None:
         idle_before = max(_idle_before(job), was_idle_before or datetime.min)  # noqa: DTZ901
         database.begin()
         merge.open_fragments(database, job.lake)
+        retry_unanswered(database)
         changed = merge.find_work(database, idle_before, was_idle_before)
         if state and not changed:
             database.rollback()
             return
         merge.assemble(database, job.lake)
-        describe(database, job, cascade, job.advancing("label"))
+        describe(database, job, cascade, own, job.advancing("label"))
         build.write_state(database, build.BuildState(rules, idle_before=idle_before, has_work=True))
         database.commit()
     job.run.counts["sessions_rebuilt"] = changed

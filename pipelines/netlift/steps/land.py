@@ -24,6 +24,7 @@ from netlift.steps import label
 from netlift.steps.runs import alerting, erasure, expiry, freshness, housekeeping, recovery
 from netlift.steps.runs.job import Job, utc_now
 from netlift.warehouse import build
+from netlift.warehouse.definitions.checks import check_definitions
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +33,7 @@ _MOST_WARNINGS = 20
 
 def run(job: Job) -> None:
     expiry.refuse_short_retention(job)
+    check_definitions(job.workspace, job.config)
     require_whole(job.lake)
     recovery.recover(job)
     try:
@@ -82,7 +84,7 @@ def _land(job: Job) -> None:
     redactor = landing.redactor
     scope = find_scope(job.workspace, job.config, job.run.request.paths)
     _check_sources(job, scope, redactor)
-    land_side_tables(job.lake, redactor, job.workspace.root, scope.side_tables)
+    land_side_tables(job.lake, redactor, job.workspace.root, scope.side_tables, job.config.recorded_metrics)
     land_files(landing, scope.files, job.advancing("land"))
     erasure.enforce(job.workspace, job.lake, redactor.pseudonyms)
     if ledger.settle(job.lake, [landing.file_key(file) for file in scope.files]):

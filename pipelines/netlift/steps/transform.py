@@ -13,17 +13,24 @@ import polars as pl
 
 from netlift.assembly import merge
 from netlift.steps import label
+from netlift.steps.runs import definitions
 from netlift.steps.runs.job import Job
 from netlift.steps.runs.operations import read_operations
 from netlift.warehouse import build, dbt
+from netlift.warehouse.definitions import overlay
 from netlift.warehouse.snapshot import open_snapshot
 
 
 def run(job: Job) -> None:
+    _build_marts(job)
+    definitions.refresh(job, _marts_version(job))
+
+
+def _build_marts(job: Job) -> None:
     state = build.sound_state(job.workspace)
     if state is None:
         label.run(job)
-        run(job)
+        _build_marts(job)
     elif state.has_work:
         dbt.transform(job.workspace)
         with build.connect(job.workspace) as database:
@@ -61,6 +68,10 @@ def open_tables(
 
 def _version(job: Job) -> str:
     run(job)
+    return overlay.read_stamp(job.workspace) or _marts_version(job)
+
+
+def _marts_version(job: Job) -> str:
     with build.connect(job.workspace) as database:
         state = build.read_state(database)
     return state.version if state else ""

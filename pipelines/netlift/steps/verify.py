@@ -24,6 +24,7 @@ _CONSEQUENCES = {
     "fragments": _SESSIONS,
     "erasures": _ERASURES,
     "refusals": _ERASURES,
+    "answers": "The next run with `--full-refresh` asks those questions again.",
     "labels": "The next run labels those messages again.",
     "side_rows": "The next run reads the side tables again.",
     "runs": "Some runs are no longer listed.",

@@ -1,8 +1,9 @@
 """Reading the sessions that an estimate is about."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
+from typing import Literal
 
 import duckdb
 import polars as pl
@@ -10,7 +11,8 @@ import polars as pl
 from netlift.config.monitoring import Experiment
 from netlift.lake.sql import quote
 from netlift.sql import load_sql
-from netlift.warehouse.scopes import CATEGORIES, SCOPES, Scope
+from netlift.warehouse.catalog import read_definitions
+from netlift.warehouse.scopes import CATEGORIES, Scope, read_scopes
 
 # Prefixes keep the names that logs and seeds choose apart from a session's own columns.
 COMPONENT, FEATURE, HISTORY = "component:", "feature:", "history:"
@@ -25,6 +27,14 @@ class Metric:
     direction: int
     is_rate: bool
     weights: tuple[float, ...]  # in the order of CATEGORIES
+    # Of a workspace's own metric: where its values come from, and the two that overall scales to 0 and 1.
+    origin: Literal["built_in", "side_table", "query", "signal"] = "built_in"
+    low: float = 0
+    high: float = 1
+
+    @property
+    def span(self) -> float:
+        return self.high - self.low or 1
 
     @property
     def column(self) -> str:
@@ -75,7 +85,7 @@ def read_window(
     as_of: date,
     days: int | None,
     idle_minutes: int,
-    scopes: tuple[Scope, ...] = SCOPES,
+    scopes: tuple[Scope, ...] = (),
 ) -> Window:
     """The sessions of the `days` days up to `as_of`, or of all history."""
 
@@ -88,6 +98,7 @@ def read_window(
         return run(load_sql(__package__, name), **parameters)
 
     metrics, signal_types = read_metrics(database), _read_signal_types(database)
+    scopes = scopes or read_scopes(database)
     idle_before = datetime.combine(as_of, time()) + timedelta(days=1, minutes=-idle_minutes)
     sessions = read("window_sessions", idle_before=idle_before).sort("session_id")
     flags = ", ".join(f"{scope.sql} as s{i}" for i, scope in enumerate(scopes))
@@ -126,7 +137,12 @@ def read_window(
 def read_metrics(database: duckdb.DuckDBPyConnection) -> tuple[Metric, ...]:
     weights = ", ".join(f"coalesce(weight_{category}, 0)::double" for category in CATEGORIES)
     rows = database.execute(f"select metric, direction, is_rate, {weights} from metrics order by metric")
-    return tuple(Metric(row[0], int(row[1]), bool(row[2]), tuple(row[3:])) for row in rows.fetchall())
+    metrics = {row[0]: Metric(row[0], int(row[1]), bool(row[2]), tuple(row[3:])) for row in rows.fetchall()}
+    for name, query, low, high in read_definitions(database, "metric", "definition, low, high"):
+        metrics[name] = replace(metrics[name], origin="query" if query else "side_table", low=low, high=high)
+    for (name,) in read_definitions(database, "signal"):
+        metrics[name] = replace(metrics[name], origin="signal")
+    return tuple(metrics.values())
 
 
 def metric_columns(metrics: Sequence[Metric]) -> tuple[str, dict[str, str]]:

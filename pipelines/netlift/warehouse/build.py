@@ -71,6 +71,7 @@ def discard(workspace: Workspace) -> None:
     # Delete the write-ahead log first, or DuckDB would replay it into the next database.
     workspace.build_database.with_suffix(".duckdb.wal").unlink(missing_ok=True)
     workspace.build_database.unlink(missing_ok=True)
+    shutil.rmtree(workspace.definitions_build, ignore_errors=True)
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import duckdb
 import yaml
 
 from netlift.workspace import bundled
@@ -36,6 +37,17 @@ def published_tables() -> dict[str, Table]:
         if source["name"] == "netlift":
             tables += [_table(entry, derived=False) for entry in source["tables"]]
     return {table.name: table for table in tables}
+
+
+def read_definitions(
+    database: duckdb.DuckDBPyConnection, kind: str, columns: str = ""
+) -> list[tuple[Any, ...]]:
+    """The name and some columns of the workspace's own definitions. An earlier release's warehouse has none."""
+    try:
+        query = f"select name, {columns} from definitions where kind = ? order by name"
+        return database.execute(query, [kind]).fetchall()
+    except duckdb.CatalogException:
+        return []
 
 
 def _entries(folder: Path, kind: str) -> list[dict[str, Any]]:

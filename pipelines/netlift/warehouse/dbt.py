@@ -3,7 +3,7 @@
 import hashlib
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
@@ -16,13 +16,14 @@ from netlift.warehouse.build import MEMORY_BYTES, MEMORY_VARIABLE
 from netlift.warehouse.seed_overrides import overridden_seeds
 from netlift.workspace import Workspace, bundled
 
+DATABASE_VARIABLE = "NETLIFT_BUILD_DATABASE"
 BUILD = ("build", "--resource-type", "seed", "--resource-type", "model")
 _PROJECT_FILES = ("dbt_project.yml", "profiles.yml", "macros/**/*", "models/**/*", "seeds/*")
 
 
 def rules_digest(workspace: Workspace) -> str:
     """A hash of the project, the seed overrides and the prices. Marts built under another are stale."""
-    return _digest(_project_files(workspace) | {"prices": version("genai-prices").encode()})
+    return _digest(project_files(workspace) | {"prices": version("genai-prices").encode()})
 
 
 def transform(workspace: Workspace) -> None:
@@ -35,22 +36,31 @@ def transform(workspace: Workspace) -> None:
 
 def run_dbt(workspace: Workspace, command: Sequence[str]) -> list[str]:
     """Runs one dbt command on the workspace's copy of the project, and returns the nodes that it ran."""
-    from dbt.adapters.duckdb.connections import DuckDBConnectionManager
-    from dbt.cli.main import dbtRunner
-
     folder = workspace.build.resolve() / "dbt"
-    project = _copy_project(workspace, folder)
-    options = [
-        *("--project-dir", str(project), "--profiles-dir", str(project)),
-        *("--target-path", str(project / "target"), "--log-path", str(folder / "logs")),
-        *("--log-level", "none", "--log-level-file", "info", "--no-use-colors"),
-        *("--no-send-anonymous-usage-stats", "--no-version-check", "--no-write-json", "--partial-parse"),
-    ]
     variables = {
-        "NETLIFT_BUILD_DATABASE": str(workspace.build_database.resolve()),
+        DATABASE_VARIABLE: str(workspace.build_database.resolve()),
         "NETLIFT_THREADS": str(os.cpu_count() or 1),
         MEMORY_VARIABLE: os.environ.get(MEMORY_VARIABLE) or _needed_memory(workspace),
     }
+    outcome = invoke(_copy_project(workspace, folder), command, variables)
+    if not outcome.success:
+        raise NetliftError(
+            f"{_describe_failure(outcome)} See {folder / 'logs' / 'dbt.log'}."
+        ) from outcome.exception
+    return [result.node.name for result in outcome.result]
+
+
+def invoke(project: Path, command: Sequence[str], variables: dict[str, str]) -> Any:
+    """dbt's own result. It prints nothing, and logs to a folder beside the project."""
+    from dbt.adapters.duckdb.connections import DuckDBConnectionManager
+    from dbt.cli.main import dbtRunner
+
+    options = [
+        *("--project-dir", str(project), "--profiles-dir", str(project)),
+        *("--target-path", str(project / "target"), "--log-path", str(project.parent / "logs")),
+        *("--log-level", "none", "--log-level-file", "info", "--no-use-colors"),
+        *("--no-send-anonymous-usage-stats", "--no-version-check", "--no-write-json", "--partial-parse"),
+    ]
     with _environment(variables):
         try:
             outcome = dbtRunner().invoke([*command, *options])
@@ -58,11 +68,13 @@ def run_dbt(workspace: Workspace, command: Sequence[str]) -> list[str]:
             DuckDBConnectionManager.close_all_connections()
     if isinstance(outcome.exception, KeyboardInterrupt):
         raise outcome.exception
-    if not outcome.success:
-        raise NetliftError(
-            f"{_describe_failure(outcome)} See {folder / 'logs' / 'dbt.log'}."
-        ) from outcome.exception
-    return [result.node.name for result in outcome.result]
+    return outcome
+
+
+def write_project(project: Path, files: Mapping[str, bytes]) -> None:
+    for name, content in files.items():
+        (project / name).parent.mkdir(parents=True, exist_ok=True)
+        (project / name).write_bytes(content)
 
 
 def _needed_memory(workspace: Workspace) -> str:
@@ -71,7 +83,7 @@ def _needed_memory(workspace: Workspace) -> str:
     return f"{max(MEMORY_BYTES, min(size, psutil.virtual_memory().total) // 2)}B"
 
 
-def _project_files(workspace: Workspace) -> dict[str, bytes]:
+def project_files(workspace: Workspace) -> dict[str, bytes]:
     project = bundled("dbt_project")
     files = {
         path.relative_to(project).as_posix(): path.read_bytes()
@@ -93,16 +105,14 @@ def _digest(files: dict[str, bytes]) -> str:
 
 def _copy_project(workspace: Workspace, folder: Path) -> Path:
     """The project with the workspace's seeds. An unchanged copy is kept, with dbt's parse of it."""
-    files = _project_files(workspace)
+    files = project_files(workspace)
     project = folder / "project"
     # The stamp holds the path because dbt's saved parse does, and a workspace can be moved.
     stamp, wanted = folder / "stamp", os.fsencode(f"{_digest(files)} {project}")
     if not (project.is_dir() and stamp.is_file() and stamp.read_bytes() == wanted):
         stamp.unlink(missing_ok=True)
         shutil.rmtree(project, ignore_errors=True)
-        for name, content in files.items():
-            (project / name).parent.mkdir(parents=True, exist_ok=True)
-            (project / name).write_bytes(content)
+        write_project(project, files)
         stamp.write_bytes(wanted)
     return project
 

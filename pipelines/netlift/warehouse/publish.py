@@ -11,7 +11,8 @@ import duckdb
 from netlift.errors import NetliftError
 from netlift.lake.sql import quote
 from netlift.warehouse.catalog import published_tables
-from netlift.warehouse.opening import connect_warehouse
+from netlift.warehouse.definitions.overlay import built_models
+from netlift.warehouse.opening import connect_warehouse, identifier
 from netlift.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -20,12 +21,12 @@ log = logging.getLogger(__name__)
 def publish(snapshot: duckdb.DuckDBPyConnection, workspace: Workspace) -> None:
     with staged_warehouse(snapshot, workspace):
         comments = []
-        for table in published_tables().values():
+        for table in (*published_tables().values(), *built_models(snapshot)):
             target = f'staged.main."{table.name}"'
             snapshot.execute(f'create table {target} as from "{table.name}"')
             comments.append(f"comment on table {target} is {quote(table.description)}")
             comments += [
-                f'comment on column {target}."{column.name}" is {quote(column.description)}'
+                f"comment on column {target}.{identifier(column.name)} is {quote(column.description)}"
                 for column in table.columns
             ]
         snapshot.execute(";".join(["begin", *comments, "commit"]))

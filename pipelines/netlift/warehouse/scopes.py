@@ -1,11 +1,17 @@
 """The table of scopes: the subsets of sessions that each get a leaderboard."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import duckdb
+
 from netlift.lake.sql import quote
+from netlift.warehouse.catalog import read_definitions
 
 CATEGORIES = ("coding", "work", "chat")
+# The columns of `sessions` that describe its model, and not its work.
+MODEL_COLUMNS = ("model", "model_family", "model_version", "open_weight")
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,24 @@ SCOPES = (
 )
 
 
-def scope_names_sql(scopes: Sequence[Scope] = SCOPES) -> str:
+def read_scopes(database: duckdb.DuckDBPyConnection) -> tuple[Scope, ...]:
+    """The built-in scopes and the workspace's own, whose conditions were applied when the tables were built."""
+    own = []
+    for name, condition in read_definitions(database, "scope", "definition"):
+        members = f"select chosen.session_id from session_scopes as chosen where chosen.scope = {quote(name)}"
+        columns = set(re.findall(r"\w+", re.sub(r"'[^']*'", "", condition).lower()))
+        label = name.replace("_", " ")
+        own.append(
+            Scope(
+                name,
+                label[0].upper() + label[1:],
+                f"session_id in ({members})",
+                not columns.isdisjoint(MODEL_COLUMNS),
+            )
+        )
+    return (*SCOPES, *own)
+
+
+def scope_names_sql(scopes: Sequence[Scope]) -> str:
     """A SQL list with the names of a session's scopes, and NULL in the place of each other scope."""
     return f"[{', '.join(f'if({scope.sql}, {quote(scope.name)}, null)' for scope in scopes)}]"

@@ -9,6 +9,7 @@ import polars as pl
 from netlift.lake.sql import quote
 from netlift.warehouse.build import connect
 from netlift.warehouse.catalog import published_tables
+from netlift.warehouse.definitions import overlay
 from netlift.warehouse.opening import attach_warehouse
 from netlift.warehouse.withholding import withhold_metrics
 from netlift.workspace import Workspace
@@ -27,13 +28,17 @@ def open_snapshot(
         # The warehouse of an earlier release may lack a table, which is then empty.
         built = {name for (name,) in database.execute("show tables from build.main").fetchall()}
         for table in published_tables().values():
-            if table.derived and (table.name in built or not published):
+            is_kept = table.derived or (published and table.name in overlay.TABLES)
+            if is_kept and (table.name in built or not published):
                 database.execute(f'create view "{table.name}" as from build.main."{table.name}"')
             else:
                 columns = ", ".join(f'"{column.name}" {column.data_type}' for column in table.columns)
                 database.execute(f'create table "{table.name}" ({columns})')
         if not published:
             withhold_metrics(database)
+            if overlay.read_stamp(workspace):
+                overlay.add_rows(database, workspace)
+                overlay.add_models(database)
         for name, frame in frames.items():
             # Results that an earlier release stored may lack a column, which is then NULL.
             known = [

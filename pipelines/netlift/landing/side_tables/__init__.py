@@ -36,7 +36,11 @@ def find_side_files(
 
 
 def land_side_tables(
-    lake: Lake, redactor: Redactor, base: Path, found: Sequence[tuple[SideTable, list[LogFile]]]
+    lake: Lake,
+    redactor: Redactor,
+    base: Path,
+    found: Sequence[tuple[SideTable, list[LogFile]]],
+    metrics: Sequence[str] = (),
 ) -> None:
     """A deleted file's rows stay for as long as its table is configured.
 
@@ -59,12 +63,13 @@ def land_side_tables(
         for file in files:
             where = os.path.relpath(file.path, base) if isinstance(file.path, Path) else file.path.url
             paths = key("file", where), key("path", ascii(str(file.path)))
-            stamp = key("stamp", repr((file.size, file.modified_ns, table, redactor.version)))
+            wanted = metrics if table.kind == "metrics" else ()
+            stamp = key("stamp", repr((file.size, file.modified_ns, table, redactor.version, *wanted)))
             tag = "/".join((entry, *paths, stamp))
             earlier = [part for part in unclaimed if not set(paths).isdisjoint(part.tag.split("/"))]
             unclaimed = [part for part in unclaimed if part not in earlier]
             if [part.tag for part in earlier] != [tag]:
-                rows = _read(lake, redactor, table, file, had_rows=any(part.rows for part in earlier))
+                rows = _read(lake, redactor, table, file, wanted, had_rows=any(part.rows for part in earlier))
                 added.append(lake.write("side_rows", rows, tag=tag))
                 removed += earlier
         removed += _outdated_copies(lake, unclaimed, redactor.lines([str(file.path) for file in files]))
@@ -96,10 +101,12 @@ def read_assigned_units(lake: Lake) -> pl.DataFrame:
     return units.unique().sort(pl.all())
 
 
-def _read(lake: Lake, redactor: Redactor, table: SideTable, file: LogFile, *, had_rows: bool) -> pl.DataFrame:
+def _read(
+    lake: Lake, redactor: Redactor, table: SideTable, file: LogFile, metrics: Sequence[str], *, had_rows: bool
+) -> pl.DataFrame:
     (name,) = redactor.lines([str(file.path)])
     try:
-        rows = read_side_rows(file.path, table)
+        rows = read_side_rows(file.path, table, metrics)
     except (UsageError, OSError) as error:
         (reason,) = redactor.lines([str((isinstance(error, OSError) and error.strerror) or error)])
         raise UsageError(f"Side table {name}: {reason}.") from None

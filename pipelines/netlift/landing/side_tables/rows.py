@@ -1,5 +1,6 @@
-"""Parses the rows of a side table: an assignment, an outcome or features, for a session or a user."""
+"""Parses the rows of a side table: an assignment, an outcome, features or metrics, for a session or a user."""
 
+import logging
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -12,12 +13,14 @@ from netlift.config.side_tables import SideTable
 from netlift.errors import UsageError
 from netlift.landing.s3_objects import StoredObject
 from netlift.landing.side_tables.files import read_cells
-from netlift.landing.side_tables.values import FORMULA_ERROR, read_values
+from netlift.landing.side_tables.values import FORMULA_ERROR, read_numbers, read_values
 from netlift.parsing.booleans import parse_outcome
 from netlift.parsing.fields import FieldError, normalize
 from netlift.parsing.times import find_day_first, parse_time
 from netlift.readers.decoding.coercion import converter
 from netlift.records import MIN_PROPENSITY, Feature
+
+log = logging.getLogger(__name__)
 
 _HEADINGS = {
     "session_id": ("sessionid", "session", "conversationid"),
@@ -40,7 +43,9 @@ _probability: Callable[[str], float] = converter(_Probability, {})  # type: igno
 _unit: Callable[[str], str] = converter(Literal["user", "session"], {})  # type: ignore[arg-type]
 
 
-def read_side_rows(path: Path | StoredObject, table: SideTable) -> list[dict[str, Any]]:
+def read_side_rows(
+    path: Path | StoredObject, table: SideTable, metrics: Sequence[str] = ()
+) -> list[dict[str, Any]]:
     """Raw rows for the lake. One bad row rejects the table, since a part of it would bias the estimates."""
     sheet = read_cells(
         path, lambda cells: bool({"session_id", "user_id"} & _column_indexes(cells, table).keys())
@@ -53,8 +58,10 @@ def read_side_rows(path: Path | StoredObject, table: SideTable) -> list[dict[str
         for place, name in enumerate(sheet.headings)
         if "features" in kinds and name and place not in indexes.values()
     }
+    if "metrics" in kinds:
+        free = _metric_columns(sheet.headings, indexes, metrics)
     columns = {name: {cells[place]: line for line, cells in reversed(rows)} for name, place in free.items()}
-    values = read_values(columns, sheet.separator)
+    values = (read_numbers if "metrics" in kinds else read_values)(columns, sheet.separator)
     day_first = find_day_first(
         {cells[indexes["assigned_at"]] for _, cells in rows if "assigned_at" in indexes}
     )
@@ -78,7 +85,7 @@ def _column_indexes(headings: Sequence[str], table: SideTable) -> dict[str, int]
     normalized = [normalize(heading) for heading in headings]
     indexes = {}
     for name, usual in _HEADINGS.items():
-        if table.kind == "features" and name not in ("session_id", "user_id"):
+        if table.kind in ("features", "metrics") and name not in ("session_id", "user_id"):
             continue
         own = getattr(table.columns, name)
         if heading := next(
@@ -99,21 +106,46 @@ def _kinds(headings: Sequence[str], indexes: Mapping[str, int], table: SideTable
     for name in _HEADINGS:
         if (own := getattr(table.columns, name)) and normalize(own) not in named:
             raise UsageError(f"it has no column {own!r}, which `columns.{name}` names")
-    if table.kind == "features":
-        return ["features"]
+    if table.kind == "metrics" and "session_id" not in indexes:
+        raise UsageError("a table of metrics needs the column session_id. Name it in `columns`")
+    if table.kind in ("features", "metrics"):
+        return [table.kind]
     needs = {"assignments": "arm", "outcomes": "success"}
     wanted: list[str] = [table.kind] if table.kind else list(needs)
     if kinds := [kind for kind in wanted if needs[kind] in indexes]:
         return kinds
     # An outcome that was taken for a feature would be adjusted away, so features are never guessed.
     missing = " or ".join(needs[kind] for kind in wanted)
-    raise UsageError(f"it has no column {missing}. Name it in `columns`, or set `kind: features`")
+    raise UsageError(
+        f"it has no column {missing}. Name it in `columns`, or set `kind: features` or `kind: metrics`"
+    )
+
+
+def _metric_columns(
+    headings: Sequence[str], indexes: Mapping[str, int], metrics: Sequence[str]
+) -> dict[str, int]:
+    """Any other column, such as a survey's comments, is never landed."""
+    declared = {normalize(name): name for name in metrics}
+    free = {
+        place: heading for place, heading in enumerate(headings) if heading and place not in indexes.values()
+    }
+    found = {
+        declared[key]: place for place, heading in free.items() if (key := normalize(heading)) in declared
+    }
+    unread = ", ".join(repr(heading) for place, heading in free.items() if place not in found.values())
+    if not found:
+        raise UsageError(
+            f"none of its columns ({unread}) is under `metrics` in netlift.yaml. List each there, with `better`"
+        )
+    if unread:
+        log.warning("These columns of a side table are not under `metrics`, and are not read: %s.", unread)
+    return found
 
 
 def _facts(
     kinds: Sequence[str],
     given: Mapping[str, str],
-    others: Mapping[str, Feature],
+    others: Mapping[str, Feature | None],
     table: SideTable,
     day_first: bool | None,
 ) -> Iterator[dict[str, Any]]:
@@ -149,6 +181,10 @@ def _facts(
         }
     if "outcomes" in kinds and (success := _read("success", _outcome, given["success"])) is not None:
         yield about | {"success": success}
+    if "metrics" in kinds:
+        if not session:
+            raise FieldError("it has no session id")
+        yield about | {"metrics": msgspec.json.encode(others, order="sorted").decode()}
     if "features" in kinds:
         yield about | {"features": msgspec.json.encode(others, order="sorted").decode()}
 

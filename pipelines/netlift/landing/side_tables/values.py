@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from netlift.errors import UsageError
+from netlift.parsing.booleans import parse_outcome
 from netlift.parsing.fields import FieldError
 from netlift.parsing.numbers import DecimalMark, find_decimal_mark, parse_number, readings
 from netlift.records import Feature
@@ -37,6 +38,22 @@ def read_values(columns: Columns, separator: str | None) -> dict[str, dict[str, 
             values[name] = {cell: _number(name, cell, cells[cell], mark, separator) for cell in numeric[name]}
         else:
             values[name] = {cell: {"true": True, "false": False}.get(cell.lower(), cell) for cell in cells}
+    return values
+
+
+def read_numbers(columns: Columns, separator: str | None) -> dict[str, dict[str, float | None]]:
+    """Like `read_values`, for columns that may hold nothing but numbers, words for true and false, and gaps."""
+    numeric = {name: [cell for cell in cells if readings(cell)] for name, cells in columns.items()}
+    of_file = find_decimal_mark(cell for cells in numeric.values() for cell in cells) if separator else None
+    values: dict[str, dict[str, float | None]] = {}
+    for name, cells in columns.items():
+        mark = find_decimal_mark(numeric[name]) or of_file
+        values[name] = {cell: _number(name, cell, cells[cell], mark, separator) for cell in numeric[name]}
+        for cell in sorted(cells.keys() - values[name].keys(), key=cells.__getitem__):
+            flag = parse_outcome(cell)
+            if flag is None and cell and cell.lower() not in _GAPS:
+                raise UsageError(f"line {cells[cell]}: {name} is not a number. Mend or clear the cell")
+            values[name][cell] = None if flag is None else float(flag)
     return values
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from netlift.steps.runs.job import Job
 
 # What the later steps write, and the tables that are written anew when a file merely disappears.
-_NOT_INPUTS = ("runs", "results/", "labels", "files", "rejects")
+_NOT_INPUTS = ("runs", "results/", "labels", "answers", "files", "rejects")
 
 
 def digest_inputs(job: Job) -> str:
@@ -14,7 +14,8 @@ def digest_inputs(job: Job) -> str:
     for part in job.lake.parts():
         if not part.table.startswith(_NOT_INPUTS):
             digest.update(part.path.encode())
-    for path in (job.workspace.settings, *sorted(job.workspace.seeds.glob("*"))):
+    own = (*job.workspace.seeds.glob("*"), *job.workspace.models.rglob("*"))
+    for path in (job.workspace.settings, *sorted(own)):
         if path.is_file():
             digest.update(f"{path.name}:{path.stat().st_mtime_ns}".encode())
     return digest.hexdigest()

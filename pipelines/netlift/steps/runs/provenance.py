@@ -15,6 +15,7 @@ from netlift.sql import load_sql
 from netlift.steps.runs.history import read_runs
 from netlift.steps.runs.job import Job
 from netlift.warehouse import build, dbt
+from netlift.warehouse.definitions.derivation import Definitions
 
 _REASONS = {
     "records": "sessions or side tables gained, lost or changed records",
@@ -23,6 +24,7 @@ _REASONS = {
     "expired_before": "old sessions expired",
     "selection": "`exclude` or `require_consent` changed",
     "rules": "a rule or a seed changed",
+    "definitions": "the workspace's own definitions changed",
     "classifier": "the classifier changed",
     "settings": "the settings changed",
     "netlift": "netlift's version changed",
@@ -48,6 +50,7 @@ def describe_inputs(job: Job) -> dict[str, str | float | None]:
         "expired_before": horizon and horizon.isoformat(),
         "selection": _digest(read_selection(lake)),
         "rules": dbt.rules_digest(job.workspace)[:16],
+        "definitions": Definitions.read(job.workspace, config).digest(),
         "classifier": job.run.state.classifier,
         "settings": _digest((config.estimation, config.experiments, config.idle_minutes)),
         "alpha": config.estimation.alpha,

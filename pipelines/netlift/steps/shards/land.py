@@ -77,5 +77,8 @@ def _perform(task: LandTask, worker: Worker) -> Output:
 
 
 LAND_SHARDS = Sharding(
-    LandTask, _plan, _perform, depends_on=lambda table: not table.startswith(("runs", "results/", "labels"))
+    LandTask,
+    _plan,
+    _perform,
+    depends_on=lambda table: not table.startswith(("runs", "results/", "labels", "answers")),
 )

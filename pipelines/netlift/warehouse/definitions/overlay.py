@@ -1,0 +1,56 @@
+"""Adding a workspace's own tables and rows to a snapshot."""
+
+import duckdb
+
+from netlift.lake.sql import quote
+from netlift.sql import load_sql
+from netlift.warehouse.catalog import Column, Table, read_definitions
+from netlift.warehouse.definitions import models, sandbox
+from netlift.warehouse.opening import identifier
+from netlift.workspace import Workspace
+
+# netlift writes these, but from the marts, and they are not kept in the lake.
+TABLES = ("definitions", "session_scopes")
+
+
+def read_stamp(workspace: Workspace) -> str | None:
+    """What the own tables were derived from. None if there are none, or they are unfinished."""
+    path = workspace.definitions_build / "stamp"
+    return path.read_text() if path.exists() and sandbox.database_path(workspace).exists() else None
+
+
+def write_stamp(workspace: Workspace, stamp: str) -> None:
+    (workspace.definitions_build / "stamp").write_text(stamp)
+
+
+def add_rows(snapshot: duckdb.DuckDBPyConnection, workspace: Workspace) -> None:
+    """Attaches the own tables as `own`, and copies their metrics, signal types and scopes to the snapshot."""
+    snapshot.execute(f"attach {quote(str(sandbox.database_path(workspace)))} as own (read_only)")
+    snapshot.execute(load_sql(__package__, "add_own_rows"))
+
+
+def add_models(snapshot: duckdb.DuckDBPyConnection) -> None:
+    for table in built_models(snapshot):
+        name = identifier(table.name)
+        snapshot.execute(f"create or replace temp view {name} as from own.{models.SCHEMA}.{name}")
+
+
+def built_models(snapshot: duckdb.DuckDBPyConnection) -> list[Table]:
+    """The workspace's models, as a snapshot has them."""
+    return _describe(snapshot, "own", models.SCHEMA)
+
+
+def published_models(warehouse: duckdb.DuckDBPyConnection) -> list[Table]:
+    return _describe(warehouse, None, "main")
+
+
+def _describe(database: duckdb.DuckDBPyConnection, catalog: str | None, schema: str) -> list[Table]:
+    if not (names := read_definitions(database, "model")):
+        return []
+    place = {"catalog": catalog, "schema_name": schema, "table_names": [name for (name,) in names]}
+    return [
+        Table(name, description, tuple(Column(*column) for column in columns), derived=True)
+        for name, description, columns in database.execute(
+            load_sql(__package__, "model_columns"), place
+        ).fetchall()
+    ]
