@@ -96,11 +96,11 @@ def full(tmp_path_factory):
     return workspace
 
 
-def test_the_dbt_unit_tests_pass(full):
+def test_the_dbt_unit_tests_and_data_tests_pass(full):
     files = [yaml.safe_load(path.read_bytes()) for path in PROJECT.glob("models/**/*.yml")]
     written = [test["name"] for file in files for test in file.get("unit_tests", ())]
     assert written
-    assert sorted(run_dbt(full, ["test"])) == sorted(written)
+    assert set(run_dbt(full, ["test"])) >= {*written, "unique_sessions_session_id", "unique_signals_key"}
 
 
 def test_metrics_follow_from_the_events(full):

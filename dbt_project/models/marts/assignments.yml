@@ -1,11 +1,17 @@
 models:
   - name: assignments
     description: One row per session and component with a logged assignment.
+    data_tests:
+      - unique:
+          name: unique_assignments_key
+          arguments: {column_name: "concat_ws('|', session_id, component)"}
     columns:
       - name: session_id
         data_type: varchar
         description: The session.
         constraints: [{type: not_null}]
+        data_tests:
+          - relationships: {arguments: {to: ref('sessions'), field: session_id}}
       - name: component
         data_type: varchar
         description: "model, or a key of the session's components."

@@ -1,11 +1,17 @@
 models:
   - name: session_metrics
     description: "One row per session and metric, measured or not."
+    data_tests:
+      - unique:
+          name: unique_session_metrics_key
+          arguments: {column_name: "concat_ws('|', session_id, metric)"}
     columns:
       - name: session_id
         data_type: varchar
         description: The session.
         constraints: [{type: not_null}]
+        data_tests:
+          - relationships: {arguments: {to: ref('sessions'), field: session_id}}
       - name: metric
         data_type: varchar
         description: "The metric, described in metrics."

@@ -6,6 +6,7 @@ models:
         data_type: varchar
         description: The session.
         constraints: [{type: not_null}]
+        data_tests: [unique]
       - name: session_date
         data_type: date
         description: "The UTC date of its start, or NULL if its logs hold no time."
@@ -20,6 +21,8 @@ models:
         description: "Records of a type unknown to the reader, as a share of those and the session's events."
       - {name: shows_feedback, data_type: boolean, description: "A person took part, and the log records their words."}
       - name: population
+        data_tests:
+          - accepted_values: {arguments: {values: [live, benchmark]}}
         data_type: varchar
         description: "benchmark if it attempts a fixed task, else live."
         constraints: [{type: not_null}]
@@ -59,6 +62,8 @@ models:
         data_type: varchar
         description: "The declared kind of work, in lower case with underscores."
       - name: task_category
+        data_tests:
+          - accepted_values: {arguments: {values: [coding, work, chat]}}
         data_type: varchar
         description: >-
           coding, work or chat, from task_type or else the opening request. NULL with nothing to go on.
@@ -68,6 +73,8 @@ models:
           bug_fix, feature, refactor, test, docs, review, question, planning, ops or other, from the opening
           request alone. NULL if the log does not hold its text.
       - name: complexity
+        data_tests:
+          - accepted_values: {arguments: {values: [low, medium, high]}}
         data_type: varchar
         description: >-
           low, medium or high, as declared or else from complexity_score. NULL with nothing to go on.

@@ -1,11 +1,17 @@
 models:
   - name: signals
     description: One row per piece of evidence about a reply.
+    data_tests:
+      - unique:
+          name: unique_signals_key
+          arguments: {column_name: "concat_ws('|', session_id, position, signal_type)"}
     columns:
       - name: session_id
         data_type: varchar
         description: The session.
         constraints: [{type: not_null}]
+        data_tests:
+          - relationships: {arguments: {to: ref('sessions'), field: session_id}}
       - {name: turn, data_type: bigint, description: "The turn of the reply that was judged, from 1."}
       - name: position
         data_type: bigint
@@ -18,6 +24,8 @@ models:
         description: "The kind of signal, described in signal_types."
         constraints: [{type: not_null}]
       - name: polarity
+        data_tests:
+          - accepted_values: {arguments: {values: [-1, 0, 1], quote: false}}
         data_type: integer
         description: "1 is good, -1 is bad and 0 is neutral."
         constraints: [{type: not_null}]

@@ -1,11 +1,17 @@
 models:
   - name: tool_calls
     description: "One row per tool call, on any thread."
+    data_tests:
+      - unique:
+          name: unique_tool_calls_key
+          arguments: {column_name: "concat_ws('|', session_id, position)"}
     columns:
       - name: session_id
         data_type: varchar
         description: The session.
         constraints: [{type: not_null}]
+        data_tests:
+          - relationships: {arguments: {to: ref('sessions'), field: session_id}}
       - {name: turn, data_type: bigint, description: "The turn, from 1."}
       - name: position
         data_type: bigint

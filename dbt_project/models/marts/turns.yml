@@ -1,11 +1,17 @@
 models:
   - name: turns
     description: One row per turn in which the main thread replied, with the state before it and its outcomes.
+    data_tests:
+      - unique:
+          name: unique_turns_key
+          arguments: {column_name: "concat_ws('|', session_id, turn)"}
     columns:
       - name: session_id
         data_type: varchar
         description: The session.
         constraints: [{type: not_null}]
+        data_tests:
+          - relationships: {arguments: {to: ref('sessions'), field: session_id}}
       - {name: turn, data_type: bigint, description: "The turn, from 1."}
       - {name: ts, data_type: timestamp, description: "When the reply began, in UTC."}
       - {name: model, data_type: varchar, description: The model that ended the reply.}

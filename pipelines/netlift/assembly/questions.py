@@ -114,8 +114,8 @@ class Questions:
     def _ask_batch(
         self, database: duckdb.DuckDBPyConnection, endpoint: Endpoint, batch: pl.DataFrame
     ) -> None:
-        query = "select session_id, list(step order by seq) from transcript_steps where session_id in ? group by 1"
-        steps = dict(database.execute(query, [batch["session_id"].unique().to_list()]).fetchall())
+        chosen = {"chosen": batch["session_id"].unique().to_list()}
+        steps = dict(database.execute(load_sql(__package__, "read_transcripts"), chosen).fetchall())
         answers: dict[int, Answer | None] = {}
         failures: list[EndpointError] = []
 
@@ -139,8 +139,8 @@ class Questions:
             raise failures[0]
         if refused > max(1, len(given)):
             raise EndpointError(
-                "The labelling endpoint refused the questions, or did not answer in the form asked for. It must "
-                "support structured output (response_format json_schema)."
+                "The labelling endpoint refused the questions, or did not answer in the form asked for. "
+                "It must support structured output (response_format json_schema)."
             )
 
     def _store(self, batch: pl.DataFrame, answers: Mapping[int, Answer | None]) -> None:

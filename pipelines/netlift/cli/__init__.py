@@ -10,6 +10,7 @@ from netlift.cli import (
     airflow,
     backfill,
     compare,
+    dbt,
     demo,
     docs,
     explain,
@@ -53,6 +54,7 @@ app.command()(backfill.backfill)
 app.command()(forget.forget)
 app.command()(label.label)
 app.command()(docs.docs)
+app.command(context_settings=dbt.PARSING)(dbt.dbt)
 app.command()(airflow.airflow)
 
 

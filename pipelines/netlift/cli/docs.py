@@ -29,12 +29,13 @@ def docs(
     from netlift.reporting.data_dictionary import data_dictionary
     from netlift.reporting.lineage import lineage_page
 
+    workspace = Workspace.locate(home)
     if dictionary and out is None:
-        sys.stdout.write(data_dictionary())
+        sys.stdout.write(data_dictionary(workspace))
         return
-    file = out.expanduser() if out else Workspace.locate(home).reports / "docs.html"
+    file = out.expanduser() if out else workspace.reports / "docs.html"
     if file.is_dir():
         file /= "tables.md" if dictionary else "docs.html"
     file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_text(data_dictionary() if dictionary else lineage_page(), encoding="utf-8")
+    file.write_text(data_dictionary(workspace) if dictionary else lineage_page(workspace), encoding="utf-8")
     console.out.print(f"Docs:      {file}", soft_wrap=True)

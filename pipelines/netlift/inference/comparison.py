@@ -42,7 +42,7 @@ class Comparison:
 
     effects: pl.DataFrame
     nulls: pl.DataFrame
-    overall_weights: Mapping[str, float]  # signed; their sizes sum to 1
+    overall_weights: Mapping[str, float]  # signed, per unit of an outcome; times the spans, they sum to 1
     clusters_dropped: bool
     # `level` minus `other`, for both orders of every two levels that can be compared.
     pairs: pl.DataFrame = field(default_factory=PAIRS.to_frame)
@@ -171,7 +171,7 @@ def _overall(
     if fits:
         status[levels] = "ok"
     total = sum(abs(wanted[name]) for name in fits)
-    weights = {name: wanted[name] / total for name in fits}
+    weights = {name: wanted[name] / total / question.spans.get(name, 1) for name in fits}
     terms = [Term(fits[name], weight) for name, weight in weights.items()]
     rates = [weight * _raw_means(sample, sample.outcomes[name]) for name, weight in weights.items()]
     rate = np.sum(rates, axis=0) if rates else np.full(len(status), np.nan)

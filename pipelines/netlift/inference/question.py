@@ -37,6 +37,8 @@ class Question:
     # A level with fewer assigned units is not compared. A leaderboard asks for more than `estimate` does.
     min_units: int = MIN_UNITS
     overall: Mapping[str, float] = field(default_factory=dict)
+    # The width of an outcome's range, where it is not 1. `overall` divides the outcome by it.
+    spans: Mapping[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not self.outcomes or len(set(self.outcomes)) < len(self.outcomes):

@@ -45,12 +45,12 @@ def estimate_tables(
 
 
 def metric_directions(metrics: Sequence[Metric], comparison: Comparison | None = None) -> pl.DataFrame:
-    """Each estimated column's name and sign. `offset` turns overall's negated rates into 1 - rate."""
+    """Each estimated column's name and sign. `offset` moves the worst value of overall to 0."""
     weights = comparison.overall_weights if comparison else {}
     scored = [(metric, weights[metric.column]) for metric in metrics if metric.column in weights]
-    offset = sum(-weight for metric, weight in scored if weight < 0 and metric.is_rate)
+    offset = sum(-weight * (m.low if weight > 0 else m.high) for m, weight in scored if m.is_bounded)
     rows = [(m.column, m.name, m.direction, m.is_rate, 0.0) for m in metrics]
-    rows.append((OVERALL, OVERALL, 1, all(metric.is_rate for metric, _ in scored), offset))
+    rows.append((OVERALL, OVERALL, 1, all(metric.is_bounded for metric, _ in scored), offset))
     schema = {
         "metric": pl.String,
         "name": pl.String,
@@ -216,7 +216,7 @@ def _metric_weights(study: Study, comparison: Comparison) -> pl.DataFrame:
         (
             None,
             metric.name,
-            abs(comparison.overall_weights[metric.column]),
+            abs(comparison.overall_weights[metric.column]) * metric.span,
             study.overall_weights[metric.name].source,
         )
         for metric in study.metrics

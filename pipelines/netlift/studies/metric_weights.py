@@ -53,6 +53,8 @@ class Scoring:
 
     overall: ByCategory
     net_effect: ByCategory
+    # The workspace's own metrics.
+    own: tuple[str, ...] = ()
 
 
 def choose_weights(window: Window, sessions: pl.DataFrame, settings: Weights) -> Scoring:
@@ -69,7 +71,7 @@ def choose_weights(window: Window, sessions: pl.DataFrame, settings: Weights) ->
             own = sessions.filter(task_category=category).drop_nulls(outcome.column)
             behind = {name: metrics.get(_SIGNAL_BEHIND.get(name, name)) for name in metrics}
             headline = {
-                name: _oriented(signal)
+                name: _oriented(signal) / signal.span
                 for name, signal in behind.items()
                 if scored[name].value and signal and signal.name not in (outcome.name, "result_credit")
             }
@@ -86,7 +88,7 @@ def choose_weights(window: Window, sessions: pl.DataFrame, settings: Weights) ->
             _check(f"{score}.{category}", list(chosen), list(weights))
             weights |= {name: Weight(value, "config") for name, value in chosen.items()}
         overall[category], net_effect[category] = scored, signals
-    return Scoring(overall, net_effect)
+    return Scoring(overall, net_effect, tuple(m.name for m in window.metrics if m.origin != "built_in"))
 
 
 def category_mix(sessions: pl.DataFrame) -> tuple[float, ...]:
@@ -102,6 +104,7 @@ def overall_weights(sessions: pl.DataFrame, scoring: Scoring) -> dict[str, Weigh
     what they all show.
     """
     weights = _weighted_average(scoring.overall, dict(zip(CATEGORIES, category_mix(sessions), strict=True)))
+    weights = _move(weights, [name for name in scoring.own if _coverage(sessions, name).is_unequal], None)
     outcome, feedback, calls, errors = (
         _coverage(sessions, name)
         for name in ("task_success", "confirmation_credit", "verified", "shell_error_count")

@@ -54,6 +54,9 @@ def plan_experiment(
         parts = {metrics[name]: weight.value for name, weight in chosen.items() if weight.value}
     counts = {part: sessions[part.column].count() for part in parts}
     parts = {part: weight for part, weight in parts.items() if counts[part] >= MIN_UNITS}
+    if metric == OVERALL:
+        total = sum(parts.values())
+        parts = {part: weight / total / part.span for part, weight in parts.items()}
     if not parts:
         raise UsageError(
             f"{metric} was measured in {max(counts.values(), default=0)} live sessions, and a plan "
@@ -87,10 +90,9 @@ def _variance(sessions: pl.DataFrame, weights: dict[Metric, float]) -> float:
 
     Gaps between today's models are taken out. Strata are not, so the plan errs on the long side.
     """
-    total = sum(map(abs, weights.values()))
     influence = pl.sum_horizontal(
         (pl.col(metric.column) - pl.col(metric.column).mean().over("model"))
-        * (metric.direction * weight / total / pl.col(metric.column).is_not_null().mean())
+        * (metric.direction * weight / pl.col(metric.column).is_not_null().mean())
         for metric, weight in weights.items()
     )
     squares: float = sessions.select((influence**2).sum()).item()

@@ -111,6 +111,7 @@ def plan_study(
         alpha=settings.alpha,
         seed=settings.seed,
         overall={metric.column: metric.direction * overall[metric.name].value for metric in window.metrics},
+        spans={metric.column: metric.span for metric in window.metrics if metric.span != 1},
     )
     question, baseline_notes = _with_baseline(frame, question, settings.baseline)
     held_equal = (

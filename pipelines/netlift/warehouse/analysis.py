@@ -33,6 +33,10 @@ class Metric:
     high: float = 1
 
     @property
+    def is_bounded(self) -> bool:
+        return self.is_rate or self.origin != "built_in"
+
+    @property
     def span(self) -> float:
         return self.high - self.low or 1
 

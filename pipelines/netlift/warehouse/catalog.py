@@ -40,11 +40,11 @@ def published_tables() -> dict[str, Table]:
 
 
 def read_definitions(
-    database: duckdb.DuckDBPyConnection, kind: str, columns: str = ""
+    database: duckdb.DuckDBPyConnection, kind: str, columns: str = "", table: str = "definitions"
 ) -> list[tuple[Any, ...]]:
-    """The name and some columns of the workspace's own definitions. An earlier release's warehouse has none."""
+    """The name and some columns of each own definition. An earlier release's warehouse has no such table."""
     try:
-        query = f"select name, {columns} from definitions where kind = ? order by name"
+        query = f"select name, {columns} from {table} where kind = ? order by name"
         return database.execute(query, [kind]).fetchall()
     except duckdb.CatalogException:
         return []

@@ -3,6 +3,8 @@
 import hashlib
 import os
 import shutil
+import subprocess
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib.metadata import version
@@ -10,13 +12,13 @@ from pathlib import Path
 from typing import Any
 
 import psutil
+import yaml
 
 from netlift.errors import NetliftError
 from netlift.warehouse.build import MEMORY_BYTES, MEMORY_VARIABLE
 from netlift.warehouse.seed_overrides import overridden_seeds
 from netlift.workspace import Workspace, bundled
 
-DATABASE_VARIABLE = "NETLIFT_BUILD_DATABASE"
 BUILD = ("build", "--resource-type", "seed", "--resource-type", "model")
 _PROJECT_FILES = ("dbt_project.yml", "profiles.yml", "macros/**/*", "models/**/*", "seeds/*")
 
@@ -38,7 +40,7 @@ def run_dbt(workspace: Workspace, command: Sequence[str]) -> list[str]:
     """Runs one dbt command on the workspace's copy of the project, and returns the nodes that it ran."""
     folder = workspace.build.resolve() / "dbt"
     variables = {
-        DATABASE_VARIABLE: str(workspace.build_database.resolve()),
+        "NETLIFT_BUILD_DATABASE": str(workspace.build_database.resolve()),
         "NETLIFT_THREADS": str(os.cpu_count() or 1),
         MEMORY_VARIABLE: os.environ.get(MEMORY_VARIABLE) or _needed_memory(workspace),
     }
@@ -69,6 +71,25 @@ def invoke(project: Path, command: Sequence[str], variables: dict[str, str]) -> 
     if isinstance(outcome.exception, KeyboardInterrupt):
         raise outcome.exception
     return outcome
+
+
+def run_command(
+    project: Path, arguments: Sequence[str], *, capture: bool = False
+) -> subprocess.CompletedProcess[str]:
+    """Plain dbt, in a process of its own. Variables meant for other dbt projects are hidden from it."""
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("DBT_")}
+    environment |= {"DBT_PROFILES_DIR": str(project), "DBT_VERSION_CHECK": "false", "DO_NOT_TRACK": "1"}
+    command = [sys.executable, "-c", "from dbt.cli.main import cli; cli(prog_name='dbt')", *arguments]
+    return subprocess.run(
+        command, cwd=project, env=environment, capture_output=capture, text=True, check=False
+    )
+
+
+def for_database(files: Mapping[str, bytes], database: Path) -> dict[str, bytes]:
+    """The project, with a profile that no variable can point at another database."""
+    profiles = yaml.safe_load(files["profiles.yml"])
+    profiles["netlift"]["outputs"]["build"]["path"] = str(database)
+    return {**files, "profiles.yml": yaml.safe_dump(profiles).encode()}
 
 
 def write_project(project: Path, files: Mapping[str, bytes]) -> None:

@@ -4,6 +4,7 @@ Deleted rows would linger in a file's free blocks, so the other rows are copied 
 """
 
 import logging
+import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
@@ -15,6 +16,7 @@ from netlift.lake.removal import Changes
 from netlift.lake.sql import quote
 from netlift.sql import load_sql
 from netlift.warehouse import build
+from netlift.warehouse.catalog import read_definitions
 from netlift.warehouse.opening import attach_warehouse, identifier
 from netlift.warehouse.publish import staged_warehouse
 from netlift.workspace import Workspace
@@ -25,6 +27,7 @@ log = logging.getLogger(__name__)
 IsMember = Callable[[pl.Series], pl.Series]
 
 _ID_COLUMNS = ("session_id", "user_key", "unit_key")
+_NESTED = re.compile(r"^(STRUCT|MAP|UNION|JSON|VARIANT)|]$")
 _BATCH_ROWS = 100_000
 
 
@@ -48,6 +51,22 @@ class _Table:
         ]
 
     @property
+    def is_own_kept(self) -> str:
+        """For a workspace's model, where any column may hold an id, and a row may quote several sessions.
+
+        A table whose rows cannot be told apart is empty until the next run builds it again.
+        """
+        ids = self.texts(("session_id", "user_key"))
+        if not ids or any(_NESTED.search(each["type"]) for each in self.columns):
+            return "false"
+        texts = self.texts([each["name"] for each in self.columns])
+        tests = [f"({identifier(name)} in (from gone)) is not true" for name in texts]
+        if ids == ["user_key"]:
+            theirs = "select user_key from source.sessions where session_id in (from gone)"
+            tests.append(f"(user_key in ({theirs})) is not true")
+        return " and ".join([*tests, f"{ids[0]} is not null"])
+
+    @property
     def is_kept(self) -> str:
         return " and ".join(
             ["true", *(f"({name} in (from gone)) is not true" for name in self.texts(_ID_COLUMNS))]
@@ -67,9 +86,11 @@ def erase_published(
             tables = [table for table in _tables(database) if table.comment or table.texts(_ID_COLUMNS)]
             if not _find_gone(database, tables, is_gone) and not changes:
                 return
+            own = {name for (name,) in read_definitions(database, "model", table="source.definitions")}
             with staged_warehouse(database, workspace):
                 for table in tables:
-                    _copy(database, table, table.is_kept, table.texts(columns), changes)
+                    kept = table.is_own_kept if table.name in own else table.is_kept
+                    _copy(database, table, kept, table.texts(columns), changes)
                 database.execute("detach source")
     except (DamageError, duckdb.IOException, duckdb.SerializationException):
         workspace.warehouse.with_suffix(".duckdb.wal").unlink(missing_ok=True)

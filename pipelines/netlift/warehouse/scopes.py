@@ -45,7 +45,7 @@ SCOPES = (
 
 
 def read_scopes(database: duckdb.DuckDBPyConnection) -> tuple[Scope, ...]:
-    """The built-in scopes and the workspace's own, whose conditions were applied when the tables were built."""
+    """The built-in scopes and the workspace's own, whose sessions are listed in `session_scopes`."""
     own = []
     for name, condition in read_definitions(database, "scope", "definition"):
         members = f"select chosen.session_id from session_scopes as chosen where chosen.scope = {quote(name)}"

@@ -1,4 +1,4 @@
-"""Parses the rows of a side table: an assignment, an outcome, features or metrics, for a session or a user."""
+"""Parses the rows of a side table: a session's or a user's assignment, outcome, features or metrics."""
 
 import logging
 import math
@@ -135,7 +135,7 @@ def _metric_columns(
     unread = ", ".join(repr(heading) for place, heading in free.items() if place not in found.values())
     if not found:
         raise UsageError(
-            f"none of its columns ({unread}) is under `metrics` in netlift.yaml. List each there, with `better`"
+            f"none of its columns ({unread}) is under `metrics` in netlift.yaml. Add each, with `better`"
         )
     if unread:
         log.warning("These columns of a side table are not under `metrics`, and are not read: %s.", unread)

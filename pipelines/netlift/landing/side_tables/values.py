@@ -42,7 +42,7 @@ def read_values(columns: Columns, separator: str | None) -> dict[str, dict[str, 
 
 
 def read_numbers(columns: Columns, separator: str | None) -> dict[str, dict[str, float | None]]:
-    """Like `read_values`, for columns that may hold nothing but numbers, words for true and false, and gaps."""
+    """Like `read_values`, for columns that may hold only numbers, words for true and false, and gaps."""
     numeric = {name: [cell for cell in cells if readings(cell)] for name, cells in columns.items()}
     of_file = find_decimal_mark(cell for cells in numeric.values() for cell in cells) if separator else None
     values: dict[str, dict[str, float | None]] = {}

@@ -29,15 +29,19 @@ class Backing:
 def required_backing(trial: Trial) -> Backing | None:
     """None if the primary metric is itself evidence."""
     plan = trial.plan
-    if plan.metric in EVIDENCE:
+    # A workspace's own metric where lower is better counts trouble, which silence improves. Where higher is
+    # better, one from a side table is an outcome, and one from the logs may rise as the agent does less.
+    own = {m.name: m.origin for m in trial.metrics if m.origin != "built_in" and m.direction > 0}
+    evidence = EVIDENCE | {name for name, origin in own.items() if origin == "side_table"}
+    if plan.metric in evidence:
         return None
     if plan.metric == "confirmation":
         # It is the last verdict, so it also rises when a later objection goes unsaid.
         gap = trial.gap("confirmation_credit")
     else:
-        weights = {name: weight for name, weight in trial.overall_weights.items() if name in EVIDENCE}
+        weights = {name: weight for name, weight in trial.overall_weights.items() if name in evidence}
         gap = trial.blend(weights) or trial.gap("result_credit")
-    if plan.metric in _EFFORT:
+    if plan.metric in _EFFORT or plan.metric in own:
         unmet = "Doing less would improve it too, and a loss in the work that gets done is not ruled out."
         return Backing(gap, -plan.guardrail_margin, unmet)
     unmet = (

@@ -189,6 +189,7 @@ def _checked(trial: Trial, study: Study, no_overlap: str) -> Trial:
     weights = {column: weight for column, weight in study.question.overall.items() if weight}
     if plan.metric != OVERALL:
         weights = {metric.column: metric.direction for metric in trial.metrics if metric.name == plan.metric}
+        study = replace(study, question=replace(study.question, spans={}))
     lead = pl.DataFrame(
         {"level": plan.candidate, "other": plan.baseline, "effect": gap.effect, "ci_low": low}
     )

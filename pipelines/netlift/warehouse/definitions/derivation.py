@@ -107,7 +107,7 @@ class Definitions:
             rows = lake.read(lake.parts("side_rows"), SIDE_ROWS).drop_nulls("metrics")
             if rows["file"].n_unique() >= tables:
                 raise UsageError(
-                    f"metrics.{missing[0]}: it has no `sql`, and no side table of `kind: metrics` has its column."
+                    f"metrics.{missing[0]}: it needs `sql`, or its column in a side table of metrics."
                 )
 
 

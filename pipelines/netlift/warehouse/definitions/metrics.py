@@ -59,7 +59,7 @@ def add_signal_types(database: duckdb.DuckDBPyConnection, signals: Mapping[str, 
 
 
 def order_metrics(metrics: Mapping[str, OwnMetric], models: Collection[str]) -> tuple[list[str], list[str]]:
-    """Those that the models can read, and those that read the models. Each follows the metrics that it names."""
+    """Those that the models can read, and those that read the models. Each follows those that it names."""
     reads = {
         name: [other for other in metrics if other != name and quote(other) in sql]
         if sandbox.mentions(sql := metric.sql or "", "session_metrics")
@@ -112,7 +112,7 @@ def _read_values(database: duckdb.DuckDBPyConnection, sql: str) -> None:
 
 
 def _check_values(database: duckdb.DuckDBPyConnection, metric: OwnMetric) -> tuple[float, float]:
-    """Returns the metric's range. A message names no session, since it is stored and may be sent as an alert."""
+    """Returns the metric's range. A message names no session, since it is stored with the run."""
     ((rows, matched, repeated, infinite, low, high),) = database.execute(
         load_sql(__package__, "summarize_values")
     ).fetchall()

@@ -82,7 +82,7 @@ def build_models(workspace: Workspace, files: Mapping[str, str], *, with_tests: 
     with sandbox.connect(path) as database:
         database.execute(f"create schema if not exists {SCHEMA}")
         for node in (result.node for result in outcome.result if result.node.resource_type == "model"):
-            if node.config.pre_hook or node.config.post_hook or node.config.sql_header:
+            if node.config.pre_hook or node.config.post_hook or node.config.get("sql_header"):
                 file = workspace.root / node.original_file_path
                 raise UsageError(f"{file}: a model may only read the tables. Remove its hook or header.")
             if node.relation_name:

@@ -35,17 +35,19 @@ def add_models(snapshot: duckdb.DuckDBPyConnection) -> None:
         snapshot.execute(f"create or replace temp view {name} as from own.{models.SCHEMA}.{name}")
 
 
-def built_models(snapshot: duckdb.DuckDBPyConnection) -> list[Table]:
+def built_models(snapshot: duckdb.DuckDBPyConnection, listed_in: str = "definitions") -> list[Table]:
     """The workspace's models, as a snapshot has them."""
-    return _describe(snapshot, "own", models.SCHEMA)
+    return _describe(snapshot, "own", models.SCHEMA, listed_in)
 
 
 def published_models(warehouse: duckdb.DuckDBPyConnection) -> list[Table]:
-    return _describe(warehouse, None, "main")
+    return _describe(warehouse, None, "main", "definitions")
 
 
-def _describe(database: duckdb.DuckDBPyConnection, catalog: str | None, schema: str) -> list[Table]:
-    if not (names := read_definitions(database, "model")):
+def _describe(
+    database: duckdb.DuckDBPyConnection, catalog: str | None, schema: str, listed_in: str
+) -> list[Table]:
+    if not (names := read_definitions(database, "model", table=listed_in)):
         return []
     place = {"catalog": catalog, "schema_name": schema, "table_names": [name for (name,) in names]}
     return [

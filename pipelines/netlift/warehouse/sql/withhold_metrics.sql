@@ -13,14 +13,27 @@ with patterns as (
     from format_changes
 ),
 
+-- A workspace's own signal goes with the built-in metric that rests on the same records.
+resting as (
+    select
+        metric,
+        metric as withheld_with
+    from metrics
+    union all
+    select
+        name as metric,
+        withheld_with
+    from definitions
+),
+
 falsified as (
     select distinct
         patterns.harness,
         patterns.harness_version,
         patterns.week,
-        metrics.metric
+        resting.metric
     from patterns
-    inner join metrics on metrics.metric glob patterns.pattern
+    inner join resting on resting.withheld_with glob patterns.pattern
 ),
 
 withheld as (

@@ -1,7 +1,7 @@
 select
     stored.table_name,
     stored.comment,
-    list((fields.column_name, lower(fields.data_type), coalesce(fields.comment, '')) order by fields.column_index)
+    list((fields.column_name, fields.data_type, coalesce(fields.comment, '')) order by fields.column_index)
         as table_columns
 from duckdb_tables() as stored
 inner join duckdb_columns() as fields
