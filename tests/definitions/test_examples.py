@@ -28,7 +28,9 @@ def test_overall_takes_a_metric_scaled_to_its_range(documented):
     query = "select metric, weight from metric_weights where scope = 'all' and score = 'overall'"
     weights = dict(published(documented, query))
     assert (weights["csat"], weights["apology"]) == pytest.approx((2 / 13, 1 / 13))
-    effects, rates = board(documented, "net_improvement"), board(documented, "rate")
+    # A metric that never varies has no estimate, and adds nothing.
+    effects = {name: effect or 0 for name, effect in board(documented, "net_improvement").items()}
+    rates = board(documented, "rate")
     effects["csat"] /= 4
     rates |= {"csat": (4.5 - 1) / 4, "apology": 1}
     for figures in (effects, rates):
@@ -57,7 +59,7 @@ def test_a_recorded_outcome_ships_a_model_and_fewer_negative_signals_do_not(docu
 
     assert published(documented, "select metric, verdict from verdicts") == [("csat", "ship")]
     held = verdict("apology")
-    assert (held["verdict"], held["ci_low"] > 0) == ("hold", True)
+    assert (held["verdict"], held["effect"]) == ("hold", pytest.approx(0.5))
     assert "Less trouble alone never ships" in held["reason"]
 
 
