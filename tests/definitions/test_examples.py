@@ -50,15 +50,13 @@ def test_signals_carry_their_evidence_turn_and_model(documented):
     ]
 
 
-def test_a_recorded_outcome_ships_a_model_and_fewer_negative_signals_do_not(documented):
-    def verdict(metric):
-        arms = ("--baseline", "boreas", "--candidate", "atlas", "--guardrail", "long_session")
-        return json.loads(
-            netlift("compare", *arms, "--metric", metric, "--json", "--home", documented.root).stdout
-        )
-
+def test_a_recorded_outcome_ships_a_model_and_fewer_negative_signals_do_not(documented, copy_of):
     assert published(documented, "select metric, verdict from verdicts") == [("csat", "ship")]
-    held = verdict("apology")
+    # Without its weight in overall, csat is no evidence, and the models are equal in all the rest.
+    workspace = copy_of(documented)
+    workspace.settings.unlink()
+    asked = "--baseline boreas --candidate atlas --metric apology --guardrail long_session --json"
+    held = json.loads(netlift("compare", *asked.split(), "--home", workspace.root).stdout)
     assert (held["verdict"], held["effect"]) == ("hold", pytest.approx(0.5))
     assert "Less trouble alone never ships" in held["reason"]
 
