@@ -274,9 +274,29 @@ def test_unread_records_and_unequal_logs_are_said_at_the_top(published, views):
         assert "Overall is confirmation alone." in text
 
 
-def test_a_public_report_names_no_leader_in_place_of_one_that_it_withholds(published, tmp_path):
+def test_a_public_report_scores_among_the_levels_it_shows_and_names_no_leader(published, tmp_path):
     rows = ranked("dana-1", 0.2, 1, n_users=9), ranked("a", 0, 2, n_users=10), ranked("b", -0.2, 3)
-    export(published(*(row | {"note": "Unlike dana-1."} for row in rows)), tmp_path, public=True)
+    board = {"population": "live", "component": "model", "scope": "all", "metric": "overall", "status": "ok"}
+    pairs = [
+        board
+        | {"level": level, "other": other, "net_improvement": gap, "se": 0.02, "significant": True}
+        | {"ci_low": gap - 0.04, "ci_high": gap + 0.04}
+        for level, other, gap in (
+            ("a", "b", 0.2),
+            ("b", "a", -0.2),
+            ("a", "dana-1", -0.2),
+            ("dana-1", "a", 0.2),
+        )
+    ]
+    export(
+        published(*(row | {"note": "Unlike dana-1."} for row in rows), comparisons=pairs),
+        tmp_path,
+        public=True,
+    )
+    shown = pl.read_parquet(tmp_path / "leaderboard.parquet").select(
+        "net_improvement", "se", "ci_low", "rank"
+    )
+    assert shown.rows() == [pytest.approx((0.1, 0.01, 0.08, 1)), pytest.approx((-0.1, 0.01, -0.12, 2))]
     assert not any(b"dana" in file.read_bytes() for file in tmp_path.iterdir())
     assert pl.read_parquet(tmp_path / "leaderboard.parquet")["level"].to_list() == ["a", "b"]
     assert (tmp_path / "summary.md").read_text().startswith("# netlift: No leader is named")

@@ -36,6 +36,17 @@ class Disclosure:
             f" else population = 'benchmark' or {sessions} >= {MIN_USERS} end)"
         )
 
+    def exposing(self, table: str) -> str:
+        """A query for the comparisons, in `leaderboard` or its history, against a withheld level."""
+        return load_sql(__package__, "exposing_baselines", table=table, may_show=self.enough())
+
+    def enough_in_history(self) -> str:
+        """As `enough`, for rows of `leaderboard_history`, which are shown as they were stored."""
+        key = "(as_of, population, component, scope, metric)"
+        return (
+            f"{self.enough()} and {key} not in (select {key} from ({self.exposing('leaderboard_history')}))"
+        )
+
     def mask(self, text: str) -> str:
         if not self.hidden_levels:
             return text

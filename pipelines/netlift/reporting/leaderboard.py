@@ -11,6 +11,7 @@ import polars as pl
 
 from netlift.config.estimation import Estimation
 from netlift.reporting.disclosure import Disclosure
+from netlift.reporting.shown_levels import among_shown
 from netlift.simulation import SESSION_ID
 from netlift.sql import load_sql
 
@@ -148,6 +149,7 @@ class Report:
 def read_leaderboard(database: duckdb.DuckDBPyConnection, disclosure: Disclosure) -> pl.DataFrame:
     """The rows that may be shown. Every form of the report starts from these."""
     rows: pl.DataFrame = database.sql(load_sql(__package__, "leaderboard", may_show=disclosure.enough())).pl()
+    rows = among_shown(database, rows, disclosure)
     return rows.with_columns(
         pl.col(name).replace({text: disclosure.mask(text) for text in rows[name].drop_nulls().unique()})
         for name in ("note", "baseline", "leader_veto", "next_step")

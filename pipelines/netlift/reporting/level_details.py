@@ -16,6 +16,8 @@ Details = dict[tuple[str, str, str, str], dict[str, list[list[Any]]]]
 
 # Every query's rows start with these columns.
 _KEY = ("population", "component", "scope", "level")
+# These are measured from the stored baseline, and so would give away a withheld level that is part of it.
+_AGAINST_BASELINE = ("strata", "weeks", "shuffles", "confounder")
 _MAX_CHART_POINTS = 26
 
 
@@ -37,6 +39,10 @@ def read_details(database: duckdb.DuckDBPyConnection, report: Report) -> Details
                     details[row[:4]][name].append(list(row[4:]))
     finally:
         database.unregister("shown")
+    exposing = {row[1:4] for row in database.execute(report.disclosure.exposing("leaderboard")).fetchall()}
+    for key in details:
+        for name in _AGAINST_BASELINE if key[:3] in exposing else ():
+            details[key].pop(name, None)
     return details
 
 
@@ -62,7 +68,7 @@ def _queries(report: Report, scope_names: str) -> dict[str, tuple[str, dict[str,
         "complexities": totals(sessions_by("complexity")),
         "strata": (pooled("effects_by_task"), report.window),
         "weeks": (pooled("effects_by_week"), timeline),
-        "history": (sql("score_history", may_show=enough()), timeline),
+        "history": (sql("score_history", may_show=report.disclosure.enough_in_history()), timeline),
         "errors": totals(sql("shell_errors")),
         "shuffles": (sql("permutation_histograms"), {}),
         "versions": (sql("version_gaps", may_show=enough()), {}),

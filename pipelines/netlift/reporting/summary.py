@@ -206,7 +206,7 @@ def _unranked(board: Board) -> list[Finding]:
 
 def _changes(database: duckdb.DuckDBPyConnection, report: Report, board: Board) -> str:
     rows = database.execute(
-        load_sql(__package__, "previous_scores", may_show=report.disclosure.enough()),
+        load_sql(__package__, "previous_scores", may_show=report.disclosure.enough_in_history()),
         {**board.parameters, **report.window},
     ).fetchall()
     if not rows:
