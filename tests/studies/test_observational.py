@@ -237,7 +237,7 @@ def test_sessions_with_no_date_at_all_are_compared_within_each_person():
         {},
         {"of": "project"},
         {"groups": 500, "loyalty": 0.5},
-        {"groups": 1, "n": 80, "loyalty": 0.5, "days": 9},
+        {"groups": 1, "n": 100, "loyalty": 0.5, "days": 9},
     ],
     ids=str,
 )

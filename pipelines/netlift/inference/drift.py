@@ -79,7 +79,7 @@ def measure_jump(switch: Switch, day: Ints, group: Ints, weight: Floats) -> Jump
     def step(cut: int) -> tuple[Ints, Floats]:
         first, middle, last = switch.window(cut)
         rows = order[np.searchsorted(in_order, first) : np.searchsorted(in_order, last, "right")]
-        later = 1.0 * (day[rows] >= middle)
+        later = (day[rows] >= middle).astype(np.float64)
         centred = later - mean_by(group[rows], later, weight[rows])[group[rows]]
         precision = weight[rows] @ centred**2
         return rows, weight[rows] * centred / (precision if precision > 1e-9 else np.inf)

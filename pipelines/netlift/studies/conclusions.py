@@ -1,5 +1,7 @@
 """What a leaderboard may conclude: its self-checks, the veto on its leader, and what would settle it."""
 
+from collections.abc import Mapping
+
 import polars as pl
 
 from netlift.inference import OVERALL
@@ -27,7 +29,10 @@ def conclude(
     if study.design in UNRANDOMIZED and weights and (is_whole or could_lead):
         checks = run_self_checks(study, weights, lead)
     vetoes = {} if first is None else {first: leader_veto(first, study.missed_work, checks)}
-    words = {"leader_veto": vetoes, "next_step": next_steps(study, component, leaderboard, pairs)}
+    words: dict[str, Mapping[str, str | None]] = {
+        "leader_veto": vetoes,
+        "next_step": next_steps(study, component, leaderboard, pairs),
+    }
     leaderboard = leaderboard.with_columns(
         pl.when(is_overall)
         .then(level.replace_strict(texts, default=None, return_dtype=pl.String))

@@ -10,5 +10,5 @@ def sessions_needed(variance: float, gap: float, alpha: float = 0.05, power: flo
 
     `variance` is that of one session's outcome, times any design effect.
     """
-    z = special.ndtri(1 - alpha / 2) + special.ndtri(power)
+    z = float(special.ndtri(1 - alpha / 2) + special.ndtri(power))
     return math.ceil(2 * variance * (z / gap) ** 2)

@@ -123,7 +123,7 @@ def _halves(key: pl.Series) -> pl.Series:
     counts = key.rename("key").value_counts().sort("key")
     if key.dtype == pl.Date:
         before = counts["count"].cum_sum()[:-1].to_numpy().astype(np.int64)
-        return key > counts["key"][int(np.argmin(np.abs(2 * before - len(key))))]
+        return key.is_in(counts["key"][int(np.argmin(np.abs(2 * before - len(key)))) + 1 :].implode())
     lead, second = 0, []
     for value, count in counts.sort("count", descending=True, maintain_order=True).rows():
         second += [value] * (lead > 0)

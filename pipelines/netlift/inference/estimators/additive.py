@@ -100,9 +100,9 @@ def fit_additive(sample: Sample, rows: Ints, level: Ints) -> AdditiveModel:
     normal = (design.T @ weighted - sums.T @ group_means).toarray()
 
     targets, penalty = np.zeros((width, levels)), np.full(width, _RIDGE)
-    for start, size, (codes, shrinkage, shares) in zip(starts, sizes, terms, strict=False):
+    for start, size, (codes, shrinkage, wanted) in zip(starts, sizes, terms, strict=False):
         penalty[start : start + size] += shrinkage
-        if shares is not None:
-            targets[start : start + size] = shares - sum_by(codes, weight)[:, None] / len(rows)
+        if wanted is not None:
+            targets[start : start + size] = wanted - sum_by(codes, weight)[:, None] / len(rows)
     inverse = np.linalg.inv(normal + np.diag(penalty))
     return AdditiveModel(weight, design, group, group_means, inverse, targets, bridged)

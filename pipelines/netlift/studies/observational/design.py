@@ -38,7 +38,9 @@ def observational_design(design: Design) -> Design:
     keys, free = Keys.of(frame), ~frame["is_assigned"].to_numpy()
     compared = keys.take(free & keys.is_large)
     if len(np.unique(compared.level)) < 2:
-        return design
+        # With nothing to compare, too few users are no caveat.
+        is_alone = len(_large_levels(frame)) < 2
+        return replace(design, frame=frame.with_columns(cluster="assignee")) if is_alone else design
     history = find_switches(compared)
     people = history.people if history.successions else hold_people(compared)
     clustering = choose_clusters(
