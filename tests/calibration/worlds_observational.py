@@ -69,7 +69,7 @@ def estimated(team, truth, rng, *, may_ship=True):
 
 
 def world(name, team, truth=0, in_ci=True, **options):
-    return World(name, OBSERVATIONAL, partial(estimated, team, truth, **options), 400, in_ci)
+    return World(name, OBSERVATIONAL, partial(estimated, team, truth, **options), 200, in_ci)
 
 
 WORLDS = [

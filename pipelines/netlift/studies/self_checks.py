@@ -80,8 +80,9 @@ def _score_only(study: Study, weights: Mapping[str, float]) -> Study:
     for column in weights:
         alike.setdefault(study.frame[column].is_null().to_numpy().tobytes(), []).append(column)
     sizes = {f"score:{i}": sum(abs(weights[c]) for c in columns) for i, columns in enumerate(alike.values())}
+    per_unit = {column: weight / study.question.spans.get(column, 1) for column, weight in weights.items()}
     frame = study.frame.with_columns(
-        (pl.sum_horizontal((pl.col(c) * weights[c] for c in columns), ignore_nulls=False) / size).alias(name)
+        (pl.sum_horizontal((pl.col(c) * per_unit[c] for c in columns), ignore_nulls=False) / size).alias(name)
         for (name, size), columns in zip(sizes.items(), alike.values(), strict=True)
     )
     question = replace(
