@@ -67,8 +67,8 @@ def routed_sessions(rng, n=3000):
     """The router reads a difficulty that no stratum shows, and new gains more on harder work."""
     window = _default_strata(n)
     size = window.sessions["stratum"].str.slice(2, 1).cast(pl.Int64).to_numpy()
-    hidden = rng.random(n)
-    chance = 0.05 + 0.7 * hidden + 0.1 * size
+    hidden = rng.random(n) < 0.5
+    chance = 0.07 + 0.8 * hidden + 0.03 * size
     is_new = rng.random(n) < chance
     success = rng.random(n) < 0.8 - 0.5 * hidden - 0.1 * size + 0.05 * size * is_new
     logged = {"propensity": np.where(is_new, chance, 1 - chance)}

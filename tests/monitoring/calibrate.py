@@ -8,6 +8,7 @@ import sys
 import numpy as np
 from msgspec.structs import replace
 
+from tests.calibration.test_experiments import ever_leads, marks_anything
 from tests.monitoring import worlds
 
 
@@ -45,8 +46,31 @@ def false_alarms(runs):
             yield f"{metric}, every {hours} h for {runs * days} days: {found} false, {allowed:.1f} allowed"
 
 
+def bad_days(runs):
+    streams = (worlds.traffic(seed, 368, day_sd=0.03) for seed in range(runs))
+    found = sum(worlds.count_alarms(worlds.falls(stream, np.arange(3, 368))) for stream in streams)
+    yield f"bad days for {runs} years: {found} false, {runs / 2} allowed"
+    days = [worlds.days_to_detect(seed, 14, 0.1, day_sd=0.03) for seed in range(10 * runs)]
+    caught = np.isfinite(days).sum()
+    yield f"10 points among bad days: {caught} of {len(days)}, median {24 * np.median(days):g} h"
+
+
+def leaders(runs):
+    for days in (90, 7):
+        named = sum(ever_leads(seed, days) for seed in range(runs))
+        yield f"equal models, {days}-day window: {named} of {runs} get a leader"
+    yield f"equal models, 40 tests: {sum(map(marks_anything, range(runs // 2)))} of {runs // 2} get a mark"
+
+
 if __name__ == "__main__":
     times = int(sys.argv[1]) if len(sys.argv) > 1 else 1
-    for study, runs in ((false_verdicts, 250), (power, 100), (delays, 20), (false_alarms, 1)):
+    for study, runs in (
+        (leaders, 100),
+        (false_verdicts, 100),
+        (power, 20),
+        (delays, 20),
+        (false_alarms, 1),
+        (bad_days, 2),
+    ):
         for line in study(runs * times):
             print(line, flush=True)
