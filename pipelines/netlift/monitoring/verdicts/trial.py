@@ -75,7 +75,7 @@ class Trial:
 
     def measured(self, metric: str) -> int:
         """The units of the smaller arm in which the metric was measured."""
-        if self.comparison is None:
+        if self.comparison is None or metric not in self._columns():
             return 0
         rows = self.comparison.effects.filter(metric=self._columns()[metric][0])
         units = dict(rows.select("level", "n_units").rows())
