@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from netlift.warehouse.build import connect
+from netlift.warehouse.snapshot import open_snapshot
 from tests.definitions.conftest import EXCESS, SIZE
 from tests.logs import published
 from tests.processes import netlift
@@ -74,3 +76,17 @@ def test_the_dictionary_and_the_report_know_them(documented):
     assert '["hard","Hard"]' in page
     assert '"scope":"hard"' in page
     assert "rating after the session" in page
+
+
+def test_a_changed_log_format_withholds_the_signals_that_it_falsifies(documented, copy_of):
+    workspace = copy_of(documented)
+    with connect(workspace) as database:
+        database.execute(
+            "insert into format_changes by name select distinct source_format as harness, week, "
+            "'no_commands' as symptom, 'evidence verified' as withholds from sessions"
+        )
+    with open_snapshot(workspace, {}) as snapshot:
+        measured = dict(
+            snapshot.sql("select metric, count(value) from session_metrics group by 1").fetchall()
+        )
+    assert (measured["overreach"], measured["apology"]) == (0, 2 * SIZE)

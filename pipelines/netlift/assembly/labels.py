@@ -108,8 +108,8 @@ def _choose_for_llm(database: duckdb.DuckDBPyConnection, cascade: Cascade) -> No
     frames = _batches(database, "from exchanges where not is_first")
     digests = [frame.filter(cascade.needs_llm(_exchanges(frame))).select("digest") for frame in frames]
     for frame in digests:
-        database.register("chosen", frame)
-        database.execute("insert into sent_to_llm from chosen")
+        database.register("doubtful", frame)
+        database.execute("insert into sent_to_llm from doubtful")
 
 
 def _batches(
