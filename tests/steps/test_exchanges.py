@@ -20,7 +20,7 @@ def exchanges():
     database.execute("""
         create table landed.events (
             session_id varchar, seq int, key varchar, turn int, thread varchar default 'main', kind varchar,
-            author varchar, text varchar, tool varchar
+            author varchar, text varchar, tool varchar, arguments varchar, path varchar
         )
     """)
     for session_id, steps in SESSIONS.items():
@@ -31,7 +31,7 @@ def exchanges():
                 ("message", "human", step, None) if step.isalpha() else ("message", "agent", step[1:], None)
             )
             row = ("call", None, None, step[1:]) if step[0] == "!" else said
-            insert = "insert into landed.events values (?, ?, 'k', ?, 'main', ?, ?, ?, ?)"
+            insert = "insert into landed.events values (?, ?, 'k', ?, 'main', ?, ?, ?, ?, null, null)"
             database.execute(insert, [session_id, seq, max(turn, 1), *row])
     run_script(database, "find_exchanges")
     return database.sql("from exchanges where not is_first").pl()

@@ -5,16 +5,19 @@ from the lake's, so late, repeated, excluded and erased fragments are all handle
 """
 
 from datetime import date, datetime
+from functools import cache
 
 import duckdb
 import msgspec
 import polars as pl
+from jinja2 import Template
 
 from netlift.lake import Lake
 from netlift.lake.selection import read_selection
 from netlift.lake.sql import create_view
 from netlift.lake.tables import EVENTS, FRAGMENTS, SIDE_ROWS
 from netlift.sql import load_sql
+from netlift.workspace import bundled
 
 # The columns of an event that only serve to choose between copies and to put them in order.
 _MERGE_COLUMNS = {
@@ -104,5 +107,11 @@ def _open_events(database: duckdb.DuckDBPyConnection, lake: Lake) -> None:
 
 
 def run_script(database: duckdb.DuckDBPyConnection, name: str) -> None:
-    """Runs `sql/NAME.sql`, which may loop over the lake's columns."""
-    database.execute(load_sql(__package__, name, **_COLUMNS))
+    """Runs `sql/NAME.sql`, which may loop over the lake's columns, and tell kinds of call as dbt does."""
+    database.execute(load_sql(__package__, name, **_COLUMNS, **_call_macros()))
+
+
+@cache
+def _call_macros() -> dict[str, object]:
+    macros = Template((bundled("dbt_project") / "macros/call_kinds.sql").read_text(encoding="utf-8")).module
+    return {name: getattr(macros, name) for name in ("is_edit_call", "is_plan_call")}

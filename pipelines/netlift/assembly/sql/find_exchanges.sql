@@ -19,12 +19,8 @@ steps as (
         text,
         case
             when kind != 'call' then null
-            when regexp_matches(tool, '(?i)^exit_?plan_?mode$') then 'plan'
-            when regexp_matches(
-                tool,
-                '(?i)(?:^|[^r])edit(?:$|or|_?file)|^write$|(?:^|apply_?)(?:patch|diff)$|replace'
-                || '|(?:write|create|update)_?(?:to_)?file'
-            ) then 'edit'
+            when {{ is_plan_call('tool') }} then 'plan'
+            when {{ is_edit_call('events') }} then 'edit'
         end as action
     from landed.events
     where thread = 'main'

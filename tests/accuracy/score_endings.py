@@ -1,8 +1,9 @@
 """Scores `abandonment` and `false_claim` on model-labelled real sessions, as docs/signals.md describes.
 
-python -m tests.benchmarks.score_endings WAREHOUSE
+python -m tests.accuracy.score_endings WAREHOUSE
 
-The warehouse must hold the sessions in `labels/`. An empty label is a session that was not read.
+The warehouse must hold the sessions in `endings.csv` and `claims.csv`.
+An empty label is a session that was not read.
 """
 
 import sys
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import duckdb
 
-LABELS = Path(__file__).with_name("labels")
+LABELS = Path(__file__).parent
 ENDINGS = """
     select sample, ending, count(value) as measured, sum(value)::integer as flagged
     from read_csv($labels) inner join session_metrics using (session_id)
