@@ -41,7 +41,7 @@ def pool_strata(
     cell, first = number(level)
     if np.allclose(propensity, propensity[first][cell]):
         return None
-    logged: Flags = sum_by(stratum, 1.0 * (propensity >= 1))[stratum] == 0
+    logged: Flags = sum_by(stratum, np.where(propensity >= 1, 1.0, 0.0))[stratum] == 0
     if not logged.any():
         return None
     rows = np.flatnonzero(logged)
@@ -81,7 +81,7 @@ def _not_on_offer(group: Ints, level: Ints, propensity: Floats, size: int) -> Fl
 
 def _absent_share(group: Ints, level: Ints) -> Floats:
     first = number(group, level)[1]
-    return 1 - sum_by(level[first], 1.0 * np.bincount(group)[group[first]]) / len(level)
+    return 1 - sum_by(level[first], np.bincount(group).astype(np.float64)[group[first]]) / len(level)
 
 
 def _totals_agree(pool: Ints, level: Ints, cluster: Ints, inverse: Floats) -> bool:

@@ -82,7 +82,8 @@ def sequential_tail(information: Floats, alpha: float) -> Floats:
 def sequential_p(p_value: Floats, information: Floats) -> Floats:
     """The two-sided level at which the confidence sequence just reaches zero: `sequential_tail`, inverted."""
     r, z = information / _MIXTURE, special.ndtri(np.maximum(p_value / 2, 1e-200))
-    return np.minimum(np.sqrt(1 + r) / np.maximum(np.expm1(z**2 / (2 * (1 + 1 / r))), 1e-100), 1)
+    evidence = np.maximum(np.expm1(z**2 / (2 * (1 + 1 / r))), 1e-100)
+    return np.asarray(np.minimum(np.sqrt(1 + r) / evidence, 1))
 
 
 def mismatch_evidence(counts: Sequence[int], shares: Sequence[float]) -> float:

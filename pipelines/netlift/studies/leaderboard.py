@@ -161,7 +161,7 @@ def _raw_counts(study: Study, comparison: Comparison) -> pl.DataFrame:
         n = sum_by(level, 1.0 * known[name])
         rates[name] = sum_by(level, np.nan_to_num(values)) / np.where(n > 0, n, np.nan)
     known[OVERALL] = np.any([np.zeros(len(level), bool), *(known[name] for name in scored)], axis=0)
-    rates[OVERALL] = sum(weight * rates[name] for name, weight in weights.items()) if weights else np.nan
+    rates[OVERALL] = np.sum([weight * rates[name] for name, weight in weights.items()] or [np.nan], axis=0)
     tables = []
     for name, measured in known.items():
         n = sum_by(level, 1.0 * measured)
@@ -169,7 +169,7 @@ def _raw_counts(study: Study, comparison: Comparison) -> pl.DataFrame:
             "level": sessions["level"].unique().sort(),
             "metric": name,
             "n": n,
-            "n_users": sum_by(level[first], 1.0 * (sum_by(level_user, 1.0 * (measured & (user >= 0))) > 0)),
+            "n_users": np.bincount(level[first], np.bincount(level_user, measured & (user >= 0)) > 0),
             "null_share": 1 - n / np.bincount(level),
             "rate": np.round(rates[name] + 0 * n, 12),
         }

@@ -8,7 +8,8 @@ with known_sessions as not materialized (
 dated as not materialized (
     select
         *,
-        session_date is null or $days::integer is null or $as_of::date - session_date < $days::integer as in_window
+        session_date is null or $days::integer is null
+        or $as_of::date - session_date < $days::integer as in_window
     from known_sessions
     where model is not null
 ),
@@ -27,7 +28,9 @@ followed as (
     select assignments.session_id
     from assignments
     inner join running
-        on assignments.component = running.component and assignments.experiment is not distinct from running.experiment
+        on
+            assignments.component = running.component
+            and assignments.experiment is not distinct from running.experiment
 ),
 
 window_sessions as not materialized (
