@@ -161,7 +161,9 @@ def _raw_counts(study: Study, comparison: Comparison) -> pl.DataFrame:
         n = sum_by(level, 1.0 * known[name])
         rates[name] = sum_by(level, np.nan_to_num(values)) / np.where(n > 0, n, np.nan)
     known[OVERALL] = np.any([np.zeros(len(level), bool), *(known[name] for name in scored)], axis=0)
-    rates[OVERALL] = np.sum([weight * rates[name] for name, weight in weights.items()] or [np.nan], axis=0)
+    rates[OVERALL] = np.sum(
+        [weight * rates[name] for name, weight in weights.items()] or [np.full(1, np.nan)], axis=0
+    )
     tables = []
     for name, measured in known.items():
         n = sum_by(level, 1.0 * measured)
