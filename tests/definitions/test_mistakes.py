@@ -107,7 +107,7 @@ def test_a_query_must_only_read_and_give_one_number_for_a_session(documented, co
         "selec 1": "syntax error",
         "select session_id, turnz as value from sessions": "turnz",
         "select session_id, human_turns from sessions": "session_id and value",
-        "select session_id, 1 as value from tool_calls": "duplicate rows for 160",
+        "select session_id, 1 as VALUE from tool_calls; -- each": "duplicate rows for 160",
         "select session_id, model as value from sessions": "must be a number",
         "select session_id, 1 / 0 as value from sessions": "infinite",
         "select user_key as session_id, 1 as value from sessions": "no session_id",

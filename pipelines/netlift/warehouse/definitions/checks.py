@@ -18,7 +18,7 @@ from netlift.workspace import Workspace
 
 # These stand where a metric's name does, in result tables.
 _RESERVED_METRICS = ("overall", "unknown_calls")
-_WORKING_TABLES = ("recorded_metrics", "given_values")
+_WORKING_TABLES = ("recorded_metrics", "given_rows", "given_values")
 
 
 def check_definitions(workspace: Workspace, config: Config) -> None:

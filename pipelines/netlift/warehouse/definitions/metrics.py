@@ -10,7 +10,6 @@ from netlift.errors import UsageError
 from netlift.lake.sql import quote
 from netlift.sql import load_sql
 from netlift.warehouse.definitions import sandbox
-from netlift.warehouse.opening import identifier
 
 _PLACES = {
     "user": ("a user's message", "the user's words"),
@@ -97,7 +96,8 @@ def add_metric(database: duckdb.DuckDBPyConnection, name: str, metric: OwnMetric
 def _read_values(database: duckdb.DuckDBPyConnection, sql: str) -> None:
     if [statement.type for statement in database.extract_statements(sql)] != [duckdb.StatementType.SELECT]:
         raise UsageError("`sql` must be one SELECT, which only reads the tables")
-    rows = database.sql(sql)
+    database.execute(f"create or replace temp table given_rows as\n{sql}")
+    rows = database.table("given_rows")
     columns = [name.lower() for name in rows.columns]
     if columns.count("session_id") != 1 or columns.count("value") != 1:
         raise UsageError(
@@ -106,9 +106,8 @@ def _read_values(database: duckdb.DuckDBPyConnection, sql: str) -> None:
     kind = rows.types[columns.index("value")]
     if not (kind.id in ("boolean", "decimal", "float", "double") or kind.id.endswith(("int", "integer"))):
         raise UsageError(f"value must be a number, and is {kind}")
-    session_id, value = (identifier(rows.columns[columns.index(name)]) for name in ("session_id", "value"))
-    database.execute("drop table if exists given_values")
-    rows.project(f"{session_id}::varchar as session_id, {value}::double as value").create("given_values")
+    values = "select session_id::varchar as session_id, value::double as value from given_rows"
+    database.execute(f"create or replace temp table given_values as {values}")
 
 
 def _check_values(database: duckdb.DuckDBPyConnection, metric: OwnMetric) -> tuple[float, float]:
