@@ -14,6 +14,10 @@ from netlift.inference.arrays import Floats, Ints, mean_by
 
 # Of placebos that do not overlap.
 _LEAST_DF = 2
+# Placebos that overlap add little under a random walk, and half as much again under independent days.
+_OVERLAP_GAIN, _LEAST_OVERLAPPING_REACH = 1.25, 3
+# More sessions narrow the sampling error but not the drift, so they earn a jump little.
+_LEAST_SCALE = 0.9
 
 
 @dataclass(frozen=True)
@@ -96,9 +100,12 @@ def measure_jump(switch: Switch, day: Ints, group: Ints, weight: Floats) -> Jump
     df = switch.df / len(cuts) / (share @ share)
     if df < _LEAST_DF:
         return None
+    df *= _OVERLAP_GAIN if switch.reach >= _LEAST_OVERLAPPING_REACH else 1
     # Fewer sessions, or a longer break, leave more room for error than the placebos had.
     usual_distance = share @ [switch.distance(cut) for cut in cuts]
-    scale = max(1, variance / (share @ variances), switch.distance(switch.cut) / usual_distance)
+    scale = max(_LEAST_SCALE, variance / (share @ variances))
+    if (stretch := switch.distance(switch.cut) / usual_distance) > 1 + 1e-9:
+        scale = max(scale, stretch)
     values = np.concatenate(
         [each * np.sqrt(scale * part) for (_, each), part in zip(steps, share, strict=True)]
     )
