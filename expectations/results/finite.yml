@@ -66,6 +66,10 @@ query: |
       select count(*) from kind_effects
       where typeof(columns(*)) not in ('DOUBLE', 'FLOAT') or isfinite(try_cast(columns(*) as double)) is not false
     ) as kind_effects,
+    (select count(*) from explanations) - (
+      select count(*) from explanations
+      where typeof(columns(*)) not in ('DOUBLE', 'FLOAT') or isfinite(try_cast(columns(*) as double)) is not false
+    ) as explanations,
     (select count(*) from self_checks) - (
       select count(*) from self_checks
       where typeof(columns(*)) not in ('DOUBLE', 'FLOAT') or isfinite(try_cast(columns(*) as double)) is not false
@@ -122,3 +126,6 @@ expectations:
   - description: self_checks holds no NaN or infinity
     type: expect_column_values_to_be_between
     kwargs: {column: self_checks, max_value: 0}
+  - description: explanations holds no NaN or infinity
+    type: expect_column_values_to_be_between
+    kwargs: {column: explanations, max_value: 0}

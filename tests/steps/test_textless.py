@@ -16,7 +16,7 @@ COMPARED = (
     "* exclude (user_key) from sessions",
     "* from session_metrics",
     "* from turns",
-    "* exclude (command) from tool_calls",
+    "* exclude (command, program) from tool_calls",
     "* exclude (evidence) from signals",
 )
 COMPLAINT = "This quokka is useless, you broke everything"

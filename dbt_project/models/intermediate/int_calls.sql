@@ -110,6 +110,7 @@ select
     is_shell,
     is_poll,
     command,
+    program,
     path,
     exit_code,
     outcome,

@@ -17,6 +17,7 @@ select
     calls.is_shell,
     calls.is_poll,
     calls.command,
+    calls.program,
     calls.exit_code,
     calls.outcome,
     calls.error_class,

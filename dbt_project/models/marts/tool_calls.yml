@@ -30,6 +30,9 @@ models:
         description: "It only waits on an earlier command, which carries the outcome."
         constraints: [{type: not_null}]
       - {name: command, data_type: varchar, description: "The shell command, redacted."}
+      - name: program
+        data_type: varchar
+        description: "The command's main program or script, without wrappers. NULL where its text was not kept."
       - {name: exit_code, data_type: bigint, description: The exit code.}
       - name: outcome
         data_type: varchar

@@ -119,6 +119,7 @@ sources:
         description: One row per distinct shell command, as parsed. A list holds one item on each line.
         columns:
           - {name: command, data_type: varchar, description: The command.}
+          - {name: program, data_type: varchar, description: Its main program or script.}
           - {name: programs, data_type: varchar, description: "The programs that it runs, without wrappers."}
           - name: deciders
             data_type: varchar

@@ -448,6 +448,45 @@ sources:
           - {name: ci_low, data_type: double, description: The lower end of its confidence interval.}
           - {name: ci_high, data_type: double, description: The upper end of its confidence interval.}
           - *status
+      - name: explanations
+        description: >
+          The figures of netlift why, for each model against the version before it and against first place. Of the
+          possible causes, only those that stand out from chance have a row.
+        columns:
+          - *as_of
+          - *window_days
+          - *population
+          - *component
+          - *scope
+          - {name: level, data_type: varchar, description: The candidate.}
+          - {name: other, data_type: varchar, description: The baseline.}
+          - {name: place, data_type: integer, description: "The row's place in the pair's explanation, from 1."}
+          - {name: part, data_type: varchar, description: "overall, metric, cause or per_success."}
+          - {name: measure, data_type: varchar, description: "The metric. For a cause: overall, program or error."}
+          - name: name
+            data_type: varchar
+            description: "The program (NULL unless well known), the class of error, or the metric that counts as success."
+          - name: split_by
+            data_type: varchar
+            description: "For a cause in part of the work: task_kind, task_category, task_type or project."
+          - {name: subset, data_type: varchar, description: "That part. NULL for a project or a declared type, whose names are private."}
+          - name: effect
+            data_type: double
+            description: "Positive favours level. For a metric, its contribution to overall. For per_success, the share saved."
+          - {name: ci_low, data_type: double, description: The lower end of its interval. Those of causes hold together.}
+          - {name: ci_high, data_type: double, description: The upper end.}
+          - name: significant
+            data_type: boolean
+            description: "Whether it stands out from chance. NULL for a metric, and for a saving that missing amounts could explain."
+          - {name: baseline_value, data_type: double, description: "The adjusted share of sessions with the failure, or amount for each success."}
+          - {name: candidate_value, data_type: double, description: The same for level.}
+          - {name: baseline_coverage, data_type: double, description: "The share of sessions that ran the program, or whose amount is whole."}
+          - {name: candidate_coverage, data_type: double, description: The same for level.}
+          - {name: share, data_type: double, description: "A metric's weight, or a cause's share of the work."}
+          - {name: tests, data_type: integer, description: "For overall, the number of possible causes that were tested."}
+          - {name: n, data_type: bigint, description: "The fewest sessions behind it: of either model, or with the failure."}
+          - {name: n_users, data_type: bigint, description: The fewest users likewise. 0 if the logs name none.}
+          - {name: note, data_type: varchar, description: "For overall, the self-check or missed work that forbids choosing on it."}
       - name: self_checks
         description: >
           Checks of overall where nobody randomised, one row for each. A failed one keeps a leader from being named.

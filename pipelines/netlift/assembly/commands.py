@@ -9,7 +9,7 @@ from netlift.labeling.shell.facts import Facts, describe
 from netlift.workers import parallel
 
 # Raise it whenever `labeling.shell` would describe a command differently, so that the tables are rebuilt.
-VERSION = "6"
+VERSION = "7"
 
 _BATCH_ROWS = 20_000
 _SCHEMA = pl.Schema(

@@ -63,6 +63,10 @@ def drop_text(
     return True
 
 
+def holds_text(lake: Lake) -> bool:
+    return any(part.tag != _TEXTLESS for part in lake.parts("events"))
+
+
 def restore(database: duckdb.DuckDBPyConnection, lake: Lake) -> None:
     """Adds to `landed` the stored labels, categories and commands of the events whose text was deleted."""
     if any(part.tag == _TEXTLESS for part in lake.parts("events")):

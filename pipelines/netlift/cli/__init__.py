@@ -26,6 +26,7 @@ from netlift.cli import (
     status,
     verify,
     watch,
+    why,
 )
 from netlift.cli.console import WarningPrinter, err, printable
 from netlift.errors import NetliftError
@@ -45,6 +46,7 @@ app.command()(report.report)
 app.command(context_settings=query.PARSING)(query.query)
 app.command()(explain.explain)
 app.command()(compare.compare)
+app.command()(why.why)
 app.command()(plan.plan)
 app.command(context_settings=launch.PARSING)(launch.launch)
 app.command()(status.status)

@@ -21,7 +21,7 @@ _NAME_COLUMNS = ("source", "project", "task_id")
 _JSON_COLUMNS = ("features", "ignored_types", "residue")
 _TEXT_COLUMNS = (
     "text", "context", "previous", "evidence", "command", "arguments", "output", "path", "reason", "message",
-    "subject",
+    "subject", "program",
 )  # fmt: skip
 
 _WORD = re.compile(r"[^\W_]+")

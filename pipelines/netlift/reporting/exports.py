@@ -1,11 +1,9 @@
 """Writes the report's files."""
 
-from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import duckdb
-import jinja2
 import polars as pl
 
 from netlift.labeling import feedback
@@ -16,6 +14,9 @@ from netlift.reporting.leaderboard import read_leaderboard, read_report
 from netlift.reporting.page import page_data, read_assets
 from netlift.reporting.row_formats import write_json
 from netlift.reporting.summary import read_summary
+from netlift.reporting.templating import templates
+from netlift.reporting.why import sentences
+from netlift.reporting.why.published import read_explanations
 
 
 def export(database: duckdb.DuckDBPyConnection, folder: Path, *, public: bool = False) -> None:
@@ -34,32 +35,18 @@ def export(database: duckdb.DuckDBPyConnection, folder: Path, *, public: bool = 
         "accuracy": feedback.measured_accuracy(),
         "min_users": MIN_USERS,
         "fmt": formatting,
+        "explained": read_explanations(database, report),
+        "say": sentences,
     }
-    templates = _templates()
     folder.mkdir(parents=True, exist_ok=True)
     # Files are renamed into place, so that each write is atomic.
     with TemporaryDirectory(dir=folder, prefix=".") as staged:
         for name in ("index.html", "summary.md"):
-            text = templates.get_template(f"{name}.jinja").render(context)
+            text = templates().get_template(f"{name}.jinja").render(context)
             Path(staged, name).write_text(text, encoding="utf-8")
         _write_rows(read_leaderboard(database, report.disclosure), Path(staged))
         for file in sorted(Path(staged).iterdir()):
             file.replace(folder / file.name)
-
-
-@cache
-def _templates() -> jinja2.Environment:
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("netlift.reporting"),
-        autoescape=jinja2.select_autoescape(["html.jinja"]),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    templates.filters.update(printable=escaping.printable, markdown=escaping.markdown)
-    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    return templates
 
 
 def _write_rows(leaderboard: pl.DataFrame, folder: Path) -> None:

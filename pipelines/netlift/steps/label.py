@@ -1,6 +1,7 @@
 """The label step: assembles the sessions that changed, and classifies their messages and commands."""
 
 import logging
+import shutil
 from collections.abc import Callable
 from datetime import datetime, time, timedelta
 from importlib.metadata import version
@@ -98,6 +99,8 @@ def _label(job: Job, cascade: Cascade, own: OwnSignals) -> None:
     )
     build.discard_if_stale(job.workspace, rules)
     if not job.config.privacy.keep_text:
+        if job.workspace.private.exists() and text_features.holds_text(job.lake):
+            shutil.rmtree(job.workspace.private)
         salt = load_pseudonyms(job.workspace, job.lake).of("text", "")
         if text_features.drop_text(job.workspace, job.lake, cascade, own, salt, job.advancing("label")):
             recovery.clear_leftovers(job.workspace, job.lake)

@@ -29,8 +29,10 @@ from netlift.studies.method_comparison import method_comparison
 from netlift.studies.metric_weights import OVERALL_VERSION, choose_weights
 from netlift.studies.study import Study, in_scope, plan_study
 from netlift.studies.turn_effects import turn_effects
+from netlift.studies.why.nightly import choose_pairs, explanation_rows
 from netlift.warehouse.analysis import Window, read_window
 from netlift.warehouse.catalog import published_tables
+from netlift.warehouse.failures import read_session_details
 from netlift.warehouse.scopes import ALL, CATEGORIES, SCOPES, Scope
 
 Tables = dict[str, pl.DataFrame]
@@ -85,12 +87,13 @@ def compute_results(
     config: Config,
     ready: Callable[[Window], Mapping[Piece, Tables]] = lambda _: {},
 ) -> Tables:
-    """Every table of TABLES. Any may be empty. `ready` gives the pieces that workers have computed."""
+    """TABLES and `explanations`. Any may be empty. `ready` gives the pieces that workers have computed."""
     window = read_input(database, as_of, window_days, config)
     computed = dict(ready(window))
     pieces = [piece for piece in plan(window, config.estimation) if piece not in computed]
     computed |= {piece: compute_piece(window, piece, config.estimation) for piece in pieces}
-    return merge(computed, config.estimation)
+    tables = merge(computed, config.estimation)
+    return tables | {"explanations": _explanations(database, window, tables, config.estimation)}
 
 
 def read_input(
@@ -179,6 +182,30 @@ def merge(computed: Mapping[Piece, Tables], settings: Estimation) -> Tables:
             "population_agreement", population_agreement(tables["comparisons"], settings.alpha)
         ),
     }
+
+
+def _explanations(
+    database: duckdb.DuckDBPyConnection, window: Window, tables: Tables, settings: Estimation
+) -> pl.DataFrame:
+    """It is no piece, since the ranks decide which pairs are explained."""
+    parts, details = [], None
+    for population in _POPULATIONS:
+        key = {"population": population, "component": MODEL, "scope": ALL.name}
+        board = {name: tables[name].filter(**key) for name in ("leaderboard", "comparisons", "self_checks")}
+        if pairs := choose_pairs(board):
+            details = details or read_session_details(database, window)
+            with threadpool_limits(limits=1, user_api="blas"):
+                study = plan_whole_study(window, population, MODEL, settings)
+                rows = explanation_rows(study, details, pairs, board)
+            dated = key | {"as_of": window.as_of, "window_days": window.days}
+            parts.append(rows.with_columns(pl.lit(value).alias(name) for name, value in dated.items()))
+    return _with_schema("explanations", parts)
+
+
+def plan_whole_study(window: Window, population: str, component: str, settings: Estimation) -> Study:
+    """The study behind the leaderboard of all tasks."""
+    scoring = choose_weights(window, window.sessions.filter(population=population), settings.weights)
+    return plan_study(window, population, component, ALL, scoring, settings)
 
 
 def _leaderboard_tables(

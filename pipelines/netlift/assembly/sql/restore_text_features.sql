@@ -46,7 +46,7 @@ where events.session_id = stored_features.session_id and events.seq = stored_fea
 
 update landed.commands
 set
-    role = facts ->> 'role', hidden_by = facts ->> 'hidden_by', intent = facts ->> 'intent',
+    program = null, role = facts ->> 'role', hidden_by = facts ->> 'hidden_by', intent = facts ->> 'intent',
     needs = facts ->> 'needs', offers = facts ->> 'offers', offers_if_clean = facts ->> 'offers_if_clean',
     offers_if_passed = facts ->> 'offers_if_passed', ignores_missing = (facts ->> 'ignores_missing')::boolean,
     -- Format 1 of the lake kept only the main program's role.

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from netlift.labeling.shell.programs import Program, Role, identify, inner_script, unwrapped
+from netlift.labeling.shell.programs import Program, Role, identify, inner_script, short_name, unwrapped
 from netlift.labeling.shell.repair_keys import keys
 from netlift.labeling.shell.syntax import Command, split
 from netlift.labeling.shell.work import check_of, delivery_of, edits
@@ -20,6 +20,7 @@ _enables_tests = re.compile(r"\b[A-Z_]*(?:E2E|INTEGRATION|SLOW|LIVE)\w*=").searc
 class Facts(Struct, frozen=True, gc=False):
     """A row of `landed.commands`, where the fields are described. Lists hold one item on each line."""
 
+    program: str | None = None
     programs: str = ""
     deciders: str = ""
     hidden_programs: str = ""
@@ -83,6 +84,7 @@ def describe(command: str) -> Facts:
         if (kind := check_of(program)) and not sets_aside
     ]
     return Facts(
+        program=short_name(main),
         programs="\n".join([program.name for program, _, _ in steps]),
         deciders="\n".join(deciders),
         hidden_programs="\n".join(hidden),

@@ -64,6 +64,13 @@ _SAME_JOB = (
     | dict.fromkeys(("egrep", "fgrep", "rg", "ag", "ack"), "grep")
     | dict.fromkeys(_PACKAGE_MANAGERS, "npm")
 )
+# Programs that anyone can install. Any other name may be a private script's.
+_OTHER_TOOLS = """alembic ansible ansible-playbook aws az black bundle composer conda curl docker-compose
+    esbuild ffmpeg flutter gcloud gem gofmt helm java mongosh mysql next openssl pandoc patch podman
+    pre-commit prettier protoc psql rails rake redis-cli rsync scp sqlite3 ssh systemctl vite webpack wget
+    xcodebuild"""
+WELL_KNOWN = frozenset((*_ROLES, *_INTERPRETERS, *_WITH_SUBCOMMANDS, *_OTHER_TOOLS.split()))
+_LONGEST_NAME = 60
 _version = re.compile(r"(?<=^python)[\d.]+$|(?<=^pip)[\d.]+$")
 _is_setting = re.compile(r"-|\w+=|[\d.]+[smhd]?$").match
 _names_tests = re.compile(r"(?:^|[\W_]|run)(?:tests?|spec|e2e|nextest)(?:$|[\W_])").search
@@ -114,6 +121,12 @@ def identify(words: list[str]) -> Program:
         tool, arguments = operands[0].rpartition("/")[2], arguments[arguments.index(operands[0]) + 1 :]
     is_test = _names_tests(tool) or arguments[:1] == ["test"]
     return Program(name, tool, Role.TEST if is_test else Role.RUN, arguments)
+
+
+def short_name(program: Program) -> str | None:
+    """What a person would call it: pytest for `python -m pytest`, and yarn for `yarn test`."""
+    tool = program.name if program.name in _SAME_JOB else program.action.partition(" ")[0]
+    return tool[:_LONGEST_NAME] or None
 
 
 def _subcommand(name: str, tool: str, arguments: list[str]) -> Program:

@@ -1,0 +1,209 @@
+"""Where a gap arises: the work in which `overall` differs, and the programs and errors that fail more often.
+
+Each candidate is estimated under the study's own design. All are one family of tests, by Bonferroni's rule,
+and their intervals hold together. A subset must differ both from zero and from the other work (an
+intersection-union test), so that a gap that is the same everywhere is blamed on no subset.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import polars as pl
+from scipy import special
+
+from netlift.inference import OVERALL, Comparison
+from netlift.inference.question import MIN_UNITS
+from netlift.studies.study import Study, estimate_study
+from netlift.studies.why.candidates import Failure, Subset, find_subsets, with_failures
+from netlift.studies.why.figures import Figure, Pair, sample_size
+from netlift.warehouse.failures import MIN_FAILURES, SessionDetails
+
+# Of alpha. A failure inside a subset is "crossed": there are many, and they must not drown the others.
+# The rest of alpha is for the cost and time of a success.
+_SHARES = {"plain": 0.5, "crossed": 0.3}
+# In crude standard errors. A crossed candidate with a smaller gap counts in the family, and is not fitted.
+_LEAST_CRUDE_GAP = 2.0
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    pair: Pair
+    subset: Subset | None
+    failure: Failure | None  # None for the overall score
+    is_promising: bool = True
+
+    @property
+    def column(self) -> str:
+        return self.failure.column if self.failure else OVERALL
+
+    @property
+    def family(self) -> str:
+        return "crossed" if self.subset and self.failure else "plain"
+
+
+@dataclass(frozen=True)
+class _Estimate:
+    effect: float
+    se: float
+    df: float
+    p_value: float
+
+
+class _Fits:
+    """One comparison of all the levels, for the score and some failures."""
+
+    def __init__(self, study: Study, frame: pl.DataFrame, columns: Sequence[str]) -> None:
+        score = study.question.overall if OVERALL in columns else {}
+        outcomes = (*score, *(column for column in columns if column != OVERALL))
+        question = replace(study.question, outcomes=outcomes, overall=score)
+        self.frame = frame
+        self.comparison: Comparison = estimate_study(replace(study, frame=frame, question=question))
+        pairs = self.comparison.pairs.filter(status="ok")
+        rows = pairs.select("metric", "other", "level", "effect", "se", "df", "p_value").rows()
+        self._estimates = {row[:3]: _Estimate(*row[3:]) for row in rows if None not in row}
+
+    def get(self, candidate: _Candidate) -> _Estimate | None:
+        return self._estimates.get((candidate.column, *candidate.pair))
+
+
+def find_causes(
+    study: Study, weights: Mapping[str, float], details: SessionDetails, pairs: Sequence[Pair]
+) -> tuple[dict[Pair, list[Figure]], Counter[Pair]]:
+    """Each pair's findings, clearest first, and its number of candidates. `weights` are those of overall."""
+    levels = sorted({level for pair in pairs for level in pair})
+    frame, failures = with_failures(study.frame, details, levels)
+    study = _scored(replace(study, frame=frame), weights)
+    groups = {
+        subset: list(_candidates(study, subset, failures, pairs))
+        for subset in (None, *find_subsets(frame, levels))
+    }
+    everything = [candidate for group in groups.values() for candidate in group]
+    sizes = Counter(candidate.family for candidate in everything)
+    found: dict[Pair, list[tuple[float, Figure]]] = {pair: [] for pair in pairs}
+    whole = None
+    for subset, group in groups.items():
+        promising = [candidate for candidate in group if candidate.is_promising]
+        fitted = promising if subset else [candidate for candidate in everything if candidate.is_promising]
+        if not fitted:
+            continue
+        rows = study.frame.filter(subset.rows) if subset else study.frame
+        fits = _Fits(study, rows, sorted({candidate.column for candidate in fitted}))
+        whole = whole or fits
+        for candidate in promising:
+            alpha = study.question.alpha * _SHARES[candidate.family] / sizes[candidate.family]
+            if (estimate := fits.get(candidate)) and estimate.p_value <= alpha:
+                share = float(rows["weight"].sum()) / float(study.frame["weight"].sum())
+                if not subset or _p_against_rest(estimate, whole.get(candidate), share) <= alpha:
+                    clarity = abs(estimate.effect) / estimate.se
+                    found[candidate.pair].append((clarity, _figure(candidate, fits, alpha, share)))
+    tests = Counter(candidate.pair for candidate in everything)
+    return {pair: _clearest_first(figures) for pair, figures in found.items()}, tests
+
+
+def _scored(study: Study, weights: Mapping[str, float]) -> Study:
+    """Estimates are linear, so metrics that are measured in the same sessions are added up first."""
+    alike: dict[bytes, list[str]] = {}
+    for column in weights:
+        alike.setdefault(study.frame[column].is_null().to_numpy().tobytes(), []).append(column)
+    given = {column: abs(study.question.overall[column]) for column in weights}
+    sizes, sums = {}, []
+    for place, columns in enumerate(alike.values()):
+        sizes[name := f"score:{place}"] = sum(given[column] for column in columns) / sum(given.values())
+        parts = (pl.col(column) * (weights[column] / sizes[name]) for column in columns)
+        sums.append(pl.sum_horizontal(parts, ignore_nulls=False).alias(name))
+    question = replace(
+        study.question,
+        outcomes=tuple(sizes) or study.question.outcomes,
+        overall=sizes,
+        baseline="uniform",
+        method="stratified",
+        permutations=0,
+    )
+    return replace(study, frame=study.frame.with_columns(sums), question=question)
+
+
+def _candidates(
+    study: Study, subset: Subset | None, failures: Sequence[Failure], pairs: Sequence[Pair]
+) -> Iterator[_Candidate]:
+    rows = study.frame.lazy().filter(subset.rows if subset else True)
+    totals = rows.group_by("level").agg(
+        pl.len(),
+        *(pl.col(failure.column).sum() for failure in failures),
+        *(pl.col(failure.used).count() for failure in failures),
+    )
+    by_level = {row["level"]: row for row in totals.collect().to_dicts()}
+    for pair in pairs:
+        both = [by_level[level] for level in pair if level in by_level]
+        if len(both) < 2:
+            continue
+        if subset and study.question.overall and min(row["len"] for row in both) >= MIN_UNITS:
+            yield _Candidate(pair, subset, None)
+        for failure in failures:
+            (a, m), (b, n) = ((row[failure.column], row[failure.used]) for row in both)
+            if min(m, n) >= MIN_UNITS and a + b >= MIN_FAILURES:
+                pooled = (a + b) / (m + n)
+                crude_error = math.sqrt(pooled * (1 - pooled) * (1 / m + 1 / n))
+                is_promising = not subset or abs(a / m - b / n) > _LEAST_CRUDE_GAP * crude_error
+                yield _Candidate(pair, subset, failure, is_promising)
+
+
+def _p_against_rest(inside: _Estimate, whole: _Estimate | None, share: float) -> float:
+    """One-sided, that the gap is no larger in the subset. The whole is a weighted mean of it and the rest."""
+    if whole is None:
+        return 1.0
+    # The rest's sessions are taken to vary no less than the subset's.
+    rest = max(
+        (whole.se**2 - (share * inside.se) ** 2) / (1 - share) ** 2, inside.se**2 * share / (1 - share)
+    )
+    excess = math.copysign(1, inside.effect) * (inside.effect - whole.effect) / (1 - share)
+    return float(special.stdtr(inside.df, -excess / math.sqrt(inside.se**2 + rest)))
+
+
+def _figure(candidate: _Candidate, fits: _Fits, alpha: float, share: float) -> Figure:
+    pair, subset, failure = candidate.pair, candidate.subset, candidate.failure
+    gap = fits.comparison.gap(pair.candidate, pair.baseline, {candidate.column: -1 if failure else 1})
+    assert gap is not None
+    low, high = gap.effects.interval(alpha / 2)
+    measured = fits.frame.filter(pl.col(failure.column).is_not_null()) if failure else fits.frame
+    n, n_users = sample_size(measured, pair, failure.column if failure else None)
+    figure = Figure(
+        part="cause",
+        measure=failure.measure if failure else OVERALL,
+        name=failure.name if failure else None,
+        split_by=subset.split_by if subset else None,
+        subset=subset.name if subset else None,
+        effect=gap.effect,
+        ci_low=float(low[0]),
+        ci_high=float(high[0]),
+        significant=True,
+        share=round(share, 12),
+        n=n,
+        n_users=n_users,
+    )
+    if not failure:
+        return figure
+    effects = fits.comparison.effects.filter(metric=failure.column)
+    rates = dict(effects.select("level", pl.col("adjusted_rate").clip(0, 1)).rows())
+    use = dict(measured.group_by("level").agg(pl.mean(failure.used)).rows() * (failure.measure == "program"))
+    return replace(
+        figure,
+        baseline_value=rates[pair.baseline],
+        candidate_value=rates[pair.candidate],
+        baseline_coverage=use.get(pair.baseline),
+        candidate_coverage=use.get(pair.candidate),
+    )
+
+
+def _clearest_first(found: Sequence[tuple[float, Figure]]) -> list[Figure]:
+    """A category is left out if a narrower kind of task shows the same thing more clearly."""
+    kept: list[Figure] = []
+    shown = set()
+    for _, figure in sorted(found, key=lambda each: -round(each[0], 9)):
+        what = (figure.measure, figure.name, (figure.effect or 0) > 0)
+        if figure.split_by != "task_category" or what not in shown:
+            kept.append(figure)
+        if figure.split_by in ("task_kind", "task_type"):
+            shown.add(what)
+    return kept

@@ -1,0 +1,123 @@
+"""A study's gaps in `overall`, each with its parts, its causes and its costs."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from netlift.inference import OVERALL, Comparison
+from netlift.studies.observational.design import UNRANDOMIZED
+from netlift.studies.self_checks import Check, leader_veto
+from netlift.studies.study import Study, estimate_study
+from netlift.studies.why.candidates import names_programs
+from netlift.studies.why.causes import find_causes
+from netlift.studies.why.figures import Explanation, Figure, Pair, sample_size
+from netlift.studies.why.per_success import per_success
+from netlift.warehouse.failures import SessionDetails
+
+# Takes the study, and one row with the `level` that is ahead, the `other`, the `effect` and its `ci_low`.
+SelfChecks = Callable[[Study, pl.DataFrame], list[Check]]
+
+_ASSIGNED_USERS = (
+    "Users were assigned, and what they ask for can depend on their arm, so a gap in one kind of task or "
+    "project need not be the model's effect there."
+)
+_NO_PROGRAMS = "Programs are compared only over the days whose commands were kept as text."
+_FEW_USERS = "With so few users, sessions count as independent: it holds for these users only."
+
+
+def explain_gaps(
+    study: Study,
+    details: SessionDetails,
+    pairs: Sequence[Pair],
+    comparisons: pl.DataFrame,
+    checks: SelfChecks,
+) -> list[Explanation]:
+    """`comparisons` are the study's own rows of that table, which decide whether a gap is significant."""
+    frame = study.frame.join(details.names, on="position", how="left", maintain_order="left")
+    scored = {column: weight for column, weight in study.question.overall.items() if weight}
+    question = replace(
+        study.question, outcomes=tuple(scored) or study.question.outcomes, overall=scored, permutations=0
+    )
+    study = replace(study, frame=frame, question=question)
+    comparison = estimate_study(study)
+    causes, tests = find_causes(study, comparison.overall_weights, details, pairs)
+    costs = per_success(study, comparison.overall_weights, pairs)
+    wins = comparisons.filter("significant", pl.col("net_improvement") > 0, metric=OVERALL)
+    notes = (
+        *study.notes,
+        *comparison.notes,
+        *[_FEW_USERS] * comparison.clusters_dropped,
+        *[_ASSIGNED_USERS] * frame["by_user"].any(),
+        *[_NO_PROGRAMS] * frame.select((~names_programs(frame)).any()).item(),
+    )
+    explanations = []
+    for pair in pairs:
+        overall = replace(_overall(study, comparison, pair, wins, checks), tests=tests[pair])
+        parts = _contributions(study, comparison, pair) if overall.effect is not None else []
+        explanations.append(
+            Explanation(
+                baseline=pair.baseline,
+                candidate=pair.candidate,
+                population="benchmark" if study.design == "paired" else "live",
+                design=study.design,
+                comparison=study.comparison,
+                figures=(overall, *parts, *causes[pair], *costs[pair]),
+                notes=notes,
+            )
+        )
+    return explanations
+
+
+def _overall(
+    study: Study, comparison: Comparison, pair: Pair, wins: pl.DataFrame, checks: SelfChecks
+) -> Figure:
+    n, n_users = sample_size(study.frame, pair)
+    figure = Figure(part="overall", measure=OVERALL, n=n, n_users=n_users)
+    both = comparison.pairs.filter(
+        pl.col("level").is_in(pair), pl.col("other").is_in(pair), metric=OVERALL, status="ok"
+    )
+    if both.is_empty():
+        return figure
+    lead = both.sort("effect", "level").tail(1).select("level", "other", "effect", "ci_low")
+    ahead, behind, _, least = lead.row(0)
+    effect, low, high = both.filter(level=pair.candidate).select("effect", "ci_low", "ci_high").row(0)
+    veto = (
+        leader_veto(ahead, study.missed_work, checks(study, lead)) if study.design in UNRANDOMIZED else None
+    )
+    is_significant = least > 0 and not wins.filter(level=ahead, other=behind).is_empty()
+    return replace(figure, effect=effect, ci_low=low, ci_high=high, significant=is_significant, note=veto)
+
+
+def _contributions(study: Study, comparison: Comparison, pair: Pair) -> list[Figure]:
+    """Overall is a weighted sum, so each metric's gap times its weight adds up to the gap exactly."""
+    own = comparison.pairs.filter(level=pair.candidate, other=pair.baseline, status="ok")
+    gaps = {row[0]: row[1:] for row in own.select("metric", "effect", "ci_low", "ci_high").rows()}
+    figures = []
+    for metric in study.metrics:
+        if (weight := comparison.overall_weights.get(metric.column)) is None:
+            continue
+        low = high = None
+        if metric.column in gaps:
+            effect, *ends = (weight * value for value in gaps[metric.column])
+            low, high = sorted(ends)
+        else:
+            # It never varied, and so has no interval.
+            gap = comparison.gap(pair.candidate, pair.baseline, {metric.column: weight})
+            effect = gap.effect if gap else 0.0
+        n, n_users = sample_size(
+            study.frame.select("level", "user", metric.column).drop_nulls(metric.column), pair
+        )
+        figures.append(
+            Figure(
+                part="metric",
+                measure=metric.name,
+                effect=effect,
+                ci_low=low,
+                ci_high=high,
+                share=abs(weight) * metric.span,
+                n=n,
+                n_users=n_users,
+            )
+        )
+    return sorted(figures, key=lambda figure: (-round(abs(figure.effect or 0), 12), figure.measure))
