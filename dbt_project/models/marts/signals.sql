@@ -38,4 +38,4 @@ select
     evidence
 from abandonments
 union all by name
-select * from own_signals
+select * from own_signals  -- noqa: AM04

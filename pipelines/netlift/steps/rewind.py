@@ -14,7 +14,7 @@ from netlift.steps.runs.job import Job, utc_now
 def rewind(snapshot: duckdb.DuckDBPyConnection, job: Job) -> None:
     cutoff = datetime.combine(job.as_of + timedelta(1), time())
     llm = job.config.labeling.llm
-    own = definitions.own_signals(job, llm and Endpoint(llm))
+    own = definitions.own_signals(job, Endpoint(llm) if llm else None)
     job.run.counts["sessions_cut"] = rewind_snapshot(
         snapshot,
         job.workspace,

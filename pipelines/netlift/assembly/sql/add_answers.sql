@@ -9,7 +9,9 @@ select
 from landed.sessions
 cross join questions
 left join current_answers
-    on sessions.session_id = current_answers.session_id and questions.question_key = current_answers.question_key;
+    on
+        sessions.session_id = current_answers.session_id
+        and questions.question_key = current_answers.question_key;
 
 -- A signal stands at the step that its evidence quotes, or else at the last.
 insert into landed.own_signals by name
@@ -29,5 +31,5 @@ left join transcript_steps
         and contains(transcript_steps.step, nullif(current_answers.evidence, ''))
 where current_answers.is_yes
 group by
-    current_answers.session_id, transcripts.last_seq, questions.signal_type, questions.polarity, questions.detector,
-    current_answers.evidence;
+    current_answers.session_id, transcripts.last_seq, questions.signal_type, questions.polarity,
+    questions.detector, current_answers.evidence;

@@ -12,7 +12,9 @@ select
     ) as is_match,
     case
         when pattern_matches.found is not null
-            then substr(searched_texts.text, greatest(1, strpos(searched_texts.text, pattern_matches.found) - 80), 300)
+            then substr(
+                searched_texts.text, greatest(1, strpos(searched_texts.text, pattern_matches.found) - 80), 300
+            )
     end as evidence
 from searched_texts
 inner join patterns on searched_texts.place = patterns.place
@@ -48,12 +50,14 @@ select
     sessions.session_id,
     patterns.signal_type as metric,
     case
-        -- Counting a match in a session that was only partly searched, and never a miss, would raise the rate.
+        -- Counting a match in a partly searched session, and never a miss, would raise the rate.
         when by_session.is_whole then by_session.has_match::integer
-        when by_session.is_whole is null and patterns.place in ('command', 'output') and sessions.shows_calls then 0
+        when by_session.is_whole is null and patterns.place in ('command', 'output') and sessions.shows_calls
+            then 0
     end as value
 from landed.sessions
 cross join patterns
-left join by_session on sessions.session_id = by_session.session_id and patterns.signal_type = by_session.signal_type;
+left join by_session
+    on sessions.session_id = by_session.session_id and patterns.signal_type = by_session.signal_type;
 
 drop table searches;

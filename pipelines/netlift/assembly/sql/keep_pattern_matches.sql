@@ -4,15 +4,17 @@ set features = json_merge_patch(coalesce(text_features.features, '{}'), searched
 from (
     with results as (
         select
-            event_id(events.session_id, events) as id,
+            event_id(events.session_id, events) as id,  -- noqa: RF02
             patterns.pattern_key,
             bool_or(pattern_matches.seq is not null) as is_match
         from searched_texts
         inner join patterns on searched_texts.place = patterns.place
-        inner join landed.events on searched_texts.session_id = events.session_id and searched_texts.seq = events.seq
+        inner join landed.events
+            on searched_texts.session_id = events.session_id and searched_texts.seq = events.seq
         left join pattern_matches
             on
-                searched_texts.session_id = pattern_matches.session_id and searched_texts.seq = pattern_matches.seq
+                searched_texts.session_id = pattern_matches.session_id
+                and searched_texts.seq = pattern_matches.seq
                 and patterns.signal_type = pattern_matches.signal_type
         where searched_texts.residue is null
         group by all

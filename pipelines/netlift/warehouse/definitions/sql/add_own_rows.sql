@@ -3,31 +3,40 @@ create or replace table definitions as from own.main.definitions;
 create or replace table session_scopes as from own.main.session_scopes;
 
 create or replace table own_metrics as
-select * from own.main.metrics
-where metric in (select definitions.name from definitions where definitions.kind in ('metric', 'signal'));
+from own.main.metrics
+where metric in (
+    select definitions.name from definitions
+    where definitions.kind in ('metric', 'signal')
+);
 
 create or replace table own_signal_types as
-select * from own.main.signal_types
-where signal_type in (select definitions.name from definitions where definitions.kind = 'signal');
+from own.main.signal_types
+where signal_type in (
+    select definitions.name from definitions
+    where definitions.kind = 'signal'
+);
 
 create or replace table own_session_metrics as
-select * from own.main.session_metrics
-where metric in (select definitions.name from definitions where definitions.kind = 'metric');
+from own.main.session_metrics
+where metric in (
+    select definitions.name from definitions
+    where definitions.kind = 'metric'
+);
 
 create or replace view metrics as
-select * from build.main.metrics
+from build.main.metrics
 union all
-select * from own_metrics;
+from own_metrics;
 
 create or replace view signal_types as
-select * from build.main.signal_types
+from build.main.signal_types
 union all
-select * from own_signal_types;
+from own_signal_types;
 
 drop view if exists built_session_metrics;
 alter view session_metrics rename to built_session_metrics;
 
 create view session_metrics as
-select * from built_session_metrics
+from built_session_metrics
 union all
-select * from own_session_metrics;
+from own_session_metrics;
