@@ -171,6 +171,12 @@ def test_a_clear_rise_in_switches_stops_a_candidate_however_small():
     assert "model_switch" in found.reason
 
 
+def test_a_rise_in_switches_that_is_not_yet_enough_to_stop_holds_a_candidate():
+    old = arm("old", 1000, task_success=0.5, model_switch=0.05)
+    found = verdict(old, arm("new", 1000, task_success=0.7, model_switch=0.085))
+    assert (found.verdict, "turn to another model" in found.reason) == ("hold", True)
+
+
 def test_failed_checks_do_not_stop_a_candidate_that_checks_more_unless_that_is_asked_for():
     old = arm("old", 700, result_credit=0.4, verified=0, shell_reliability=1, abandonment=0)
     new = arm("new", 700, result_credit=0.7, verified=0.7, shell_reliability=0.7, abandonment=0.2)

@@ -73,7 +73,7 @@ def test_an_experiment_is_analysed_alone_unless_a_level_ran_only_outside_it():
     assert (alone["n"], alone["n_units"], alone["rate"]) == (400, 200, 0.4)
     mixed = row(results(pl.concat([assigned, chosen], how="diagonal")), "a", "overall")
     assert mixed["design"] == "observational"
-    assert "600 of the 1,000 sessions" in mixed["note"]
+    assert "400 of the 800 sessions" in mixed["note"]
     assert row(results(assigned.with_columns(propensity=1.0)), "a", "overall")["design"] == "observational"
 
 

@@ -8,7 +8,7 @@ import polars as pl
 from netlift.inference.drift import Timeline
 from netlift.inference.question import MIN_UNITS
 from netlift.studies.components import adjust_for_component, column_of
-from netlift.studies.randomized import keep_followed, prefer_assigned
+from netlift.studies.randomized import keep_followed, prefer_assigned, untried_work
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,8 @@ def live_design(
 ) -> Design:
     """`enrolment` comes from `randomized.enrol`."""
     own = sessions.select("position", pl.exclude(enrolment.columns))
-    frame, followed = keep_followed(own.join(enrolment, on="position", maintain_order="left"))
+    enrolled = own.join(enrolment, on="position", maintain_order="left")
+    frame, followed = keep_followed(enrolled)
     frame, preferred = prefer_assigned(frame)
     by_user, logged = pl.col("by_user"), pl.col("logged_propensity")
     frame = frame.with_columns(
@@ -72,7 +73,7 @@ def live_design(
     compared = large.filter(pl.col("level").n_unique().over("block") > 1)
     assigned = (design.frame if compared.is_empty() else compared)["is_assigned"]
     if assigned.all():
-        return design
+        return replace(design, missed_work=untried_work(enrolled))
     notes = design.notes
     if assigned.any():
         notes += (

@@ -1,7 +1,7 @@
 """The analysis population of experiments: who entered when, which sessions count, and their weights."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 
 import polars as pl
@@ -11,6 +11,7 @@ from netlift.config.monitoring import Experiment
 from netlift.inference.question import MIN_UNITS
 from netlift.studies.assignment import mark_randomized, mark_unit
 from netlift.studies.components import column_of
+from netlift.studies.shared_work import find_shared_work
 from netlift.warehouse.analysis import Window
 
 _USER_HOURS, _SESSION_HOURS = 72.0, 1.0
@@ -88,14 +89,48 @@ def keep_followed(frame: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
 
 
 def prefer_assigned(frame: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
-    """Leaves out the sessions with no assignment, if the experiments alone can compare the same levels."""
-    sizes = frame.group_by("level").agg(n=pl.len(), units=pl.col(_UNIT).filter("is_assigned").n_unique())
-    large = sizes.filter(pl.col("n") >= MIN_UNITS)
-    if len(large) < 2 or (large["units"] < MIN_UNITS).any():
+    """Leaves out sessions with no assignment, so that an experiment alone sets the gaps between its arms.
+
+    Levels that are still in use outside it are linked to it through the unassigned sessions of one arm.
+    """
+    level, is_assigned = pl.col("level"), pl.col("is_assigned")
+    sizes = frame.group_by("level").agg(
+        n=pl.len(), units=pl.col(_UNIT).filter(is_assigned).n_unique(), free=(~is_assigned).sum()
+    )
+    arms = sizes.filter(pl.col("units") >= MIN_UNITS).sort("free", "level", descending=[True, False])["level"]
+    if len(arms) < 2:
         return frame, []
-    kept = frame.filter(pl.col("is_assigned") | ~pl.col("level").is_in(large["level"].implode()))
+    outside = sizes.filter(pl.col("n") >= MIN_UNITS, pl.col("units") < MIN_UNITS)["level"].sort()
+    recent = frame.filter(is_current()).filter(level.is_in(outside.implode()))["level"]
+    if (recent.unique_counts() >= MIN_UNITS).any():
+        assigned = frame.filter(is_assigned, level.is_in(arms.implode()))
+        tried = [
+            set(group["level"]) for group in assigned.select(_EXPERIMENT, "level").partition_by(_EXPERIMENT)
+        ]
+        links = {next(arm for arm in arms if arm in group) for group in tried}
+        kept, notes = frame.filter(is_assigned | ~level.is_in(sorted(set(arms) - links))), []
+    else:
+        kept = frame.filter(is_assigned | ~level.is_in([*arms, *outside]))
+        notes = [f"Hardly used since the experiment began, and so not ranked: {', '.join(outside)}."]
+        notes = notes if len(outside) else []
     dropped = len(frame) - len(kept)
-    return kept, [f"Sessions with no random assignment are left out: {dropped:,}."] if dropped else []
+    return kept, [f"Sessions with no random assignment are left out: {dropped:,}.", *notes] if dropped else []
+
+
+def is_current() -> pl.Expr:
+    """Whether a session started no earlier than the first assigned one, or nobody can tell."""
+    start = pl.col("started_at")
+    return (start >= start.filter("is_assigned").min()).fill_null(True)
+
+
+def untried_work(frame: pl.DataFrame) -> Mapping[str, str]:
+    """Per arm, the kinds of work that only other arms did while the experiment ran, assigned or not.
+
+    `frame` has the columns of `enrol`. A user's later tasks are outcomes, so only the first counts.
+    """
+    entries = frame.filter("is_entry", is_current())
+    arms = entries.filter("is_assigned").group_by("level").len().filter(pl.col("len") >= MIN_UNITS)["level"]
+    return find_shared_work(entries, sorted(arms)).missed if len(arms) > 1 else {}
 
 
 def unit_share() -> pl.Expr:

@@ -212,7 +212,12 @@ class _Analysis:
             )
             conditions.append(_Condition(None, _MISSING_OUTCOMES_ALPHA, 0, unmet))
         for g in guardrails:
-            if g.required and g.status == "undecided":
+            # To stop takes a share of alpha. To hold takes none, so a plainer rise is enough.
+            if g.metric == SWITCH and g.status == "undecided" and not g.required:
+                if (rise := self._trial.gap(SWITCH)) and rise.high(plan.alpha) < 0:
+                    unmet = f"More of {plan.candidate}'s users turn to another model ({SWITCH})."
+                    conditions.append(_Condition(None, plan.alpha, 0, unmet))
+            elif g.required and g.status == "undecided":
                 fit, is_rate = self._trial.gap(g.metric), self._is_rate[g.metric]
                 seen = (
                     self._interval_text(g.metric, g.effect, g.low, g.high) if fit else "too rarely measured"
@@ -236,10 +241,11 @@ class _Analysis:
         if smaller >= MIN_UNITS and not measured:
             reason = f"The logs do not show {plan.metric} in both arms. Record it, or choose another metric."
             return replace(verdict, verdict="hold", reason=reason)
+        users = f", from at least {MIN_CLUSTERS} users" if smaller >= MIN_UNITS else ""
         reason = (
             f"Too little data: {plan.baseline} has {count(verdict.n_baseline, trial.unit)} and "
             f"{plan.candidate} has {verdict.n_candidate:,}. A bound needs {MIN_UNITS} in each with "
-            f"{plan.metric} measured, from at least {MIN_CLUSTERS} users, on comparable work."
+            f"{plan.metric} measured{users}, on comparable work."
         )
         days = self._days(MIN_UNITS / measured) if 0 < measured < MIN_UNITS else None
         if trial.waiting:

@@ -20,14 +20,15 @@ from netlift.studies.observational.people import (
     hold_people,
 )
 from netlift.studies.observational.retries import find_retries
-from netlift.studies.observational.shared_work import find_shared_work
 from netlift.studies.observational.switches import History, find_switches
+from netlift.studies.shared_work import find_shared_work
 
 BEFORE_AFTER = "before_after"
 UNRANDOMIZED = ("observational", BEFORE_AFTER)
 _WEEK_IN_STRATUM = r"\|(\d{4}-\d\d-\d\d|undated)"
 # With this many sessions in each, every kind of work gets its own effect of the week.
 _THICK = 50
+_LEAST_KNOWN = 0.1
 _PLURALS = {("person",): "people", ("project",): "projects", ("person", "project"): "people's projects"}
 
 
@@ -49,7 +50,7 @@ def observational_design(design: Design) -> Design:
         has_users=frame["user"].is_not_null().any(),
         in_turn=history.in_turn and not history.successions,
     )
-    has_kinds = frame.filter(free)["task_kind"].n_unique() > 1
+    has_kinds = _has_kinds(frame.filter(free))
     is_plain = clustering.period == ("week",) and "day" not in clustering.keys and people == People()
     if is_plain and not has_kinds and not history.successions:
         return replace(design, clustered_by=clustering.name)
@@ -79,7 +80,7 @@ def observational_design(design: Design) -> Design:
     frame = frame.with_columns(
         *(pl.Series(name, own(codes)) for name, codes in zip(names, factors, strict=True)),
         work=own(frame.select(work).to_series().cast(pl.Int64).to_numpy(), block),
-        kind=pl.when(~pl.col("is_assigned")).then("task_kind"),
+        kind=pl.when(~pl.col("is_assigned") & has_kinds).then("task_kind"),
         cluster=cluster,
         group=group,
         day=np.where(free, keys.day, UNDATED),
@@ -124,6 +125,13 @@ def _on_shared_work(design: Design) -> Design:
         notes.append(f"The shared work alone is compared: {len(shared):,} of {len(design.frame):,} sessions.")
         design = replace(design, frame=shared)
     return replace(design, missed_work=found.missed, notes=(*design.notes, *notes))
+
+
+def _has_kinds(frame: pl.DataFrame) -> bool:
+    """Whether kinds of task vary, and two levels' logs show them. Logs without the request's text do not."""
+    levels = frame.group_by("level").agg(n=pl.len(), known=pl.col("task_kind").is_not_null().mean())
+    showing = levels.filter(pl.col("n") >= MIN_UNITS, pl.col("known") >= _LEAST_KNOWN)
+    return len(showing) > 1 and frame["task_kind"].n_unique() > 1
 
 
 def _large_levels(frame: pl.DataFrame) -> list[str]:
