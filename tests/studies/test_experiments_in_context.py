@@ -33,8 +33,16 @@ def test_a_third_level_does_not_let_history_outvote_an_experiment(last_day, desi
 def test_an_experiment_on_easy_work_claims_nothing_about_the_rest():
     easy = assigned(traffic(0, 1200, (0, 28), effect=0.2, complexity=np.zeros(1200, int)))
     hard = traffic(1, 1200, (0, 28), share_new=0, complexity=np.full(1200, 2))
-    _, new, _ = answers(pl.concat([easy, hard]))
+    _, new, verdict = answers(pl.concat([easy, hard]))
     assert (new["design"], new["missed_work"], new["rank_worst"]) == ("randomized", "high complexity", 2)
+    assert "shared work only. new has yet to be tried on: high complexity." in verdict.reason
+
+
+def test_without_an_experiment_the_verdict_keeps_to_the_leaderboards_window():
+    recent = traffic(0, 400, (0, 28))
+    _, new, _ = answers(recent)
+    _, _, verdict = answers(pl.concat([traffic(1, 1500, (-90, -60), effect=0.3), recent]))
+    assert (verdict.verdict, verdict.effect) == ("hold", pytest.approx(2 * new["net_improvement"]))
 
 
 @pytest.mark.parametrize("effect", [0, 0.2])

@@ -53,7 +53,7 @@ def compare(
 
     from netlift.config import load_config
     from netlift.config.monitoring import Experiment
-    from netlift.monitoring.verdicts.evaluation import declared_plan, evaluate_experiment
+    from netlift.monitoring.verdicts.evaluation import declared_plan, evaluate_experiment, with_window
     from netlift.warehouse.experiments import last_published_date
     from netlift.warehouse.publish import open_warehouse
 
@@ -80,6 +80,8 @@ def compare(
             raise UsageError(f"An option is out of range: {error}.") from error
         newest = last_published_date(database) or datetime.now(UTC).date()
         last_day = min(as_of, datetime.now(UTC).date()) if as_of else newest
+        for (days,) in database.execute("select window_days from leaderboard limit 1").fetchall():
+            config = with_window(config, days)
         verdict = evaluate_experiment(database, plan, last_day, config)
         if not as_of and database.execute("from freshness where provisional").fetchall():
             err.print("Provisional: an intraday batch published last, so some sessions may still be running.")

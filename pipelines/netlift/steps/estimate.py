@@ -5,7 +5,7 @@ from functools import partial
 
 import polars as pl
 
-from netlift.monitoring.verdicts.evaluation import declared_verdicts
+from netlift.monitoring.verdicts.evaluation import declared_verdicts, with_window
 from netlift.steps import transform
 from netlift.steps.results import compute_results
 from netlift.steps.rewind import rewind
@@ -19,7 +19,8 @@ def run(job: Job) -> None:
             rewind(database, job)
         ready = partial(read_gathered, job)
         results = compute_results(database, job.as_of, job.run.window_days, job.config, ready)
-        results["verdicts"] = declared_verdicts(database, job.config.experiments, job.as_of, job.config)
+        config = with_window(job.config, job.run.window_days)
+        results["verdicts"] = declared_verdicts(database, config.experiments, job.as_of, config)
     folder = job.folder / "results"
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()

@@ -14,7 +14,7 @@ from netlift.errors import UsageError
 from netlift.inference import OVERALL
 from netlift.lake import open_lake
 from netlift.monitoring.verdicts.decision import Verdict
-from netlift.monitoring.verdicts.evaluation import declared_plan, evaluate_experiment
+from netlift.monitoring.verdicts.evaluation import declared_plan, evaluate_experiment, with_window
 from netlift.reporting import formatting
 from netlift.reporting.leaderboard import Report, read_report
 from netlift.reporting.why import sentences
@@ -64,6 +64,7 @@ def answer(
         published.filter(population=population, component=component, scope=ALL.name),
         lambda study, lead: run_self_checks(study, study.question.overall, lead),
     )
+    config = with_window(config, report.window_days)
     verdict: Verdict | None = evaluate_experiment(database, plan, report.as_of, config)
     if verdict and (verdict.design == "paired") != (population == "benchmark"):
         verdict = None

@@ -1,5 +1,6 @@
 """Verdicts from the tables: one on request, or one for each declared experiment."""
 
+import dataclasses
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
@@ -15,9 +16,12 @@ from netlift.config.monitoring import Experiment
 from netlift.errors import UsageError
 from netlift.inference import OVERALL
 from netlift.monitoring.names import normalize_name, resolve_experiment, resolve_levels, resolve_name
+from netlift.monitoring.number_format import count
 from netlift.monitoring.verdicts.decision import Verdict, decide, margins, undecided
 from netlift.monitoring.verdicts.evidence import SWITCH
+from netlift.monitoring.verdicts.reach import last_days, work_outside
 from netlift.monitoring.verdicts.trial import run_trial
+from netlift.studies.observational.design import UNRANDOMIZED
 from netlift.warehouse import experiments as tables
 from netlift.warehouse.analysis import Window, read_window
 
@@ -30,6 +34,11 @@ def evaluate_experiment(
     database: duckdb.DuckDBPyConnection, asked: Experiment, as_of: date, config: Config = _DEFAULTS
 ) -> Verdict:
     return _evaluate(database, read_window(database, as_of, None, config.idle_minutes), asked, config)
+
+
+def with_window(config: Config, days: int | None) -> Config:
+    """The settings with a leaderboard's own window, which a run's `--window` may have set."""
+    return replace(config, window=days or "all")
 
 
 def declared_plan(
@@ -77,7 +86,16 @@ def _evaluate(
     plan = _resolve_metrics(resolve_levels(database, asked), [metric.name for metric in window.metrics])
     plan = resolve_experiment(plan, window.assignments)
     absent = tables.read_units_without_sessions(database, plan.component or "model", window.as_of)
-    return decide(run_trial(window, plan, config.estimation, absent), plan, window.as_of)
+    trial = run_trial(window, plan, config.estimation, absent)
+    if trial.design == "randomized" and (limit := work_outside(window, plan)):
+        trial = dataclasses.replace(trial, notes=(limit, *trial.notes))
+    days = config.window
+    if trial.design in UNRANDOMIZED and days != "all" and (recent := last_days(window, plan, days)):
+        window, plan = recent
+        trial = run_trial(window, plan, config.estimation, absent)
+        note = f"As on the leaderboard, the last {count(days, 'day')} count."
+        trial = dataclasses.replace(trial, notes=(*trial.notes, note))
+    return decide(trial, plan, window.as_of)
 
 
 def _resolve_metrics(plan: Experiment, metrics: Sequence[str]) -> Experiment:
