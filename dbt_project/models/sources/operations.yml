@@ -67,3 +67,19 @@ sources:
           - {name: passed, data_type: boolean, description: Whether it passed.}
           - {name: detail, data_type: varchar, description: What it found.}
           - {name: severity, data_type: varchar, description: "error, or warning: its failure stops nothing."}
+      - name: reviews
+        description: One row per message of the sessions that `netlift review` drew and that were reviewed whole.
+        columns:
+          - {name: session_id, data_type: varchar, description: The session.}
+          - {name: position, data_type: bigint, description: The message's place among the session's events.}
+          - {name: probability, data_type: double, description: "The session's chance of being reviewed, over all draws."}
+          - {name: reviewer, data_type: varchar, description: "Where the labels came from: terminal, file, or a language model's name after `llm-`."}
+          - {name: labels, data_type: "varchar[]", description: The review's labels.}
+          - {name: predicted, data_type: "varchar[]", description: The classifier's labels.}
+      - name: reviewed_metrics
+        description: One row per reviewed session and metric.
+        columns:
+          - {name: session_id, data_type: varchar, description: The session.}
+          - {name: metric, data_type: varchar, description: "The metric, described in metrics."}
+          - {name: value, data_type: double, description: Its value with the review's labels.}
+          - {name: predicted, data_type: double, description: Its value with the classifier's.}

@@ -89,6 +89,9 @@ sources:
           - name: leader_veto
             data_type: varchar
             description: Why a level that beats every other is still not ranked first for certain. Usually NULL.
+          - name: corrected_by
+            data_type: varchar
+            description: "How the estimate allows for the classifier's errors: reviews, length, or NULL for not at all. rate is never corrected."
           - name: comparison
             data_type: varchar
             description: "Without randomisation, who was compared with whom, such as 'within each person and project' or 'between people'."

@@ -22,6 +22,7 @@ from netlift.cli import (
     plan,
     query,
     report,
+    review,
     run,
     status,
     verify,
@@ -55,6 +56,7 @@ app.command()(watch.watch)
 app.command()(backfill.backfill)
 app.command()(forget.forget)
 app.command()(label.label)
+app.command()(review.review)
 app.command()(docs.docs)
 app.command(context_settings=dbt.PARSING)(dbt.dbt)
 app.command()(airflow.airflow)

@@ -121,6 +121,9 @@ def _outcome(sample: Sample, question: Question, name: str, flip: bool, fit_metr
     measured = ~np.isnan(outcome)
     support = find_support(sample, measured, sample.baseline_levels, question.min_units)
     fit = fit_metric(outcome, support.ok) if len(support.ok) else None
+    if fit and (added := question.added_variance.get(name)):
+        variance = np.array([added.get(sample.levels[level], 0.0) for level in fit.levels])
+        fit = replace(fit, margins=replace(fit.margins, added_variance=variance))
     support = _mark_not_compared(support, "no_overlap", fit.levels.tolist() if fit else ())
     return _measure(
         sample, question, name, support, _raw_means(sample, outcome), [Term(fit)] if fit else [], flip

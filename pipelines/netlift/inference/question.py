@@ -39,6 +39,8 @@ class Question:
     overall: Mapping[str, float] = field(default_factory=dict)
     # The width of an outcome's range, where it is not 1. `overall` divides the outcome by it.
     spans: Mapping[str, float] = field(default_factory=dict)
+    # By outcome and level: a variance of the level's mean that the rows do not show. It widens intervals.
+    added_variance: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not self.outcomes or len(set(self.outcomes)) < len(self.outcomes):

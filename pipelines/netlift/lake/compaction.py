@@ -14,7 +14,7 @@ _SMALL_ROWS = 2_000
 # The size of a merged part. An event can hold a few kB of text.
 _ROWS = 50_000
 # Tables whose parts are only ever added. In the others, a new part replaces the one with its tag.
-_APPENDED = ("fragments", "labels", "answers", "runs", "refusals", "erasures", "expired")
+_APPENDED = ("fragments", "labels", "answers", "reviews", "runs", "refusals", "erasures", "expired")
 _LINKS = pl.Schema({"events_part": pl.String})
 
 

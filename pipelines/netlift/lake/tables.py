@@ -229,3 +229,27 @@ ANSWERS = schema_of(
         "answered_at": pl.Datetime("us"),
     }
 )
+
+# A row for each follow-up message of a session that `netlift review` drew, and another each time that it is
+# labelled. No text is kept: `key` finds the message, and `text_length` tells whether it is still the same.
+# `place` is the session's in its draw, and `probability` its chance in that draw, which was made among the
+# sessions of its `stratum` that started from `frame_start` to `frame_end`.
+REVIEWS = schema_of(
+    {
+        "session_id": pl.String,
+        "key": pl.String,
+        "text_length": pl.Int64,
+        "id": pl.String,
+        "drawn_at": pl.Datetime("us"),
+        "draw_size": pl.Int64,
+        "place": pl.Int64,
+        "stratum": pl.String,
+        "probability": pl.Float64,
+        "started_at": pl.Datetime("us"),
+        "frame_start": pl.Datetime("us"),
+        "frame_end": pl.Datetime("us"),
+        "labels": pl.List(pl.String),
+        "reviewer": pl.String,
+        "reviewed_at": pl.Datetime("us"),
+    }
+)

@@ -8,6 +8,7 @@ import duckdb
 
 from netlift.labeling.classifier import LABELS
 from netlift.reporting.leaderboard import WINDOW_SESSIONS, Report
+from netlift.reporting.review_findings import Reviewed, read_reviewed
 from netlift.sql import load_sql
 
 
@@ -38,6 +39,7 @@ class Audit:
     llm_failed: int
     versions: dict[str, str]
     seed: int | None
+    reviewed: Reviewed | None = None
 
     @property
     def other_classifiers(self) -> list[str]:
@@ -89,4 +91,5 @@ def read_audit(database: duckdb.DuckDBPyConnection, report: Report) -> Audit:
         llm_failed=counts.get("llm_failed", 0),
         versions=versions,
         seed=run[3],
+        reviewed=read_reviewed(database, report),
     )

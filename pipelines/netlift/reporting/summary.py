@@ -10,6 +10,7 @@ from netlift.reporting.formatting import Finding, join_names, plural, points
 from netlift.reporting.leaderboard import RAW_METRICS, Board, Report
 from netlift.reporting.monitoring_findings import read_monitoring_findings
 from netlift.reporting.observational_findings import read_kinds, read_self_checks
+from netlift.reporting.review_findings import describe_reviews
 from netlift.sql import load_sql
 from netlift.warehouse.withholding import describe_changes, describe_partial_costs
 
@@ -39,6 +40,7 @@ def read_summary(database: duckdb.DuckDBPyConnection, report: Report, audit: Aud
         *(Finding("What would tell", text) for text in formatting.next_steps(board)),
         *read_self_checks(database, report, board),
         *read_kinds(database, report, board),
+        *describe_reviews(database, board, audit.reviewed, audit.classifiers),
         *(
             Finding("Caveat", text)
             for text in [*formatting.caveats(board), *_diagnostic_warnings(database, board)]

@@ -6,12 +6,14 @@ Each later step therefore notes the version of the tables that it saw, and is re
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 
 import duckdb
 import msgspec
 import polars as pl
 
 from netlift.assembly import merge
+from netlift.reviewing import scoring
 from netlift.steps import label
 from netlift.steps.runs import definitions
 from netlift.steps.runs.job import Job
@@ -24,6 +26,13 @@ from netlift.warehouse.snapshot import open_snapshot
 def run(job: Job) -> None:
     _build_marts(job)
     definitions.refresh(job, _marts_version(job))
+    scoring.score_reviews(job.workspace, job.lake, partial(_describe, job))
+
+
+def _describe(job: Job, database: duckdb.DuckDBPyConnection) -> None:
+    label.describe(
+        database, job, label.chosen_cascade(job), definitions.own_signals(job, None), lambda *_: None
+    )
 
 
 def _build_marts(job: Job) -> None:
@@ -68,7 +77,7 @@ def open_tables(
 
 def _version(job: Job) -> str:
     run(job)
-    return overlay.read_stamp(job.workspace) or _marts_version(job)
+    return (overlay.read_stamp(job.workspace) or _marts_version(job)) + scoring.read_stamp(job.lake)
 
 
 def _marts_version(job: Job) -> str:

@@ -26,6 +26,7 @@ _CONSEQUENCES = {
     "refusals": _ERASURES,
     "answers": "The next run with `--full-refresh` asks those questions again.",
     "labels": "The next run labels those messages again.",
+    "reviews": "Some reviews are lost. Import their file again, or run `netlift review`.",
     "side_rows": "The next run reads the side tables again.",
     "runs": "Some runs are no longer listed.",
 }

@@ -115,10 +115,19 @@ def _leaderboard(study: Study, comparison: Comparison, names: pl.DataFrame) -> p
     )
     permuted = pl.col("metric").is_in(comparison.nulls["metric"].unique().to_list())
     counts = _raw_counts(study, comparison).join(comparison.effects.select("metric"), on="metric", how="semi")
-    estimates = comparison.effects.drop("n", "rate", "null_share")
+    corrected = dict(study.corrected_by)
+    if parts := corrected.keys() & comparison.overall_weights.keys():
+        corrected[OVERALL] = corrected[min(parts)]
+    estimates = comparison.effects.drop("n", "rate", "null_share").with_columns(
+        corrected_by=pl.col("metric").replace_strict(corrected, default=None, return_dtype=pl.String)
+    )
+    # Shuffling the sessions cannot show the doubt about a correction, which the interval holds.
+    is_wider = pl.col("corrected_by").is_not_null() & (pl.col("p_asymptotic") > pl.col("p_value"))
+    permuted &= ~is_wider.fill_null(False)
     effects = counts.join(estimates, on=["level", "metric"], how="left").with_columns(
         status=pl.col("status").fill_null("insufficient_data"),
         n_units=pl.col("n_units").fill_null(0),
+        p_value=pl.when(is_wider).then("p_asymptotic").otherwise("p_value"),
         p_method=pl.when(pl.col("p_value").is_not_null()).then(
             pl.when(permuted).then(pl.lit("permutation")).otherwise(pl.lit("t"))
         ),

@@ -1,6 +1,6 @@
 """One comparison, for a leaderboard or a verdict: its sessions, design, weights and covariates."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -13,6 +13,7 @@ from netlift.inference.estimators import find_estimator
 from netlift.studies.components import column_of, component_names
 from netlift.studies.cuped import history_covariates
 from netlift.studies.design import Design, live_design, paired_design
+from netlift.studies.label_errors.choice import correct_labels
 from netlift.studies.metric_weights import (
     Scoring,
     Weight,
@@ -33,7 +34,7 @@ _SCORE = "complexity_score"
 class Study:
     """The sessions, the specification of their comparison, and the notes that go with its result."""
 
-    frame: pl.DataFrame  # the sessions that enter the estimate
+    frame: pl.DataFrame  # the sessions that enter the estimate, with outcomes corrected for wrong labels
     sessions: pl.DataFrame  # those too that the design leaves out, for raw counts and rates
     question: Question
     metrics: tuple[Metric, ...]
@@ -46,6 +47,7 @@ class Study:
     signal_weights: pl.DataFrame
     comparison: str | None = None
     missed_work: Mapping[str, str] = field(default_factory=dict)
+    corrected_by: Mapping[str, str] = field(default_factory=dict)  # by outcome: reviews or length
 
 
 def in_scope(population: str, component: str, scope: Scope) -> pl.Expr:
@@ -54,8 +56,16 @@ def in_scope(population: str, component: str, scope: Scope) -> pl.Expr:
 
 
 def plan_study(
-    window: Window, population: str, component: str, scope: Scope, scoring: Scoring, settings: Estimation
+    window: Window,
+    population: str,
+    component: str,
+    scope: Scope,
+    scoring: Scoring,
+    settings: Estimation,
+    *,
+    levels: Collection[str] = (),
 ) -> Study:
+    """Any `levels` are the only ones whose contrasts will be read."""
     chosen = in_scope(population, component, scope)
     sessions, earlier = (
         each.filter(chosen).with_columns(level=column_of(component))
@@ -90,6 +100,8 @@ def plan_study(
         *(covariate.alias(f"filled:{covariate.name}") for covariate in numeric),
         weight=pl.col("cap") * pl.col("decay"),
     )
+    correction = correct_labels(frame, window, signals, levels, side_by_side=design.timeline is None)
+    frame = frame.with_columns(correction.columns)
     flexible = features if find_estimator(settings.method).flexible else ()
     question = Question(
         outcomes=tuple(metric.column for metric in window.metrics),
@@ -112,6 +124,7 @@ def plan_study(
         seed=settings.seed,
         overall={metric.column: metric.direction * overall[metric.name].value for metric in window.metrics},
         spans={metric.column: metric.span for metric in window.metrics if metric.span != 1},
+        added_variance=correction.variance,
     )
     question, baseline_notes = _with_baseline(frame, question, settings.baseline)
     held_equal = (
@@ -120,7 +133,7 @@ def plan_study(
         *(name.removeprefix(FEATURE) for name in flexible),
         *(["users' earlier sessions"] if history else []),
     )
-    notes = (*design.notes, *_scope_notes(design, scope), *baseline_notes)
+    notes = (*design.notes, *_scope_notes(design, scope), *baseline_notes, *correction.notes)
     filled = tuple(f"filled:{name}" for name in features)
     return Study(
         frame,
@@ -136,6 +149,7 @@ def plan_study(
         signals,
         design.comparison,
         design.missed_work,
+        {column.name: str(correction.source) for column in correction.columns},
     )
 
 

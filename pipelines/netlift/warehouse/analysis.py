@@ -1,7 +1,7 @@
 """Reading the sessions that an estimate is about."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time, timedelta
 from typing import Literal
 
@@ -68,7 +68,8 @@ class Window:
     the sessions, `user` the users and `project` the projects.
     `history` has each user's count and total of each metric before their first assignment. `earlier` has the
     sessions, from before the window, of experiments that ran in it and may have assigned users: those who
-    left early still count. `experiments` are the declared ones.
+    left early still count. `experiments` are the declared ones. `follow_ups` has each follow-up message's
+    `number` and flags, and `reviews` the `probability` and each metric's `error` of the reviewed sessions.
     """
 
     as_of: date
@@ -82,6 +83,8 @@ class Window:
     turns: pl.DataFrame
     earlier: pl.DataFrame
     experiments: tuple[Experiment, ...] = ()
+    follow_ups: pl.DataFrame = field(default_factory=pl.DataFrame)
+    reviews: pl.DataFrame = field(default_factory=pl.DataFrame)
 
 
 def read_window(
@@ -100,6 +103,13 @@ def read_window(
 
     def read(name: str, **parameters: object) -> pl.DataFrame:
         return run(load_sql(__package__, name), **parameters)
+
+    def read_if_built(name: str, order: str) -> pl.DataFrame:
+        """An earlier release's warehouse has no such table."""
+        try:
+            return read(name).join(positions, on="session_id").drop("session_id").sort("position", order)
+        except duckdb.CatalogException:
+            return pl.DataFrame()
 
     metrics, signal_types = read_metrics(database), _read_signal_types(database)
     scopes = scopes or read_scopes(database)
@@ -135,7 +145,11 @@ def read_window(
     )
     sessions = _not_yet_abandoned(sessions.drop("user_key", "session_id"), metrics, signal_types)
     inside, earlier = (sessions.filter(in_window=side).drop("in_window").rechunk() for side in (True, False))
-    return Window(as_of, days, metrics, signal_types, scopes, inside, assignments, history, turns, earlier)
+    return replace(
+        Window(as_of, days, metrics, signal_types, scopes, inside, assignments, history, turns, earlier),
+        follow_ups=read_if_built("window_follow_ups", "number"),
+        reviews=read_if_built("window_reviews", "metric"),
+    )
 
 
 def read_metrics(database: duckdb.DuckDBPyConnection) -> tuple[Metric, ...]:

@@ -27,6 +27,7 @@ class Margins:
     grouped: bool  # whether clusters hold several rows of a level
     nearly_constant: bool  # whether nine rows in ten have the lowest value, or the highest
     skewness: float = 0.0  # above 0 if the outcome has a long right tail
+    added_variance: Floats | float = 0.0  # of its adjusted mean, from errors that the rows do not show
 
     def extra_variance(self, critical: Floats) -> tuple[Floats, Floats]:
         """Contrasts × levels: the variance to add below and above a level's mean.
@@ -37,7 +38,8 @@ class Margins:
         to their range, and count as more trials in proportion to their smaller spread.
         """
         if self.span == 0:
-            return np.zeros((len(critical), len(self.mean))), np.zeros((len(critical), len(self.mean)))
+            added = np.zeros((len(critical), len(self.mean))) + self.added_variance
+            return added, added
         p, n, rare = self._trials()
         binomial = p * (1 - p)
         z = critical[:, None]
@@ -48,7 +50,7 @@ class Margins:
         below, above = below * rare, above * rare
         if self.skewness:
             above = np.maximum(above, variance_above(self.mean, self.variance, self.size, self.skewness, z))
-        return below, above
+        return below + self.added_variance, above + self.added_variance
 
     @property
     def any_rare(self) -> bool:

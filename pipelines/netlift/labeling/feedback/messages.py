@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -32,18 +33,26 @@ class Row(msgspec.Struct, frozen=True):
     exchange: Exchange
 
     def example(self) -> Example:
-        given = self.fields.get("labels")
-        names = given.split(",") if isinstance(given, str) else given
-        if not isinstance(names, list):
-            raise UsageError(f'{self.place} has no list of "labels". Write [] where none applies.')
-        labels = {"_".join(str(name).lower().replace("-", " ").split()) for name in names} - {"", "none"}
-        if unknown := sorted(labels - set(LABELS)):
-            raise UsageError(f"{self.place} has the label {unknown[0]!r}. Use {', '.join(LABELS)}.")
+        labels = parse_labels(self.fields.get("labels"), self.place)
         source, language = (str(self.fields.get(name) or "") for name in ("source", "lang"))
-        return Example(self.exchange, frozenset(labels), source, language)
+        return Example(self.exchange, labels, source, language)
 
 
-def read_rows(lines: Iterable[bytes], name: str) -> Iterator[Row]:
+def parse_labels(given: object, place: str) -> frozenset[str]:
+    """A list of names or one string of them, in any letter case."""
+    if not isinstance(given, str | list):
+        raise UsageError(f'{place} has no list of "labels". Write [] where none applies.')
+    text = (given if isinstance(given, str) else " ".join(map(str, given))).lower()
+    words = re.findall(r"""[^\s,;|/+\[\]'"]+""", re.sub(r"change[ -]+of[ -]+mind", "change_of_mind", text))
+    labels = frozenset(words) - {"none"}
+    if unknown := sorted(labels - set(LABELS)):
+        raise UsageError(f"{place} has the label {unknown[0]!r}. Use {', '.join(LABELS)}.")
+    return labels
+
+
+def read_objects(lines: Iterable[bytes], name: str, needed: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each line's place and JSON object, which must have the key `needed`."""
+    advice = f'Write one object a line: {{"{needed}": "..."}}.'
     for number, line in enumerate(lines, 1):
         if not line.removeprefix(codecs.BOM_UTF8).strip():
             continue
@@ -53,9 +62,14 @@ def read_rows(lines: Iterable[bytes], name: str) -> Iterator[Row]:
         except UnicodeDecodeError as error:
             raise UsageError(f"{place} is not UTF-8. Save the file as UTF-8.") from error
         except (ValueError, RecursionError) as error:
-            raise UsageError(f'{place} is not JSON. Write one object a line: {{"text": "..."}}.') from error
-        if not isinstance(fields, dict) or "text" not in fields:
-            raise UsageError(f'{place} has no "text". Write one object a line: {{"text": "..."}}.')
+            raise UsageError(f"{place} is not JSON. {advice}") from error
+        if not isinstance(fields, dict) or needed not in fields:
+            raise UsageError(f'{place} has no "{needed}". {advice}')
+        yield place, fields
+
+
+def read_rows(lines: Iterable[bytes], name: str) -> Iterator[Row]:
+    for place, fields in read_objects(lines, name, "text"):
         texts = {key: fields[key] for key in Exchange.__struct_fields__ if fields.get(key) is not None}
         # A team's file may have a field of this name that means something else.
         texts["action"] = action if (action := str(texts.get("action")).strip().lower()) in ACTIONS else ""

@@ -128,7 +128,7 @@ def run_trial(window: Window, plan: Experiment, settings: Estimation, absent: pl
     scoring = choose_weights(whole, whole.sessions.filter(population=population), settings.weights)
     # Bounds that hold at every look need evidence that only accumulates, so nothing decays.
     rules = msgspec.structs.replace(settings, baseline="uniform", permutations=0, half_life_days=None)
-    study = plan_study(window, population, component, ALL, scoring, rules)
+    study = plan_study(window, population, component, ALL, scoring, rules, levels=arms)
     if study.comparison:
         notes.append(f"They are compared {study.comparison}.")
     horizon = datetime.combine(window.as_of + timedelta(1), time())

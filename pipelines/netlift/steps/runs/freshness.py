@@ -6,7 +6,7 @@ from pathlib import Path
 from netlift.steps.runs.job import Job
 
 # What the later steps write, and the tables that are written anew when a file merely disappears.
-_NOT_INPUTS = ("runs", "results/", "labels", "answers", "files", "rejects")
+_NOT_INPUTS = ("runs", "results/", "labels", "answers", "scored_reviews/", "files", "rejects")
 
 
 def digest_inputs(job: Job) -> str:

@@ -11,6 +11,7 @@ from netlift.lake.results import read_leaderboard
 from netlift.lake.selection import read_selection
 from netlift.lake.tables import ERASURES, REFUSALS
 from netlift.privacy.retention import read_horizon
+from netlift.reviewing.store import counted_reviews, digest_reviews, read_reviews
 from netlift.sql import load_sql
 from netlift.steps.runs.history import read_runs
 from netlift.steps.runs.job import Job
@@ -26,6 +27,7 @@ _REASONS = {
     "rules": "a rule or a seed changed",
     "definitions": "the workspace's own definitions changed",
     "classifier": "the classifier changed",
+    "reviews": "the reviews changed",
     "settings": "the settings changed",
     "netlift": "netlift's version changed",
     "cut_at_midnight": "only one of the runs stopped at the date's end",
@@ -52,6 +54,7 @@ def describe_inputs(job: Job) -> dict[str, str | float | None]:
         "rules": dbt.rules_digest(job.workspace)[:16],
         "definitions": Definitions.read(job.workspace, config).digest(),
         "classifier": job.run.state.classifier,
+        "reviews": digest_reviews(counted_reviews(read_reviews(lake))),
         "settings": _digest((config.estimation, config.experiments, config.idle_minutes)),
         "alpha": config.estimation.alpha,
         "netlift": version("netlift"),

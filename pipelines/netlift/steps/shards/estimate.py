@@ -7,6 +7,7 @@ import msgspec
 import polars as pl
 
 from netlift.config.estimation import Estimation
+from netlift.reviewing.scoring import read_scored
 from netlift.steps import results, transform
 from netlift.steps.results import Piece, Tables
 from netlift.steps.rewind import rewind
@@ -35,7 +36,7 @@ def _plan(job: Job, mailbox: Mailbox) -> list[EstimateTask]:
     if shard_count(job, count_fragments(job.lake), _LEAST_SESSIONS) < 2:
         return []
     transform.run(job)
-    with open_snapshot(job.workspace, {}) as database:
+    with open_snapshot(job.workspace, read_scored(job.lake)) as database:
         if job.run.request.dated:
             rewind(database, job)
         window = results.read_input(database, job.as_of, job.run.window_days, job.config)

@@ -1,0 +1,1 @@
+"""Reviews of labels: drawing sessions, keeping the answers, and scoring the sessions again."""
