@@ -105,6 +105,11 @@ class Workspace:
         return self.root / "private"
 
     @property
+    def dbt_copy(self) -> Path:
+        """Where `netlift dbt` works. It holds the sessions' text."""
+        return self.private / "dbt"
+
+    @property
     def own_files(self) -> tuple[Path, ...]:
         """What netlift keeps here, and so never reads as a log."""
         kept = self.settings, self.key, self.seeds, self.lake, self.build, self.warehouse, self.reports

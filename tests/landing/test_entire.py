@@ -13,10 +13,11 @@ from netlift.config.sources import Source
 from netlift.errors import UsageError
 from netlift.landing.discovery import discover
 from netlift.privacy.pseudonyms import peek_pseudonyms
+from netlift.steps.forget import forget
 from netlift.steps.shards.land import _File
 from tests.landing.agent_logs import as_lines, assembled, claude_code
 from tests.landing.lakes import configure, landed_ids, table
-from tests.logs import perform
+from tests.logs import perform, write_log
 
 BRANCH = "refs/heads/entire/checkpoints/v1"
 JOANN, PAVEL = "Jo Annis <Jo@acme.test>", "Pavel Novak <pavel@acme.test>"
@@ -78,6 +79,25 @@ def test_both_layouts_give_sessions_of_the_author_in_the_repository(workspace, r
     texts = said(workspace)
     assert texts["split"] == texts["gemini"] == ["One", "Two"]
     assert (len(texts["grows"]), texts["short"]) == (2, ["Ask [USER]"])
+
+
+def test_a_side_table_follows_the_author_of_a_session_that_also_shows_an_account(workspace, repository):
+    logs = repository.parent / "logs"
+    for n in range(12):
+        checkpoint(repository, f"b{n:011}", JOANN, f"both{n}", transcript(f"both{n}"))
+        write_log(logs / f"{n}.jsonl", *claude_code(f"both{n}", f"/home/jannis{n}/shop"))
+    write_log(workspace.root / "teams.csv", "user_id,team", "jo@acme.test,billing")
+    configure(workspace, side_tables=[{"path": "teams.csv", "kind": "features"}])
+    perform(workspace, ["land"], f"entire:{repository}", logs)
+    teams = assembled(workspace, "features ->> 'team'")
+    assert {teams[f"both{n}"] for n in range(12)} == {"billing"}
+
+
+def test_forget_names_the_checkpoints_that_still_hold_a_person(workspace, repository):
+    perform(workspace, ["land"], f"entire:{repository}")
+    (file,) = forget(workspace, ["pavel@acme.test"]).files
+    assert file.startswith("entire:")
+    assert file.endswith("/shop/short.jsonl")
 
 
 def test_a_later_run_reads_only_the_sessions_that_grew(workspace, repository):

@@ -6,6 +6,7 @@ from netlift.errors import NetliftError
 from netlift.lake import Lake
 from netlift.landing import land
 from netlift.landing.ledger import read_files, read_rejects
+from netlift.steps.forget import forget
 from tests.landing.lakes import configure, lake_of, landed_ids, table
 from tests.logs import built, perform, session, write_log
 
@@ -117,6 +118,45 @@ def test_a_copy_in_another_file_survives_the_first_files_new_reading(workspace, 
     assert sorted(table(workspace, "fragments")["source"]) == ["default", "renamed"]
     perform(workspace, ["land"], write_log(second, session("s1"), session("s2")))
     assert sorted(table(workspace, "fragments")["source"]) == ["default", "default", "renamed"]
+
+
+@pytest.mark.parametrize("found_before", [False, True])
+def test_a_new_reading_replaces_the_old_one_of_a_file_that_moved(workspace, tmp_path, found_before):
+    old = write_log(tmp_path / "old/a.jsonl", session("ACME-1", "about ACME-12"))
+    gone = write_log(tmp_path / "gone/a.jsonl", session("ACME-2", "about ACME-34"))
+    perform(workspace, ["land"], old, gone)
+    gone.unlink()
+    moved = old.parent.rename(tmp_path / "new")
+    if found_before:
+        perform(workspace, ["land"], moved)
+    configure(workspace, privacy={"patterns": [r"ACME-\d+"]})
+    write_log(workspace.dbt_copy / "data/build.duckdb", "ACME-12")
+    for _ in range(2):
+        perform(workspace, ["land"], moved)
+        assert said(workspace) == ["about ACME-34", "about [REDACTED]"]
+    assert not workspace.dbt_copy.exists()
+
+
+def test_private_copies_go_once_when_text_is_no_longer_kept(workspace, tmp_path):
+    log = write_log(tmp_path / "a.jsonl", session("s1"))
+    perform(workspace, ["land"], log)
+    page = write_log(workspace.private / "page.html", "Fix the date test")
+    perform(workspace, ["land"], log)
+    assert page.exists()
+    configure(workspace, privacy={"keep_text": False})
+    perform(workspace, ["land"], log)
+    assert not page.exists()
+
+
+def test_a_forgotten_list_of_turns_does_not_return_under_a_suffix(workspace, tmp_path):
+    def write(folder, text):
+        write_log(tmp_path / "logs" / folder / "chat.json", [{"user_input": text, "agent_output": "Done."}])
+        perform(workspace, ["land"], tmp_path / "logs")
+
+    write("a", "Feed the quokka")
+    assert forget(workspace, [], ["chat"]).sessions == 1
+    write("b", "Pet the wombat")
+    assert "quokka" not in table(workspace, "events").write_json()
 
 
 @pytest.mark.parametrize("order", [1, -1])

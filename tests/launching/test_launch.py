@@ -12,6 +12,7 @@ from netlift import steps
 from netlift.cli import app
 from netlift.errors import UsageError
 from netlift.launching.commands import with_model
+from netlift.steps.forget import forget
 from tests.landing.agent_logs import assembled
 from tests.landing.lakes import configure
 from tests.logs import perform, published
@@ -36,6 +37,16 @@ def launch(workspace, tmp_path, monkeypatch):
 def draws(workspace):
     with workspace.launches.open() as file:
         return list(csv.DictReader(file))
+
+
+def test_a_forgotten_session_leaves_the_table_of_launches(workspace, launch, tmp_path):
+    assert {launch("claude", "Fix the test").exit_code for _ in range(2)} == {0}
+    perform(workspace, ["land"], tmp_path / "logs")
+    left = draws(workspace)
+    while left:
+        forget(workspace, [], [left.pop()["session_id"]])
+        perform(workspace, ["land"], tmp_path / "logs")
+        assert draws(workspace) == left
 
 
 @pytest.mark.long

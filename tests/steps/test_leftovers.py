@@ -13,6 +13,7 @@ from netlift import Recorder, steps
 from netlift.lake.tables import ERASURES
 from netlift.privacy.leftovers import find_runs
 from netlift.privacy.pseudonyms import peek_pseudonyms
+from netlift.sdk.spool import Spool
 from netlift.steps.forget import forget
 from netlift.workspace import Workspace
 from tests.landing.lakes import configure, lake_of, landed_ids, table
@@ -143,6 +144,12 @@ def test_a_dry_run_changes_no_byte_and_one_session_can_be_forgotten(workspace):
     assert holders(workspace, "wombat", "ada-482-x") == set()
     assert published(workspace, "select count(*) from sessions") == [(3,)]
     assert "forgotten before" in netlift(*command).stdout
+
+
+def test_a_workspace_that_a_recorder_makes_is_closed_to_others(tmp_path):
+    home = tmp_path / "new"
+    Spool(home).append(b"{}\n")
+    assert [folder.stat().st_mode & 0o077 for folder in (home, home / "inbox")] == [0, 0]
 
 
 def test_lines_that_a_recorder_left_in_the_inbox_go_too(tmp_path):

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 import polars as pl
 
 from netlift.landing.discovery import LogFile
+from netlift.landing.file_reader import FileReader
 from netlift.landing.ledger import LEDGER, read_files
 from netlift.landing.shard import Landing, land_shard
+from netlift.privacy.consent import Refusals
 
 _COLUMNS = pl.Schema(
     {name: LEDGER[name] for name in ("file_key", "name_key", "name_suffix", "event_digests")}
@@ -33,15 +35,23 @@ def separate_turn_lists(landing: Landing, files: Sequence[LogFile]) -> None:
     for file_key, name_key, suffix, events in ledger.select(list(_COLUMNS)).rows():
         by_name[name_key].append(_TurnList(events, file_key, suffix or ""))
     present = {landing.file_key(file): file for file in files}
+    refusals = Refusals(landing.lake, landing.redactor.pseudonyms)
     suffixes = {
         each.file_key: suffix
         for lists in by_name.values()
         for copies, suffix in _choose_suffixes(_group_copies(lists))
         for each in copies
         if each.suffix != suffix and each.file_key in present
+        if not (refusals and refusals.is_refused_session(_stored_id(landing, present[each.file_key], each)))
     }
     if suffixes:
         landing.lake.commit(land_shard(landing, [present[key] for key in suffixes], suffixes))
+
+
+def _stored_id(landing: Landing, file: LogFile, turns: _TurnList) -> str:
+    """A refusal is kept by this id, so a refused list must not get another."""
+    stem = FileReader(file, require_consent=False).name.stem + turns.suffix
+    return landing.redactor.name_list(["/".join(filter(None, (file.source.namespace, stem)))])[0]
 
 
 def _group_copies(lists: Sequence[_TurnList]) -> list[list[_TurnList]]:

@@ -44,7 +44,8 @@ def settle(lake: Lake, found: Collection[str]) -> bool:
     rows = lake.read(parts, LEDGER)
     files = rows.unique("file_key", keep="last")
     is_found = files["file_key"].is_in(pl.Series(list(found), dtype=pl.String).implode())
-    if files.height == rows.height and is_found.equals(files["in_last_run"]):
+    outdated = _outdated_copies(files, is_found)
+    if files.height == rows.height and is_found.equals(files["in_last_run"]) and outdated.is_empty():
         return False
     reread = rows.filter("recipe_changed")["file_key"]
     stale = _superseded_history(lake, files.filter(pl.col("file_key").is_in(reread.implode())))
@@ -56,12 +57,27 @@ def settle(lake: Lake, found: Collection[str]) -> bool:
         files = files.join(dropped, on="file_key", how="left")
         kept = pl.col("history").list.set_difference(pl.col("dropped").fill_null([]))
         files = files.with_columns(kept).drop("dropped")
-    replaced = pl.concat([_ids(rows, "replaced"), stale["fragment_id"]])
+    replaced = pl.concat([_ids(rows, "replaced"), stale["fragment_id"], _ids(outdated, "outdated")])
+    # Without its stamp, a copy is read again if a later run finds it.
+    files = files.update(outdated.select("file_key", "current", "recipe", stamp=pl.lit("")), on="file_key")
     remove(lake, fragments=replaced.filter(~replaced.is_in(_held(files).implode())).to_list())
     rejects = _current_rejects(lake, files).select(list(REJECTS))
     added = [lake.write("files", files), *([lake.write("rejects", rejects)] if rejects.height else [])]
     lake.commit(added, parts + lake.parts("rejects"))
-    return len(reread) > 0
+    return len(reread) > 0 or outdated.height > 0
+
+
+def _outdated_copies(files: pl.DataFrame, is_found: pl.Series) -> pl.DataFrame:
+    """Files that moved, each with the newer reading that was made at its new place.
+
+    Two readings may give one record different keys or ids, and it would count twice.
+    """
+    files = files.with_columns(name=pl.col("file").str.extract(r"[^/\\]*$", 0))
+    content = ["source", "name", "size", "fingerprint"]
+    whole = files.filter(is_found, pl.col("rejected") == 0, status="read").unique(content, keep="last")
+    gone = files.filter(~is_found).select(*content, "file_key", outdated="current", old_recipe="recipe")
+    copies = gone.join(whole.select(*content, "current", "recipe"), on=content)
+    return copies.filter(pl.col("recipe") != pl.col("old_recipe"))
 
 
 def _superseded_history(lake: Lake, files: pl.DataFrame) -> pl.DataFrame:

@@ -9,7 +9,7 @@ import shutil
 import signal
 import subprocess
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -75,6 +75,18 @@ def _record(table: Path, draw: dict[str, Any], session_ids: Iterable[str]) -> bo
             writer.writerow(draw | {"session_id": session_id})
             file.write("\n" * (stored[-1:] not in "\n") + rows.getvalue())
     return session_id is not None
+
+
+def drop_launches(table: Path, is_dropped: Callable[[str], bool]) -> None:
+    """Removes the rows of some sessions. It writes in place, since a launch may be waiting for the lock."""
+    with suppress(FileNotFoundError), table.open("r+b") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        lines = file.readlines()
+        kept = [line for line in lines if not is_dropped(line.partition(b",")[0].decode(errors="replace"))]
+        if kept != lines:
+            file.seek(0)
+            file.writelines(kept)
+            file.truncate()
 
 
 @contextmanager

@@ -49,9 +49,7 @@ class Spool:
     def take_turn(self, session_id: str) -> int:
         """The session's next turn number, over all processes. A sparse file's length keeps the count."""
         folder = _counters(self._home)
-        self._home.mkdir(parents=True, exist_ok=True)
-        folder.parent.mkdir(exist_ok=True, mode=0o700)
-        folder.mkdir(exist_ok=True)
+        self._make(folder)
         name = hashlib.sha256(session_id.encode(errors="replace")).hexdigest()[:32]
         descriptor = os.open(folder / name, os.O_WRONLY | os.O_CREAT, 0o660)
         try:
@@ -63,11 +61,17 @@ class Spool:
         finally:
             _release(descriptor)
 
+    def _make(self, folder: Path) -> None:
+        """A Recorder may be the first to use a workspace, and a new one is closed to other accounts."""
+        for closed in (self._home, folder.parent):
+            closed.mkdir(0o700, parents=True, exist_ok=True)
+        folder.mkdir(exist_ok=True)
+
     def _start(self) -> Path:
         # Letters only: redaction might take digits for a phone number, and the ledger would lose the name.
         name = "".join(chr(ord("a") + byte % 16) for byte in os.urandom(16))
         path = _folder(self._home) / f"netlift-{name}.jsonl"
-        path.parent.mkdir(parents=True, exist_ok=True)
+        self._make(path.parent)
         # The text is not redacted yet, so other accounts may not read it.
         path.touch(mode=0o660)
         self._current = os.getpid(), path

@@ -21,7 +21,7 @@ def prepare(workspace: Workspace) -> Path:
     """Returns the project's folder. It is private, since its database holds the sessions' text."""
     if not workspace.build_database.exists():
         raise NetliftError(f"There are no tables in {workspace.root} yet. Run `netlift run` first.")
-    job, folder = open_job(workspace, Request()), workspace.private / "dbt"
+    job, folder = open_job(workspace, Request()), workspace.dbt_copy
     check_definitions(workspace, job.config)
     # dbt's views name their database, which is named after its file.
     database = folder / "data" / workspace.build_database.name

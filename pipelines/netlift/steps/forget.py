@@ -16,10 +16,12 @@ from netlift.lake import Lake, open_lake, s3
 from netlift.lake.integrity import find_damage, refuse
 from netlift.lake.results import newest_date
 from netlift.lake.tables import ERASURES
+from netlift.landing import entire
 from netlift.landing.discovery import LogFile
 from netlift.landing.ledger import read_files
 from netlift.landing.shard import Landing
 from netlift.landing.traces import Finder, Traces
+from netlift.launching.launch import drop_launches
 from netlift.monitoring.alerts.state import ALERTS_FILE
 from netlift.privacy.consent import Refusals
 from netlift.privacy.leftovers import ERASED, is_telling, replace_words
@@ -73,6 +75,11 @@ def forget(
         spool.drop_sessions(
             workspace.root, lambda name: refusals.is_refused_session(*redactor.name_list([name]))
         )
+        namespaces = {"", *(f"{source.namespace}/" for source in config.sources if source.namespace)}
+        drop_launches(
+            workspace.launches,
+            lambda name: any(refusals.is_refused_session(prefix + name) for prefix in namespaces),
+        )
         recovery.clear_leftovers(workspace, lake)
         _mask_files(workspace, lake, list(filter(is_telling, ids)))
     return described
@@ -123,7 +130,7 @@ def _files(lake: Lake, redactor: Redactor, holders: pl.DataFrame) -> list[str]:
     landing, found = Landing(lake, redactor, ""), set()
     side_tables = [(None, name) for name in holders["side_table"].drop_nulls().unique()]
     for key, name in [*logs.select("file_key", "file").rows(), *side_tables]:
-        if s3.is_url(name) or _REDACTED.search(name):
+        if s3.is_url(name) or entire.is_source(name) or _REDACTED.search(name):
             found.add(name)
             continue
         # The lake has the path without its account name. Which file it is, if any still, shows in its key.

@@ -1,6 +1,7 @@
 """The land step: reads new and changed logs into the lake, and settles the run's date."""
 
 import logging
+import shutil
 from datetime import timedelta
 
 import polars as pl
@@ -84,12 +85,16 @@ def _land(job: Job) -> None:
     redactor = landing.redactor
     scope = find_scope(job.workspace, job.config, job.run.request.paths)
     _check_sources(job, scope, redactor)
+    # Parts without text have a tag, so the setting has just changed.
+    if not job.config.privacy.keep_text and not all(part.tag for part in job.lake.parts("events")):
+        erasure.delete_quotations(job.workspace)
     land_side_tables(job.lake, redactor, job.workspace.root, scope.side_tables, job.config.recorded_metrics)
     land_files(landing, scope.files, job.advancing("land"))
     erasure.enforce(job.workspace, job.lake, redactor.pseudonyms)
     if ledger.settle(job.lake, [landing.file_key(file) for file in scope.files]):
         # Deleted rows linger in a database file's free blocks.
         build.discard(job.workspace)
+        shutil.rmtree(job.workspace.dbt_copy, ignore_errors=True)
     _select(job, scope, landing)
     _count(job, scope)
     _settle_date(job)

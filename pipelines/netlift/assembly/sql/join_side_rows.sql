@@ -4,7 +4,13 @@ create or replace temp table side_facts as
 with sessions as (
     select
         session_id,
-        min(user_key) as user_key,
+        -- The user that merge_sessions.sql publishes.
+        first(
+            user_key
+            order by
+                user_is_inferred is true asc, updated_at desc nulls last, fullness desc nulls last,
+                fragment_id asc
+        ) filter (user_key is not null) as user_key,
         max(greatest(started_at, last_event_at)) as ended_at
     from fragments
     where exists (from side_rows)

@@ -115,7 +115,7 @@ def _read(
             f"Side table {name}: it has no rows now, and had some before. Those are kept. Restore the file, "
             "or drop them by taking the table out of `side_tables` for one run."
         )
-    if not rows:
+    if not rows and table.path != LAUNCHES:
         log.warning("The side table %s has a header and no rows.", name)
     for row in rows:
         user = row.pop("user_id")
