@@ -4,9 +4,10 @@ import pytest
 from netlift import readers
 from netlift.errors import NetliftError
 from netlift.lake import Lake
-from netlift.landing import land
+from netlift.landing import land, shard
 from netlift.landing.ledger import read_files, read_rejects
 from netlift.steps.forget import forget
+from tests.landing.agent_logs import claude_code
 from tests.landing.lakes import configure, lake_of, landed_ids, table
 from tests.logs import built, perform, session, write_log
 
@@ -135,6 +136,16 @@ def test_a_new_reading_replaces_the_old_one_of_a_file_that_moved(workspace, tmp_
         perform(workspace, ["land"], moved)
         assert said(workspace) == ["about ACME-34", "about [REDACTED]"]
     assert not workspace.dbt_copy.exists()
+
+
+def test_a_full_batch_does_not_part_a_session_from_its_sub_agent(workspace, tmp_path, monkeypatch):
+    monkeypatch.setattr(shard, "_BATCH_BYTES", 3500)
+    filler, author = "and so on " * 250, ("git log", "Author: Pavel Novak <pn@acme.test>")
+    write_log(tmp_path / "logs/s1.jsonl", *claude_code("s1", "/app", f"Ask Novak {filler}"))
+    helper = claude_code("s1", "/app", author, ("ls", filler), agentId="a1", isSidechain=True)
+    write_log(tmp_path / "logs/s1/subagents/agent-a1.jsonl", *helper)
+    perform(workspace, ["land"], tmp_path / "logs")
+    assert said(workspace)[0].startswith("Ask [USER]")
 
 
 def test_private_copies_go_once_when_text_is_no_longer_kept(workspace, tmp_path):

@@ -166,6 +166,7 @@ class _Writer:
     def __init__(self, landing: Landing) -> None:
         self._landing = landing
         self._batch = Batch(landing.redactor)
+        self._last_id = ""
         self._known = landing.lake.read(landing.lake.parts("fragments"), _IDS)["fragment_id"]
         self.refusals = Refusals(landing.lake, landing.redactor.pseudonyms)
         # Raw ids that have yet to join `refusals`.
@@ -177,9 +178,11 @@ class _Writer:
         self.withheld: Counter[str] = Counter()
 
     def add(self, session: Session, source: str, file_key: str) -> None:
-        self._batch.add(session, source, file_key)
-        if self._batch.size > _BATCH_BYTES:
+        # A name that one part of a session shows is replaced in its other parts of the same batch.
+        if self._batch.size > _BATCH_BYTES * (2 if session.session_id == self._last_id else 1):
             self.flush()
+        self._batch.add(session, source, file_key)
+        self._last_id = session.session_id
 
     def flush(self) -> None:
         self.refusals.add(self._landing.redactor.name_list(list(self.refused)))
