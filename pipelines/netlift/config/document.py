@@ -40,12 +40,12 @@ class _Loader(yaml.SafeLoader):
     def scan_plain(self) -> Any:
         self._in_plain_text = True
         try:
-            return super().scan_plain()  # type: ignore[no-untyped-call]
+            return super().scan_plain()
         finally:
             self._in_plain_text = False
 
     def peek(self, index: int = 0) -> Any:
-        character = super().peek(index)  # type: ignore[no-untyped-call]
+        character = super().peek(index)
         return "q" if character == "?" and self._in_plain_text else character
 
 

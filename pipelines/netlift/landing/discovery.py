@@ -31,7 +31,7 @@ class Search:
     """Finds each file once, however many sources or links lead to it. A relative path starts at `base`."""
 
     base: Path
-    skip: Sequence[Path | StoredObject] = ()
+    skip: Sequence[Path | StoredObject | Transcript] = ()
     storage: Storage = field(default_factory=Storage)
     files: dict[str, LogFile] = field(default_factory=dict)
     # Hidden files and folders that were skipped, with the files in agents' folders that are not logs.

@@ -11,11 +11,12 @@ DecimalMark = Literal[".", ","]
 
 _CURRENCY = re.compile(r"^([+-]?)[$€£¥]\s*|\s*[$€£¥]$")
 _SPACES = re.compile(r"[\s'’_]")
-_SPELLINGS: dict[DecimalMark, re.Pattern[str]] = {
+_GROUP_MARKS: dict[DecimalMark, str] = {".": ",", ",": "."}
+_SPELLINGS = {
     mark: re.compile(
         rf"[+-]?(?=[.,]?\d)([1-9]\d{{0,2}}([{group} ]\d{{3}})+|\d*)([{mark}]\d*)?([eE][+-]?\d+)?", re.ASCII
     )
-    for mark, group in ((".", ","), (",", "."))
+    for mark, group in _GROUP_MARKS.items()
 }
 
 
@@ -45,7 +46,7 @@ def readings(text: str) -> dict[DecimalMark, float]:
     scale = 100 if text.endswith("%") else 1
     text = _SPACES.sub(" ", text.removesuffix("%").rstrip())
     return {
-        mark: float(text.replace(" ", "").replace("," if mark == "." else ".", "").replace(",", ".")) / scale
+        mark: float(text.replace(" ", "").replace(_GROUP_MARKS[mark], "").replace(",", ".")) / scale
         for mark, spelling in _SPELLINGS.items()
         if spelling.fullmatch(text)
     }

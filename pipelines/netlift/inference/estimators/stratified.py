@@ -87,8 +87,10 @@ def _fit_metric(sample: Sample, outcome: Floats, levels: Ints) -> Fit | None:
     if sample.thin_stratum is None:
         return fit_stratified(sample, outcome, levels)
     rows = ~np.isnan(outcome) & np.isin(sample.level, levels)
-    groups = (each[rows] for each in (sample.level, sample.thin_stratum, sample.cluster))
-    explained = stratum_means(outcome[rows], *groups, (sample.weight / sample.propensity)[rows])
+    level, stratum, cluster = (each[rows] for each in (sample.level, sample.thin_stratum, sample.cluster))
+    explained = stratum_means(
+        outcome[rows], level, stratum, cluster, (sample.weight / sample.propensity)[rows]
+    )
     fit = fit_stratified(sample, outcome, levels, explained)
     return fit and replace(fit, means=fit.means + np.average(explained, weights=sample.weight[rows]))
 

@@ -15,6 +15,7 @@ from netlift.errors import UsageError
 from netlift.lake import Lake, Part
 from netlift.lake.tables import FRAGMENTS, SIDE_ROWS
 from netlift.landing.discovery import LogFile, discover
+from netlift.landing.entire import Transcript
 from netlift.landing.side_tables.rows import read_side_rows
 from netlift.privacy.consent import Refusals
 from netlift.privacy.redaction import Redactor
@@ -105,6 +106,8 @@ def _read(
     lake: Lake, redactor: Redactor, table: SideTable, file: LogFile, metrics: Sequence[str], *, had_rows: bool
 ) -> pl.DataFrame:
     (name,) = redactor.lines([str(file.path)])
+    if isinstance(file.path, Transcript):
+        raise UsageError("A side table cannot be an `entire:` path. Put that under `sources`.")
     try:
         rows = read_side_rows(file.path, table, metrics)
     except (UsageError, OSError) as error:

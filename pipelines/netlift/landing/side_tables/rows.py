@@ -39,7 +39,7 @@ _ROUNDED_ID = re.compile(r"\d([.,]\d+)?E\+\d\d")
 
 _share: Callable[[Any], float] = converter(Annotated[float, msgspec.Meta(ge=0)], {})  # type: ignore[arg-type]
 _Probability = Annotated[float, msgspec.Meta(ge=MIN_PROPENSITY, le=1)]
-_probability: Callable[[str], float] = converter(_Probability, {})  # type: ignore[arg-type]
+_probability: Callable[[str], float] = converter(_Probability, {})
 _unit: Callable[[str], str] = converter(Literal["user", "session"], {})  # type: ignore[arg-type]
 
 
