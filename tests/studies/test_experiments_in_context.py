@@ -52,8 +52,8 @@ def test_being_graded_more_often_is_no_lead(effect):
     frame = frame.with_columns(
         task_success=pl.when(pl.Series(graded)).then("task_success"), evidence=rng(2).random(2000) < 0.1
     ).with_columns(result_credit=pl.coalesce("task_success", "evidence"))
-    _, new, _ = answers(frame)
-    assert new["ci_low"] > 0
+    _, new, verdict = answers(frame)
+    assert (verdict.low > 0, verdict.verdict) == (True, "ship" if effect else "hold")
     assert (new["rank_worst"] == 1, new["leader_veto"] is None) == (bool(effect), bool(effect))
 
 

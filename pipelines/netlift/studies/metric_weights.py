@@ -27,7 +27,7 @@ _LEAST_COVERAGE = 0.1
 # The metric that is NULL when a source cannot show signals of an origin.
 _COVERAGE_METRICS = {"feedback": "confirmation", "environment": "shell_error_count"}
 # The parts of overall that hold the recorded outcome, or the evidence that stands in for it.
-_RESULT_PARTS = ("result_credit", "correction_credit", "complaint_credit", "shell_credit")
+RESULT_PARTS = ("result_credit", "correction_credit", "complaint_credit", "shell_credit")
 # Those would predict the outcome from itself, so each part learns its weight from the plain signal behind it.
 _SIGNAL_BEHIND = {
     "correction_credit": "correction",
@@ -110,11 +110,11 @@ def overall_weights(sessions: pl.DataFrame, scoring: Scoring) -> dict[str, Weigh
         for name in ("task_success", "confirmation_credit", "verified", "shell_error_count")
     )
     if outcome.is_rare and calls.is_unequal:
-        return _move(weights, _RESULT_PARTS, None)
+        return _move(weights, RESULT_PARTS, None)
     if outcome.is_rare and feedback.is_unequal:
-        return _move(weights, _RESULT_PARTS, "verified")
+        return _move(weights, RESULT_PARTS, "verified")
     if outcome.is_unequal:
-        return _move(weights, _RESULT_PARTS, "evidence")
+        return _move(weights, RESULT_PARTS, "evidence")
     unshown = ["correction_credit", "complaint_credit"] * feedback.is_unequal
     return _move(weights, unshown + ["shell_credit"] * errors.is_unequal, "result_credit")
 

@@ -16,7 +16,8 @@ from netlift.inference.sequential import Gap
 from netlift.monitoring.number_format import count
 from netlift.monitoring.verdicts.sample_ratio import check_ratio
 from netlift.studies.components import MODEL, column_of
-from netlift.studies.metric_weights import choose_weights
+from netlift.studies.grading import UNMIXED, grading_veto
+from netlift.studies.metric_weights import RESULT_PARTS, choose_weights
 from netlift.studies.next_steps import why_waiting_fails
 from netlift.studies.observational.design import UNRANDOMIZED
 from netlift.studies.observational.obstacles import find_obstacle
@@ -158,6 +159,7 @@ def run_trial(window: Window, plan: Experiment, settings: Estimation, absent: pl
         invalid_reason=invalid_reason,
         notes=(*notes, *study.notes, *(comparison.notes if comparison else ())),
     )
+    trial = replace(trial, veto=_graded_unevenly(trial, study))
     if study.design in UNRANDOMIZED:
         return _checked(trial, replace(study, frame=frame.filter("is_done")), no_overlap)
     overlaps = is_planned or (own.group_by("block").agg(pl.n_unique("level"))["level"] > 1).any()
@@ -193,9 +195,21 @@ def _checked(trial: Trial, study: Study, no_overlap: str) -> Trial:
     lead = pl.DataFrame(
         {"level": plan.candidate, "other": plan.baseline, "effect": gap.effect, "ci_low": low}
     )
-    return replace(
-        trial, veto=leader_veto(plan.candidate, study.missed_work, run_self_checks(study, weights, lead))
-    )
+    veto = leader_veto(plan.candidate, study.missed_work, run_self_checks(study, weights, lead))
+    return replace(trial, veto=veto or trial.veto)
+
+
+def _graded_unevenly(trial: Trial, study: Study) -> str | None:
+    plan = trial.plan
+
+    def clears(metric: str, threshold: float) -> bool:
+        return (gap := trial.gap(metric)) is not None and gap.low(plan.alpha) > threshold
+
+    if plan.metric not in (OVERALL, *RESULT_PARTS) or not clears(plan.metric, plan.margin):
+        return None
+    if any(clears(metric, min(plan.margin, 0)) for metric in UNMIXED):
+        return None
+    return grading_veto(study, plan.candidate, plan.baseline)
 
 
 def _estimate(study: Study, finished: pl.DataFrame, plan: Experiment) -> Comparison | None:
