@@ -1,4 +1,6 @@
 -- sqlfluff:templater:jinja:context:window_sessions:select * from sessions
+with entered as ({{ window_sessions }})
+
 select
     reviews.session_id,
     reviews.probability,
@@ -7,5 +9,5 @@ select
     reviews.predicted,
     entered.user_key
 from reviews
-inner join ({{ window_sessions }}) as entered on reviews.session_id = entered.session_id
+inner join entered on reviews.session_id = entered.session_id
 order by reviews.session_id, reviews.position

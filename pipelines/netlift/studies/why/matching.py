@@ -33,9 +33,9 @@ class Match:
 
 def match_sessions(study: Study, details: SessionDetails, found: Explanation) -> list[Match]:
     pair = Pair(found.baseline, found.candidate)
-    frame = (
-        study.frame.filter(pl.col("level").is_in(pair)).join(details.names, on="position").sort("position")
-    )
+    # A corrected outcome is right on average, and says little about one session.
+    frame = study.frame.update(study.sessions.select("position", *study.corrected_by), on="position")
+    frame = frame.filter(pl.col("level").is_in(pair)).join(details.names, on="position").sort("position")
     score = pl.sum_horizontal(
         0.0, *(pl.col(c) * weight for c, weight in study.question.overall.items() if weight)
     )
