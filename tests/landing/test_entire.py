@@ -162,3 +162,16 @@ def test_inspect_shows_the_project_and_a_wrong_path_is_named(workspace, reposito
         error = inspect(f"entire:{name}").exception
         assert isinstance(error, UsageError)
         assert problem in str(error)
+
+
+def test_forgetting_an_account_reaches_the_checkpoints_that_show_it(workspace, repository):
+    def commit(name, session):
+        checkpoint(repository, name, JOANN, session, as_lines(claude_code(session, "/Users/JoAnn/shop")))
+        perform(workspace, ["land"], f"entire:{repository}")
+
+    commit("ad0000000004", "hers")
+    erasure = forget(workspace, ["JoAnn"])
+    assert (erasure.sessions, erasure.unmatched) == (1, [])
+    assert landed_ids(workspace) == ["grows", "short"]
+    commit("ae0000000005", "later")
+    assert landed_ids(workspace) == ["grows", "short"]

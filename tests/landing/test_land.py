@@ -2,9 +2,11 @@ import polars as pl
 import pytest
 
 from netlift import readers
+from netlift.config.sources import Source
 from netlift.errors import NetliftError
 from netlift.lake import Lake
 from netlift.landing import land, shard
+from netlift.landing.discovery import discover
 from netlift.landing.ledger import read_files, read_rejects
 from netlift.steps.forget import forget
 from tests.landing.agent_logs import claude_code
@@ -138,6 +140,31 @@ def test_a_new_reading_replaces_the_old_one_of_a_file_that_moved(workspace, tmp_
     assert not workspace.dbt_copy.exists()
 
 
+@pytest.mark.parametrize("claimed_as", [None, "netlift"])
+def test_sessions_stay_while_the_readers_find_none_in_their_file(workspace, monkeypatch, claimed_as):
+    def read_nothing(stream, name, source, account, folder):
+        account.source_format = claimed_as
+        return []
+
+    write_log(workspace.inbox / "a.jsonl", session("ACME-1", "about ACME-12"))
+    moving = write_log(workspace.inbox / "old/b.jsonl", session("s2", "moved"))
+    refusing = write_log(workspace.inbox / "c.jsonl", session("s3", "private"))
+    perform(workspace, ["land"])
+    moving.parent.rename(workspace.inbox / "new")
+    with monkeypatch.context() as patch:
+        patch.setattr(readers, "read", read_nothing)
+        patch.setattr(readers, "VERSION", -1)
+        perform(workspace, ["land"])
+    assert said(workspace) == ["about ACME-12", "moved", "private"]
+    write_log(refusing, session("s3", "private"), {"session_id": "s3", "consent": False})
+    configure(workspace, privacy={"patterns": [r"ACME-\d+"]})
+    perform(workspace, ["land"])
+    assert said(workspace) == ["about [REDACTED]", "moved"]
+    configure(workspace, privacy={"require_consent": True})
+    perform(workspace, ["land"])
+    assert landed_ids(workspace) == []
+
+
 def test_a_full_batch_does_not_part_a_session_from_its_sub_agent(workspace, tmp_path, monkeypatch):
     monkeypatch.setattr(shard, "_BATCH_BYTES", 3500)
     filler, author = "and so on " * 250, ("git log", "Author: Pavel Novak <pn@acme.test>")
@@ -146,6 +173,26 @@ def test_a_full_batch_does_not_part_a_session_from_its_sub_agent(workspace, tmp_
     write_log(tmp_path / "logs/s1/subagents/agent-a1.jsonl", *helper)
     perform(workspace, ["land"], tmp_path / "logs")
     assert said(workspace)[0].startswith("Ask [USER]")
+
+
+def test_a_name_that_a_sub_agent_shows_goes_from_its_session_in_any_shard_and_run(workspace, monkeypatch):
+    monkeypatch.setattr(land, "_workers", lambda: 1)
+    monkeypatch.setattr(land, "_MIN_SHARD_BYTES", 1)
+    monkeypatch.setattr(land, "_MAX_SHARD_BYTES", 1000)
+    main = write_log(workspace.inbox / "s1.jsonl", *claude_code("s1", "/app", "Ask Novak"))
+    write_log(workspace.inbox / "s1-b.jsonl", *claude_code("s2", "/app", "Other"))
+    perform(workspace, ["land"])
+    author = "git log", "Author: Pavel Novak <pn@acme.test>"
+    helper = claude_code("s1", "/app", author, agentId="a1", isSidechain=True)
+    write_log(workspace.inbox / "s1/subagents/agent-a1.jsonl", *helper)
+    perform(workspace, ["land"])
+    assert said(workspace) == ["Ask [USER]", "Other"]
+    write_log(main, *claude_code("s1", "/app", "Ask Novak", "Thank Novak"))
+    perform(workspace, ["land"])
+    assert said(workspace) == ["Ask [USER]", "Other", "Thank [USER]"]
+    assert landed_ids(workspace) == ["s1", "s1", "s2"]
+    shards = land.divide(discover(Source(path="inbox"), workspace.root), 3)
+    assert [[file.path.stem for file in files] for files in shards] == [["agent-a1", "s1"], ["s1-b"]]
 
 
 def test_private_copies_go_once_when_text_is_no_longer_kept(workspace, tmp_path):

@@ -29,6 +29,8 @@ FRAGMENTS = schema_of(
         "user_key": pl.String,
         # The user is the account in a path, and was not declared.
         "user_is_inferred": pl.Boolean,
+        # The `user_key` of the account in a path, even if the user has another id. Erasure goes by both.
+        "account_key": pl.String,
         "project": pl.String,
         # Where the project was not declared, pseudonyms: of its name, of its remote, of its folder if that
         # is in a repository, and, without a remote, of the paths and then the names of the folders above.

@@ -74,7 +74,8 @@ def _outdated_copies(files: pl.DataFrame, is_found: pl.Series) -> pl.DataFrame:
     """
     files = files.with_columns(name=pl.col("file").str.extract(r"[^/\\]*$", 0))
     content = ["source", "name", "size", "fingerprint"]
-    whole = files.filter(is_found, pl.col("rejected") == 0, status="read").unique(content, keep="last")
+    has_sessions = pl.col("sessions") + pl.col("without_consent") > 0
+    whole = files.filter(is_found, has_sessions, rejected=0, status="read").unique(content, keep="last")
     gone = files.filter(~is_found).select(*content, "file_key", outdated="current", old_recipe="recipe")
     copies = gone.join(whole.select(*content, "current", "recipe"), on=content)
     return copies.filter(pl.col("recipe") != pl.col("old_recipe"))

@@ -14,7 +14,7 @@ from netlift import readers
 from netlift.config.sources import Source
 from netlift.lake import Lake, Part
 from netlift.lake.tables import FRAGMENTS, HOLDINGS, REJECTS
-from netlift.landing.agent_folders import SQLITE
+from netlift.landing.agent_folders import SQLITE, find_families
 from netlift.landing.attribution import find_account
 from netlift.landing.batch import Batch, with_event_totals
 from netlift.landing.discovery import LogFile
@@ -76,7 +76,8 @@ def land_shard(
     earlier = {row["file_key"]: row for row in known.iter_rows(named=True)}
     writer = _Writer(landing)
     rows, rejects = [], []
-    for file, key in zip(files, keys, strict=True):
+    families = find_families([str(file.path) for file in files])
+    for file, key, family in zip(files, keys, families, strict=True):
         fingerprint = landing.fingerprint(file, file.size)
         before = earlier.get(key)
         suffix = (suffixes or {}).get(key) or (before and before["name_suffix"]) or ""
@@ -84,7 +85,7 @@ def land_shard(
         user = None
         for session in reader.sessions():
             user = user or find_account(session)
-            writer.add(session, file.source.name, key)
+            writer.add(session, file.source.name, key, family)
         writer.refused |= reader.refused
         rejects += [(key, landing.run_id, reject.line, reject.reason) for reject in reader.account.rejects]
         continues = bool(
@@ -103,9 +104,13 @@ def land_shard(
     writer.flush()
     for row, continues in rows:
         key = row["file_key"]
-        row |= _fragment_lists(writer.held[key], earlier.get(key), row["recipe"], continues=continues)
-        row["sessions"], row["duplicates"] = len(writer.held[key]), writer.duplicates[key]
+        held = writer.held[key]
+        row["sessions"], row["duplicates"] = len(held), writer.duplicates[key]
         row["without_consent"] += writer.withheld[key]
+        if continues and not held and not row["without_consent"]:
+            # The readers make nothing of what they once read, so that reading stands until there is another.
+            held = earlier[key]["current"] or []
+        row |= _fragment_lists(held, earlier.get(key), row["recipe"], continues=continues)
     redactor, ledger = landing.redactor, pl.DataFrame([row for row, _ in rows], LEDGER)
     ledger = ledger.with_columns(
         redactor.text(ledger["file"]),
@@ -177,11 +182,11 @@ class _Writer:
         self.duplicates: Counter[str] = Counter()
         self.withheld: Counter[str] = Counter()
 
-    def add(self, session: Session, source: str, file_key: str) -> None:
+    def add(self, session: Session, source: str, file_key: str, family: str) -> None:
         # A name that one part of a session shows is replaced in its other parts of the same batch.
         if self._batch.size > _BATCH_BYTES * (2 if session.session_id == self._last_id else 1):
             self.flush()
-        self._batch.add(session, source, file_key)
+        self._batch.add(session, source, file_key, family)
         self._last_id = session.session_id
 
     def flush(self) -> None:

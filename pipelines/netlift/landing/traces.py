@@ -18,10 +18,7 @@ _IDS = pl.Schema({name: FRAGMENTS[name] for name in ("session_id", "user_key")})
 _HELD = pl.Schema(
     {
         **_IDS,
-        **{
-            name: FRAGMENTS[name]
-            for name in ("fragment_id", "started_at", "first_event_at", "user_is_inferred")
-        },
+        **{name: FRAGMENTS[name] for name in ("fragment_id", "started_at", "first_event_at", "account_key")},
     }
 )
 
@@ -64,7 +61,7 @@ class Finder:
         # Landing lowers the case of a commit's author and of an account in a path, but of no declared id.
         lowered = name.strip().lower()
         is_account = self._key("user", name.strip()) not in self._rows["user_key"] and (
-            self._fragments.filter("user_is_inferred", user_key=self._key("user", lowered)).height > 0
+            self._key("user", lowered) in self._fragments["account_key"]
         )
         spellings = {name, name.strip(), *([lowered] if is_account or "@" in name else [])}
         users = sorted(self._key("user", spelled) for spelled in spellings)
@@ -72,6 +69,7 @@ class Finder:
         candidates = ids.filter(ids.str.contains(name.strip(), literal=True)).unique().to_list()
         own = {
             *self._rows.filter(pl.col("user_key").is_in(users))["session_id"].drop_nulls(),
+            *self._fragments.filter(_among("account_key", users))["session_id"],
             *named_after(self._fragments, candidates, spellings.__contains__, self._refusals.session_key),
         }
         return self._trace(name, own, users, any(map(self._refusals.is_erased_user, spellings)))

@@ -13,7 +13,7 @@ from netlift.privacy.pseudonyms import Pseudonyms
 # A session that stays, and whose id names a forgotten user, is stored as this and its key.
 CONCEALED = "[ERASED]#"
 
-_IDS = pl.Schema({name: FRAGMENTS[name] for name in ("session_id", "user_key")})
+_IDS = pl.Schema({name: FRAGMENTS[name] for name in ("session_id", "user_key", "account_key")})
 _LINKS = pl.Schema({name: FRAGMENTS[name] for name in ("session_id", "absorbs", "roots", "takes_over")})
 
 
@@ -71,10 +71,11 @@ class Refusals:
 
     def add_erased(self, fragments: pl.DataFrame, run_id: str) -> None:
         """Refuses the sessions of forgotten users, and notes which files hold them."""
-        found = fragments.filter(self.erased(fragments["user_key"]))
-        self.add([*found["session_id"], *found["absorbs"].explode().drop_nulls()])
-        for user_key, file_key in found.select("user_key", "file_key").rows():
-            self._erased_in_files.add((self._pseudonyms.of("erased", user_key), file_key, run_id))
+        for column in ("user_key", "account_key"):
+            found = fragments.filter(self.erased(fragments[column]))
+            self.add([*found["session_id"], *found["absorbs"].explode().drop_nulls()])
+            for user_key, file_key in found.select(column, "file_key").rows():
+                self._erased_in_files.add((self._pseudonyms.of("erased", user_key), file_key, run_id))
 
     def write(self) -> list[Part]:
         frames = {
@@ -90,6 +91,7 @@ class Refusals:
         stored = self._lake.read(parts_with_ids(self._lake), _IDS).unique()
         forgotten = stored.filter(self.erased(stored["user_key"]))
         self.add(forgotten["session_id"].drop_nulls())
+        self.add(stored["session_id"].filter(self.erased(stored["account_key"])))
         # A refusal also applies to the fragments of its session that were landed under other ids.
         links = read_links(self._lake)
         while (joined := links.filter(self.cover(links["session_id"]) ^ self.cover(links["other"]))).height:
