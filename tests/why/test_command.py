@@ -154,7 +154,8 @@ def test_without_text_the_kind_is_still_named_and_the_old_page_is_deleted(home, 
     assert not Path(before["page"]).exists()
     found = ask("why", workspace, "--json")
     assert found["effect"] == pytest.approx(before["effect"])
-    assert causes(found) == {cause for cause in causes(before) if cause[0] not in ("terraform", SCRIPT)}
+    assert causes(found) >= {(None, "refactor"), ("unclassified", "refactor"), ("command_not_found", None)}
+    assert "program" not in {cause["measure"] for cause in found["causes"]}
     page = Path(found["page"]).read_text()
     assert "shell error" in page
     assert not any(words in page for words in ("billing", "terraform", "[TEXT]"))

@@ -49,12 +49,15 @@ def answer(
     plan = declared_plan(database, asked, config.experiments)
     pair, component = Pair(plan.baseline, plan.candidate), plan.component or MODEL
     report = read_report(database)
-    population = _choose_population(report, component, pair, population)
+    population, is_ranked = _choose_population(report, component, pair, population)
     assert report.as_of is not None
     window = read_input(database, report.as_of, report.window_days, config)
     if window.sessions.filter(population=population).is_empty():
         raise UsageError("The leaderboard's sessions have been erased since. Run `netlift run` first.")
     study = plan_whole_study(window, population, component, config.estimation)
+    if not is_ranked and pair.baseline in study.frame["level"]:
+        # As in a verdict: two levels may overlap with each other, and not with the board's main group.
+        study = replace(study, question=replace(study.question, baseline=(pair.baseline,)))
     details = read_session_details(database, window)
     published: pl.DataFrame = database.table("comparisons").pl()
     [found] = explain_gaps(
@@ -99,8 +102,8 @@ def publish_privately(
     return write_page(workspace, found, matches, about=given.about, recommendation=given.recommendation)
 
 
-def _choose_population(report: Report, component: str, pair: Pair, asked: str | None) -> str:
-    """Live sessions, unless only the benchmark can compare the two."""
+def _choose_population(report: Report, component: str, pair: Pair, asked: str | None) -> tuple[str, bool]:
+    """Live sessions, unless only the benchmark can compare the two. And whether the board ranks both."""
     choices = []
     for board in report.main_boards:
         levels = [level for level in board.levels if level.name in pair]
@@ -112,7 +115,8 @@ def _choose_population(report: Report, component: str, pair: Pair, asked: str | 
             f"No {asked + ' ' if asked else ''}leaderboard has both {pair.baseline} and {pair.candidate}. "
             "If one was used before its window, try `netlift run --window all`."
         )
-    return min(choices)[2]
+    is_unranked, _, population = min(choices)
+    return population, not is_unranked
 
 
 def _beside_verdict(found: Explanation, verdict: Verdict | None) -> Explanation:

@@ -94,6 +94,8 @@ def tested(found: Explanation) -> str:
 
 def spending(found: Explanation, figure: Figure) -> str:
     amount = _AMOUNTS[figure.measure]
+    if not (figure.baseline_coverage or figure.candidate_coverage):
+        return f"{amount.capitalize()}: not measured."
     known = (
         f"{figure.candidate_coverage:.0%} of {found.candidate}'s sessions "
         f"and {figure.baseline_coverage:.0%} of {found.baseline}'s"
@@ -124,15 +126,13 @@ def recommendation(found: Explanation, confidence: str, verdict: Verdict | None 
     cited = {(cause.measure, (cause.effect or 0) > 0): cause for cause in reversed(causes)}
     clauses = [finding(found, cause) for cause in causes if cause in cited.values()][:_MOST_CITED]
     sentences = [_gap(found, confidence), f"Beyond chance: {'; '.join(clauses)}." if clauses else ""]
-    sentences += [
-        f"With {found.candidate}, a success takes {_change(figure, _NOUNS[figure.measure])}."
-        for figure in found.part("per_success")
-        if figure.significant
-    ]
-    if found.design in UNRANDOMIZED:
+    spent = [_change(each, _NOUNS[each.measure]) for each in found.part("per_success") if each.significant]
+    sentences += [f"With {found.candidate}, a success takes {' and '.join(spent)}."] * bool(spent)
+    has_figures = found.overall.effect is not None or clauses or spent
+    if has_figures and found.design in UNRANDOMIZED:
         compared = f": they were compared {found.comparison}" if found.comparison else ""
-        sentences.append(f"Nobody randomised{compared}, so other differences could explain this.")
-    elif found.design == "paired":
+        sentences.append(f"Not randomised{compared}, so other differences could explain this.")
+    elif has_figures and found.design == "paired":
         sentences.append("These are benchmark tasks, and live work may differ.")
     return " ".join(filter(None, [*sentences, _advice(found, verdict)]))
 
@@ -154,6 +154,8 @@ def _advice(found: Explanation, verdict: Verdict | None) -> str:
     gap, decision = found.overall, verdict.verdict if verdict else None
     if verdict and (gap.effect is None or decision == "invalid"):
         return f"Choose neither on these figures. {verdict.reason}"
+    if verdict and verdict.design == "randomized" and found.design in UNRANDOMIZED:
+        return f"Go by their randomised experiment instead: the verdict of netlift compare is {decision}."
     if gap.note:
         return f"{gap.note} Choose neither on this gap."
     if decision == "ship":

@@ -25,6 +25,9 @@ from netlift.warehouse.failures import MIN_FAILURES, SessionDetails
 _SHARES = {"plain": 0.5, "crossed": 0.3}
 # In crude standard errors. A crossed candidate with a smaller gap counts in the family, and is not fitted.
 _LEAST_CRUDE_GAP = 2.0
+# Fits are dear in a larger study. There any failure needs this crude gap, and a crossed one must also differ
+# by as much from the gap on all the work.
+_LARGE_STUDY, _LEAST_CRUDE_GAP_IF_LARGE = 20_000, 3.0
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,10 @@ class _Candidate:
     pair: Pair
     subset: Subset | None
     failure: Failure | None  # None for the overall score
-    is_promising: bool = True
+    # Of a failure: the raw difference in its rate, and that difference's standard error.
+    crude_gap: float = 0
+    crude_error: float = 0
+    share: float = 0  # the subset's, of the sessions
 
     @property
     def column(self) -> str:
@@ -74,7 +80,10 @@ def find_causes(
     """Each pair's findings, clearest first, and its number of candidates. `weights` are those of overall."""
     levels = sorted({level for pair in pairs for level in pair})
     frame, failures = with_failures(study.frame, details, levels)
-    study = _scored(replace(study, frame=frame), weights)
+    # A pinned baseline picks the group of levels that is compared. Only the pair's is in every subset.
+    is_pinned = {pair.baseline for pair in pairs} == set(study.question.baseline_levels) and len(pairs) == 1
+    question = study.question if is_pinned else replace(study.question, baseline="uniform")
+    study = _scored(replace(study, frame=frame, question=question), weights)
     groups = {
         subset: list(_candidates(study, subset, failures, pairs))
         for subset in (None, *find_subsets(frame, levels))
@@ -82,10 +91,14 @@ def find_causes(
     everything = [candidate for group in groups.values() for candidate in group]
     sizes = Counter(candidate.family for candidate in everything)
     found: dict[Pair, list[tuple[float, Figure]]] = {pair: [] for pair in pairs}
-    whole = None
+    whole, is_large = None, len(frame) > _LARGE_STUDY
+    crude = {(each.pair, each.failure): each.crude_gap for each in groups[None]}
+    worth_fitting = {
+        each for each in everything if _is_promising(each, crude.get((each.pair, each.failure), 0), is_large)
+    }
     for subset, group in groups.items():
-        promising = [candidate for candidate in group if candidate.is_promising]
-        fitted = promising if subset else [candidate for candidate in everything if candidate.is_promising]
+        promising = [candidate for candidate in group if candidate in worth_fitting]
+        fitted = promising if subset else list(worth_fitting)
         if not fitted:
             continue
         rows = study.frame.filter(subset.rows) if subset else study.frame
@@ -117,7 +130,6 @@ def _scored(study: Study, weights: Mapping[str, float]) -> Study:
         study.question,
         outcomes=tuple(sizes) or study.question.outcomes,
         overall=sizes,
-        baseline="uniform",
         method="stratified",
         permutations=0,
     )
@@ -134,6 +146,7 @@ def _candidates(
         *(pl.col(failure.used).count() for failure in failures),
     )
     by_level = {row["level"]: row for row in totals.collect().to_dicts()}
+    share = sum(row["len"] for row in by_level.values()) / len(study.frame)
     for pair in pairs:
         both = [by_level[level] for level in pair if level in by_level]
         if len(both) < 2:
@@ -145,8 +158,19 @@ def _candidates(
             if min(m, n) >= MIN_UNITS and a + b >= MIN_FAILURES:
                 pooled = (a + b) / (m + n)
                 crude_error = math.sqrt(pooled * (1 - pooled) * (1 / m + 1 / n))
-                is_promising = not subset or abs(a / m - b / n) > _LEAST_CRUDE_GAP * crude_error
-                yield _Candidate(pair, subset, failure, is_promising)
+                yield _Candidate(pair, subset, failure, a / m - b / n, crude_error, share)
+
+
+def _is_promising(candidate: _Candidate, whole_gap: float, is_large: bool) -> bool:
+    if not candidate.failure:
+        return True
+    gap, error = abs(candidate.crude_gap), candidate.crude_error
+    if not is_large:
+        return not candidate.subset or gap > _LEAST_CRUDE_GAP * error
+    if candidate.subset:
+        # A subset is part of the whole, so their difference varies less than the subset's gap does.
+        gap = min(gap, abs(candidate.crude_gap - whole_gap) / math.sqrt(1 - candidate.share))
+    return gap > _LEAST_CRUDE_GAP_IF_LARGE * error
 
 
 def _p_against_rest(inside: _Estimate, whole: _Estimate | None, share: float) -> float:
@@ -197,11 +221,15 @@ def _figure(candidate: _Candidate, fits: _Fits, alpha: float, share: float) -> F
 
 
 def _clearest_first(found: Sequence[tuple[float, Figure]]) -> list[Figure]:
-    """A category is left out if a narrower kind of task shows the same thing more clearly."""
+    """Leaves out what another finding says better: a category by a kind, unclassified errors by a program."""
+    programs = {(f.subset, (f.effect or 0) > 0) for _, f in found if f.measure == "program"}
     kept: list[Figure] = []
     shown = set()
     for _, figure in sorted(found, key=lambda each: -round(each[0], 9)):
-        what = (figure.measure, figure.name, (figure.effect or 0) > 0)
+        is_gain = (figure.effect or 0) > 0
+        what = (figure.measure, figure.name, is_gain)
+        if what[:2] == ("error", "unclassified") and (figure.subset, is_gain) in programs:
+            continue
         if figure.split_by != "task_category" or what not in shown:
             kept.append(figure)
         if figure.split_by in ("task_kind", "task_type"):

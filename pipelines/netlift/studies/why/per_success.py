@@ -30,13 +30,13 @@ _MOST_MISSING = 0.02
 def per_success(
     study: Study, weights: Mapping[str, float], pairs: Sequence[Pair]
 ) -> dict[Pair, list[Figure]]:
-    """`weights` are those of overall. An amount that no session has gets no figure."""
+    """`weights` are those of overall."""
     frame, found = study.frame, {pair: list[Figure]() for pair in pairs}
     columns = {metric.name: metric.column for metric in study.metrics}
     success = next((name for name in _SUCCESS if columns.get(name) in weights), _OUTCOME)
     if success not in columns:
         return found
-    for name in (name for name in _SPENT if name in columns and frame[columns[name]].count()):
+    for name in (name for name in _SPENT if name in columns):
         spent, won = pl.col(columns[name]), pl.col(columns[success])
         own = frame.with_columns(
             spent=pl.when(won.is_not_null()).then(spent), won=pl.when(spent.is_not_null()).then(won)
