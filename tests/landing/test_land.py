@@ -264,3 +264,10 @@ def test_a_shard_sees_earlier_commits_but_not_the_object_that_commits(workspace,
     assert len(handed) == 3
     assert set(handed).isdisjoint(committing)
     assert landed_ids(workspace) == ["a", "b", "c", "copied"]
+
+
+def test_an_excluded_id_that_no_session_has_is_named(workspace, caplog):
+    configure(workspace, exclude={"sessions": ["s1", "renamed", "private"]})
+    write_log(workspace.inbox / "a.jsonl", session("s1"), session("s2"), session("private", consent=False))
+    perform(workspace, ["land"])
+    assert "ids that no session has: renamed." in caplog.text

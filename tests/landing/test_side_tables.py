@@ -11,8 +11,10 @@ from netlift.config.side_tables import Columns, SideTable
 from netlift.errors import UsageError
 from netlift.landing.side_tables import read_assigned_units
 from netlift.landing.side_tables.rows import read_side_rows
+from netlift.steps.forget import forget
 from netlift.warehouse.build import connect
 from netlift.workspace import Workspace
+from tests.landing.agent_logs import claude_code
 from tests.landing.lakes import configure, lake_of, table
 from tests.logs import built, perform, session, write_log
 
@@ -193,3 +195,23 @@ def test_a_table_that_lost_its_rows_stops_the_run_and_keeps_them(workspace, outs
     with pytest.raises(UsageError, match="no rows now"):
         perform(workspace, ["land"])
     assert table(workspace, "side_rows")["arm"].to_list() == ["old"]
+
+
+def test_an_account_or_an_address_matches_in_any_case_and_a_declared_id_only_as_typed(workspace):
+    users = "JoAnn", "Ann@Acme.test", "Ada", "Bo@acme.test"
+    arms = write_log(workspace.root / "arms.csv", "user_id,arm", *(f"{user},{user[:2]}" for user in users))
+    configure(workspace, side_tables=["arms.csv"])
+    declared = {"ann": "ann@acme.test", "ada": "ada", "bo": "bo@acme.test", "Bo": "Bo@acme.test"}
+    for logs in (
+        [session(name, user_id=user) for name, user in declared.items()],
+        claude_code("jo", "/Users/JoAnn/shop"),
+    ):
+        write_log(workspace.inbox / f"{len(logs)}.jsonl", *logs)
+        perform(workspace, ["land"])
+    sides, fragments = table(workspace, "side_rows"), table(workspace, "fragments")
+    joined = fragments.join(sides.select("user_key", "arm"), on="user_key")
+    assert dict(joined.select("session_id", "arm").rows()) == {"jo": "Jo", "ann": "An", "Bo": "Bo"}
+    assert forget(workspace, ["joann"]).side_rows == 1
+    arms.touch()
+    perform(workspace, ["land", "label"])
+    assert sorted(table(workspace, "side_rows")["arm"]) == ["Ad", "An", "Bo"]

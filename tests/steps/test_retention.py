@@ -46,6 +46,17 @@ def test_expired_sessions_go_and_old_files_do_not_bring_them_back(workspace, tmp
         assert holders(workspace, "quokka", "stale-1") == set()
 
 
+def test_an_expired_session_leaves_the_table_of_launches(workspace):
+    configure(workspace, sources=[{"path": "inbox", "namespace": "team"}], retention={"days": 30}, window=30)
+    recent = [session(f"s{n}", day=ago(1)) for n in range(2)]
+    write_log(workspace.inbox / "a.jsonl", session("stale-1", day=ago(32)), *recent)
+    write_log(workspace.launches, "session_id,arm", "stale-1,atlas", "s0,atlas")
+    for _ in range(2):
+        perform(workspace, ["land"])
+        assert workspace.launches.read_text().split() == ["session_id,arm", "s0,atlas"]
+        assert table(workspace, "side_rows")["session_id"].to_list() == ["team/s0"]
+
+
 def test_a_short_retention_is_refused_and_an_unusual_expiry_waits_to_be_confirmed(workspace):
     sessions = [session(f"s{n}", day=ago(10)) for n in range(174)]
     write_log(workspace.inbox / "a.jsonl", *sessions, session("new", day=ago(1)))

@@ -58,6 +58,12 @@ def count_selected(database: duckdb.DuckDBPyConnection) -> dict[str, int]:
     return counts.row(0, named=True)
 
 
+def find_unmatched_exclusions(database: duckdb.DuckDBPyConnection) -> list[str]:
+    """The excluded ids that no session has."""
+    query = load_sql(__package__, "find_unmatched_exclusions")
+    return sorted(name for (name,) in database.execute(query).fetchall())
+
+
 def session_dates(database: duckdb.DuckDBPyConnection, lake: Lake) -> set[date | None]:
     """The dates on which sessions started, with None if some have no time at all."""
     open_fragments(database, lake)

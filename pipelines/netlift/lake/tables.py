@@ -189,6 +189,10 @@ SIDE_ROWS = schema_of(
         "file": pl.String,
         "session_id": pl.String,
         "user_key": pl.String,
+        # For a user's id with capitals: its keys as typed and in lower case. `user_key` is one of the two.
+        "typed_key": pl.String,
+        "lower_key": pl.String,
+        "is_address": pl.Boolean,
         "experiment": pl.String,
         "component": pl.String,
         "arm": pl.String,

@@ -42,6 +42,11 @@ def advance_horizon(lake: Lake, day: date) -> None:
         lake.put(_FILE, day.isoformat().encode())
 
 
+def read_expired(lake: Lake) -> set[str]:
+    """The pseudonyms of the expired sessions and users that side tables name."""
+    return set(lake.read(lake.parts("expired"), EXPIRED)["unit_key"])
+
+
 def find_expired(database: duckdb.DuckDBPyConnection, horizon: date) -> Expiry:
     """`database` has the fragments open."""
     query = load_sql(__package__, "find_expired_sessions")
@@ -57,7 +62,7 @@ def expire(database: duckdb.DuckDBPyConnection, lake: Lake, pseudonyms: Pseudony
     """Removes the sessions from the lake. `database` has the fragments open."""
     stored = database.sql("select distinct session_id, user_key from stored_fragments").pl()
     side = database.sql("select distinct session_id, user_key from side_rows").pl()
-    known = set(lake.read(lake.parts("expired"), EXPIRED)["unit_key"])
+    known = read_expired(lake)
     new, to_delete = set(), []
     # Most rows of side tables have no time, so they expire with their session or user.
     for column, expired in (("session_id", expiry.session_ids), ("user_key", expiry.user_keys)):

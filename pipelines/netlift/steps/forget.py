@@ -21,7 +21,6 @@ from netlift.landing.discovery import LogFile
 from netlift.landing.ledger import read_files
 from netlift.landing.shard import Landing
 from netlift.landing.traces import Finder, Traces
-from netlift.launching.launch import drop_launches
 from netlift.monitoring.alerts.state import ALERTS_FILE
 from netlift.privacy.consent import Refusals
 from netlift.privacy.leftovers import ERASED, is_telling, replace_words
@@ -75,11 +74,7 @@ def forget(
         spool.drop_sessions(
             workspace.root, lambda name: refusals.is_refused_session(*redactor.name_list([name]))
         )
-        namespaces = {"", *(f"{source.namespace}/" for source in config.sources if source.namespace)}
-        drop_launches(
-            workspace.launches,
-            lambda name: any(refusals.is_refused_session(prefix + name) for prefix in namespaces),
-        )
+        erasure.delete_draws(workspace, config, refusals.is_refused_session)
         recovery.clear_leftovers(workspace, lake)
         _mask_files(workspace, lake, list(filter(is_telling, ids)))
     return described

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import polars as pl
 
-from netlift.assembly.merge import count_selected, session_dates
+from netlift.assembly.merge import count_selected, find_unmatched_exclusions, session_dates
 from netlift.errors import EmptyWindowError, GateError, UsageError
 from netlift.lake.integrity import require_whole
 from netlift.lake.selection import Selection, store_selection
@@ -17,6 +17,7 @@ from netlift.landing.land import land as land_files
 from netlift.landing.scope import Scope, excludes_file, find_scope
 from netlift.landing.shard import Landing
 from netlift.landing.side_tables import land_side_tables
+from netlift.landing.side_tables.letter_case import match_users
 from netlift.privacy.consent import Refusals
 from netlift.privacy.leftovers import stored_ids
 from netlift.privacy.pseudonyms import load_pseudonyms
@@ -90,6 +91,7 @@ def _land(job: Job) -> None:
         erasure.delete_quotations(job.workspace)
     land_side_tables(job.lake, redactor, job.workspace.root, scope.side_tables, job.config.recorded_metrics)
     land_files(landing, scope.files, job.advancing("land"))
+    match_users(job.lake, redactor.pseudonyms)
     erasure.enforce(job.workspace, job.lake, redactor.pseudonyms)
     if ledger.settle(job.lake, [landing.file_key(file) for file in scope.files]):
         # Deleted rows linger in a database file's free blocks.
@@ -172,6 +174,13 @@ def _settle_date(job: Job) -> None:
     with build.connect(job.workspace, ":memory:") as database:
         dates = session_dates(database, job.lake)
         job.run.counts |= count_selected(database)
+        if unmatched := find_unmatched_exclusions(database):
+            more = f" and {len(unmatched) - _MOST_WARNINGS:,} more" if unmatched[_MOST_WARNINGS:] else ""
+            log.warning(
+                "`exclude.sessions` lists ids that no session has: %s%s. See `netlift inspect`.",
+                ", ".join(unmatched[:_MOST_WARNINGS]),
+                more,
+            )
     known = sorted(day for day in dates if day)
     as_of = job.run.as_of = job.run.as_of or (known[-1] if known else utc_now().date())
     days = job.run.window_days

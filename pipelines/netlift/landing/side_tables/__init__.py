@@ -16,6 +16,7 @@ from netlift.lake import Lake, Part
 from netlift.lake.tables import FRAGMENTS, SIDE_ROWS
 from netlift.landing.discovery import LogFile, discover
 from netlift.landing.entire import Transcript
+from netlift.landing.side_tables.letter_case import user_columns
 from netlift.landing.side_tables.rows import read_side_rows
 from netlift.privacy.consent import Refusals
 from netlift.privacy.redaction import Redactor
@@ -121,8 +122,9 @@ def _read(
     if not rows and table.path != LAUNCHES:
         log.warning("The side table %s has a header and no rows.", name)
     for row in rows:
-        user = row.pop("user_id")
-        row |= {"file": name, "user_key": user and redactor.pseudonyms.of("user", user)}
+        row["file"] = name
+        if user := row.pop("user_id"):
+            row |= user_columns(user, redactor.pseudonyms)
     frame = pl.DataFrame(rows, SIDE_ROWS)
     frame = frame.with_columns(
         *(redactor.names(frame[column]) for column in ("session_id", "experiment", "component", "arm")),

@@ -2,15 +2,17 @@
 
 import hashlib
 import shutil
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 import msgspec
 import polars as pl
 
+from netlift.config import Config
 from netlift.lake import Lake
 from netlift.lake.removal import mask
 from netlift.lake.selection import read_selection, store_selection
 from netlift.lake.tables import FRAGMENTS
+from netlift.launching.launch import drop_launches
 from netlift.privacy.consent import Refusals
 from netlift.privacy.leftovers import Leftovers, named_after, stored_ids
 from netlift.privacy.pseudonyms import Pseudonyms
@@ -66,6 +68,12 @@ def enforce(
         )
     if (done := _Searched(digest, frozenset(part.path for part in lake.parts()))) != searched or is_thorough:
         lake.put(_FILE, msgspec.json.encode(done))
+
+
+def delete_draws(workspace: Workspace, config: Config, is_gone: Callable[[str], bool]) -> None:
+    """The table of launches has sessions' ids without their namespace."""
+    prefixes = {"", *(f"{source.namespace}/" for source in config.sources if source.namespace)}
+    drop_launches(workspace.launches, lambda name: any(is_gone(prefix + name) for prefix in prefixes))
 
 
 def delete_quotations(workspace: Workspace) -> None:

@@ -13,7 +13,7 @@ from netlift.lake import Lake, open_lake
 from netlift.privacy import retention
 from netlift.privacy.pseudonyms import load_pseudonyms
 from netlift.steps.runs import alerting
-from netlift.steps.runs.erasure import delete_quotations
+from netlift.steps.runs.erasure import delete_draws, delete_quotations
 from netlift.steps.runs.job import Job, WindowDays, days_of, utc_now
 from netlift.warehouse import build
 from netlift.warehouse.erasure import erase_built, erase_published
@@ -103,5 +103,13 @@ def _delete(job: Job, database: duckdb.DuckDBPyConnection, expiry: retention.Exp
         delete_quotations(job.workspace)
         erase_built(job.workspace, lambda ids: ids.is_in(gone))
         erase_published(job.workspace, lambda ids: ids.is_in(gone))
-    retention.expire(database, job.lake, load_pseudonyms(job.workspace, job.lake), expiry)
+    pseudonyms = load_pseudonyms(job.workspace, job.lake)
+    retention.expire(database, job.lake, pseudonyms, expiry)
+    # After the lake, or a kill would leave a side table that has lost its rows, which stops every run.
+    noted = retention.read_expired(job.lake)
+    delete_draws(
+        job.workspace,
+        job.config,
+        lambda name: name in expiry.session_ids or pseudonyms.of("expired", name) in noted,
+    )
     job.run.counts["sessions_expired"] = expiry.sessions

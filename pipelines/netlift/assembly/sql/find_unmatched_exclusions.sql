@@ -1,0 +1,3 @@
+select unnest(sessions) as session_id from selection
+except
+select session_id from stored_fragments
