@@ -39,6 +39,11 @@ def test_the_kind_of_task_and_the_program_that_fail_are_named_and_no_other(desig
     assert crossed.ci_low < -0.6 * (1 - 0.108) < crossed.ci_high < 0
 
 
+def test_the_screen_of_a_large_study_lets_a_clear_fault_through(monkeypatch):
+    monkeypatch.setattr("netlift.studies.why.causes._LARGE_STUDY", 0)
+    assert named(world("benchmark").explain(1, fault=0.6)) >= {("npm", None), ("npm", "refactor")}
+
+
 def test_a_gap_that_is_the_same_everywhere_is_blamed_on_no_kind_or_project():
     found = world("sessions").explain(2, handicap=0.3)
     assert found.overall.ci_high < -0.15

@@ -45,11 +45,12 @@ def per_success(
         comparison = estimate_study(replace(study, frame=own, question=question))
         own = own.select("level", "user", "won", success=won).drop_nulls("success")
         for pair in pairs:
-            coverage = [own.filter(level=level)["won"].is_not_null().mean() or 0.0 for level in pair]
+            sides = [own.filter(level=level)["won"] for level in pair]
+            coverage = [side.count() / max(len(side), 1) for side in sides]
             n, n_users = sample_size(own.drop_nulls("won"), pair)
             figure = Figure(part="per_success", measure=name, name=success, n=n, n_users=n_users)
             figure = replace(figure, baseline_coverage=coverage[0], candidate_coverage=coverage[1])
-            if min(own.filter(level=level)["won"].sum() for level in pair) >= _LEAST_SUCCESSES:
+            if min(side.sum() for side in sides) >= _LEAST_SUCCESSES:
                 figure = _with_ratio(figure, comparison, pair, question.alpha, len(pairs))
             found[pair].append(figure)
     return found

@@ -1,6 +1,6 @@
 -- Each session's classes of error, and its use of the programs that fail in enough sessions to be tested.
 with calls as (
-    select * from tool_calls
+    select tool_calls.* from tool_calls
     semi join window_sessions on tool_calls.session_id = window_sessions.session_id
 ),
 
