@@ -251,3 +251,13 @@ def test_where_people_make_no_difference_holding_them_equal_widens_intervals_by_
         held.append(quick(frame))
     widths = [np.mean([each["ci_high"] - each["ci_low"] for each in rows]) for rows in (held, ignored)]
     assert widths[0] <= 1.5 * widths[1]
+
+
+@pytest.mark.parametrize("people", [1, 6])
+def test_no_lead_rests_on_sessions_that_name_nobody(people):
+    draw = rng()
+    is_new, day = draw.random(900) < 0.5, draw.integers(0, 28, 900)
+    frame = teams.sessions(draw, day, is_new, 0.4 + 0.3 * is_new, user=draw.integers(0, people, 900))
+    _, new, verdict = answers(frame.with_columns(user_key=pl.when(model="old").then("user_key")))
+    assert (new["rank"], new["rank_worst"], verdict.verdict) == (1, 2, "hold")
+    assert "sessions that name none" in new["leader_veto"]

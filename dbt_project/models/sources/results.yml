@@ -508,7 +508,7 @@ sources:
           - {name: other, data_type: varchar, description: "For leave_out, the rival: one against which the lead is lost, or else the closest."}
           - {name: size_rank, data_type: integer, description: "For leave_out, who was left out: 1 is the largest person or project."}
           - {name: n, data_type: bigint, description: The sessions that the check was given.}
-          - {name: effect, data_type: double, description: "The gap between the halves, or level minus other. NULL if not tested."}
+          - {name: effect, data_type: double, description: "The gap between the halves, or level minus other. NULL where there was no estimate."}
           - {name: ci_low, data_type: double, description: The lower end of its confidence interval.}
           - {name: ci_high, data_type: double, description: The upper end of its confidence interval.}
           - {name: p_value, data_type: double, description: "Two-sided, from the t distribution."}

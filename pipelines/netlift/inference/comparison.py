@@ -77,7 +77,8 @@ def compare(frame: pl.DataFrame, question: Question) -> Comparison:
     sample = read_sample(frame, question)
     if not sample.levels:
         return Comparison(pl.DataFrame(schema=EFFECTS), pl.DataFrame(schema=NULLS), {}, False)
-    if estimator.flexible and not sample.covariates.size:
+    # Across a switch, only the additive fit allows for drift.
+    if estimator.flexible and (not sample.covariates.size or question.timeline):
         estimator = stratified.ESTIMATOR
     is_additive = bool(question.fixed_effects) and not estimator.flexible
     fit_metric = FixedEffects(sample).fit if is_additive else estimator.for_sample(sample, question)

@@ -23,6 +23,8 @@ _MOST_PLACEBO_SESSIONS = 20_000
 _PLACEBO_SHARE = 0.2
 # A large person or project has this share of some level's sessions.
 _LARGE, _MOST_LEFT_OUT = 0.1, 5
+# One with over this share has most of them.
+_MOST = 0.5
 # A lead is lost if less than this share of it is left, and that could be chance.
 _LEAST_LEFT = 0.5
 
@@ -60,6 +62,11 @@ def leader_veto(level: str, missed_work: Mapping[str, str], checks: list[Check])
     if level in missed_work:
         return f"{level} is ahead on the shared work only. It has yet to be tried on: {missed_work[level]}."
     for check in checks:
+        if check.status == "failed" and check.effect is None:
+            return (
+                f"The lead of {level} rests on one {check.split_by}, or on sessions that name none: "
+                "without them too little is left to compare."
+            )
         if check.status == "failed" and check.kind == "leave_out":
             return f"The lead of {level} rests on one {check.split_by}: without that one it is gone."
         if check.status == "failed":
@@ -153,7 +160,10 @@ def _placebo(study: Study, sessions: pl.DataFrame, column: str, check: Check) ->
 
 
 def _leave_outs(study: Study, pairs: pl.DataFrame) -> list[Check]:
-    """The design stays as it is. Each row is against a rival for which it fails, or else the closest."""
+    """The design stays as it is. Each row is against a rival for which it fails, or else the closest.
+
+    Sessions that name no person, or no project, are left out as if they were one's.
+    """
     level, checks = pairs["level"][0], []
     full = pairs.select("other", full_effect="effect", is_clear=pl.col("ci_low") > 0)
     compared = study.frame.filter(pl.col("level").is_in([level, *full["other"]]))
@@ -166,15 +176,17 @@ def _leave_outs(study: Study, pairs: pl.DataFrame) -> list[Check]:
             .with_columns(share=pl.col("len") / pl.sum("len").over("level"))
         )
         large = (
-            shares.drop_nulls(column)
-            .group_by(column)
+            shares.group_by(column)
             .agg(pl.sum("len"), pl.max("share"))
             .filter(pl.col("share") >= _LARGE)
             .sort("len", column, descending=[True, False])
         )
-        for place, value in enumerate(large[column].head(_MOST_LEFT_OUT), 1):
+        for place, (value, share) in enumerate(large.select(column, "share").head(_MOST_LEFT_OUT).rows(), 1):
             rest = study.frame.filter(pl.col(column).ne_missing(value))
             check = Check("leave_out", name, level, len(rest), size_rank=place)
+            if share > _MOST and len(rest) >= 2 * MIN_UNITS and full["is_clear"].any():
+                # Unless the rest can be compared, one source's lead would pass for the whole team's.
+                check = replace(check, status="failed")
             found = compare(rest, study.question).pairs.filter(metric=OVERALL, level=level, status="ok")
             effect, whole = pl.col("effect"), pl.col("full_effect")
             failed = pl.col("is_clear") & (effect < _LEAST_LEFT * whole) & (pl.col("ci_low") <= 0)
