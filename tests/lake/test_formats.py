@@ -17,6 +17,7 @@ from tests.logs import published, write_log
 REQUIRED = {
     "backfill": ["--from", "2026-06-01", "--to", "2026-06-01"],
     "compare": ["--baseline", "a", "--candidate", "b"],
+    "dbt": ["build"],
     "explain": ["s1"],
     "forget": ["--user", "ada"],
     "inspect": [__file__],
@@ -24,6 +25,7 @@ REQUIRED = {
     "launch": ["--arms", "a,b", "no-such-agent"],
     "query": ["select 1"],
     "watch": ["--once"],
+    "why": ["--baseline", "a", "--candidate", "b"],
 }
 
 

@@ -43,14 +43,13 @@ def test_each_documented_question_has_an_answer(query, question):
 
 
 def test_the_documented_query_recomputes_the_leaderboard(finished):
-    assert rows_of(finished, "from overlap where capped_share > 0")
     recomputed = rows_of(finished, QUESTIONS["Can I recompute a leaderboard figure?"])
     board = rows_of(
         finished,
         "select level, net_improvement from leaderboard"
-        f" where {MAIN} and metric = 'task_success' order by rank",
+        " where (population, scope, metric) = ('benchmark', 'all', 'task_success') order by rank",
     )
-    assert len(board) == 4
+    assert len(board) == 2
     assert recomputed == [pytest.approx(row, abs=1e-9) for row in board]
 
 

@@ -135,7 +135,7 @@ def test_every_published_column_is_described():
         for table in file.get("models") or file["seeds"]:
             assert table["description"]
             assert all(
-                set(column) - {"constraints"} == {"name", "data_type", "description"}
+                set(column) - {"constraints", "data_tests"} == {"name", "data_type", "description"}
                 for column in table["columns"]
             )
 
@@ -157,7 +157,8 @@ def test_incremental_builds_equal_a_full_one_even_after_a_failure(full, tmp_path
     land(workspace, CHANGED, gone=["erased"])
     transform(workspace)
     assert marts(workspace) == marts(full)
-    assert all(marts(full).values())
+    # These two hold findings, which tests/warehouse/test_costs_and_format_changes.py brings about.
+    assert {mart for mart, rows in marts(full).items() if not rows} == {"format_changes", "partial_costs"}
     assert capfd.readouterr().out == ""
     assert (dict(os.environ), set(PROJECT.rglob("*"))) == (environment, installed)
 

@@ -51,11 +51,9 @@ def _build_marts(job: Job) -> None:
 
 def summarize(job: Job) -> str:
     with build.connect(job.workspace) as database:
-        sizes = (
-            f"{database.table(name).shape[0]:,} {name}"
-            for name in ("sessions", "turns", "tool_calls", "signals")
-        )
-        return f"The tables hold {', '.join(sizes)}."
+        tables = [name for (name,) in database.execute("show tables").fetchall()]
+        sizes = ", ".join(f"{database.table(name).shape[0]:,} {name}" for name in tables)
+    return f"Rows in the tables: {sizes}."
 
 
 def is_current(job: Job, step: str) -> bool:
