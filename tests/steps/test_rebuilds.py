@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from netlift import steps
 from netlift.labeling import category, feedback
 from netlift.steps.runs.job import load_run
-from netlift.warehouse import dbt
+from netlift.warehouse import build, dbt
 from netlift.workspace import Workspace
 from tests.landing.lakes import configure
 from tests.logs import built, perform, session, write_log
@@ -30,6 +30,7 @@ def test_each_change_rebuilds_what_it_affects_and_no_more(workspace, monkeypatch
     monkeypatch.setattr(feedback, "load", lambda workspace: classifier)
     # dbt gets whatever `landed` holds; tests/warehouse/test_dbt.py follows it from there.
     monkeypatch.setattr(dbt, "transform", lambda workspace: None)
+    monkeypatch.setattr(build, "_is_complete", lambda database: True)
 
     def work(**options):
         """Files read, sessions rebuilt, messages classified."""
@@ -92,6 +93,7 @@ def arrive(workspace, batches):
 def clean(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(dbt, "transform", lambda workspace: None)
+        patch.setattr(build, "_is_complete", lambda database: True)
         yield arrive(Workspace(tmp_path_factory.mktemp("clean")), [[(0, record) for record in RECORDS]])
 
 

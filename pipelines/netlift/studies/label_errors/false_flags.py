@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from scipy import special
 
-from netlift.inference.arrays import mean_by
+from netlift.inference.arrays import Floats, mean_by
 
 # Above the shipped classifier's rate on real traffic. More flags than this are taken to be true.
 _MOST_RATE = 0.1
@@ -58,7 +58,7 @@ def _mixture_rate(messages: pl.DataFrame, label: str) -> float:
     cells = sessions.group_by("level", "n", "flags").len().sort("level", "n", "flags")
     level = cells["level"].rank("dense").cast(pl.Int64).to_numpy() - 1
     n, flags, count = (cells[name].cast(pl.Float64).to_numpy() for name in ("n", "flags", "len"))
-    has_true = 0.5 * (flags > 0)
+    has_true: Floats = 0.5 * (flags > 0).astype(np.float64)
     for _ in range(_EM_STEPS):
         rate = max(float(count @ (flags - has_true) / max(count @ (n - has_true), 1e-9)), 1e-12)
         chance = mean_by(level, has_true, count)[level]
