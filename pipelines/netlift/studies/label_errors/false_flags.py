@@ -60,7 +60,7 @@ def _mixture_rate(messages: pl.DataFrame, label: str) -> float:
     n, flags, count = (cells[name].cast(pl.Float64).to_numpy() for name in ("n", "flags", "len"))
     has_true: Floats = 0.5 * (flags > 0).astype(np.float64)
     for _ in range(_EM_STEPS):
-        rate = max(float(count @ (flags - has_true) / max(count @ (n - has_true), 1e-9)), 1e-12)
+        rate = max(float(count @ (flags - has_true) / max(float(count @ (n - has_true)), 1e-9)), 1e-12)
         chance = mean_by(level, has_true, count)[level]
         odds = chance * flags / (n * rate)
         has_true = odds / np.maximum(1 - chance + odds, 1e-300)
