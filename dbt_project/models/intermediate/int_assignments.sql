@@ -68,7 +68,7 @@ select
     -- Landing rejects a smaller chance, whose inverse can overflow, but an older lake may hold one.
     list_first(list_filter(
         [assignments.propensity, map_extract_value(splits.split, coalesce(models.model, assignments.arm))],
-        lambda chance: chance between 1e-15 and 1
+        lambda chance: chance between 1e-15 and 1  -- noqa: RF02
     )) as propensity
 from assignments
 left join models on assignments.component = 'model' and assignments.arm = models.spelling
