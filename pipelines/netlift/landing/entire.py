@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import msgspec
@@ -21,6 +21,7 @@ from msgspec.structs import replace
 
 from netlift.config.sources import Source
 from netlift.landing.git_repository import Commit, Repository
+from netlift.landing.url_file import UrlFile
 from netlift.parsing.home_folders import is_personal
 from netlift.readers.decoding.values import as_name, as_time, digest
 from netlift.records import Session
@@ -38,10 +39,9 @@ _NOBODY = re.compile(r"$|[^@]*@(?:local|localhost)$|(?:cli|migration)@entire\.(?
 
 
 @dataclass(frozen=True, slots=True)
-class Transcript:
+class Transcript(UrlFile):
     """One copy of a session's transcript, with the `Path` methods that landing uses."""
 
-    url: str
     repository: str
     remote: str
     # Its chunks. None of them, if this copy of the repository lacks one.
@@ -49,21 +49,6 @@ class Transcript:
     size: int
     author_email: str | None
     author_name: str | None
-
-    def __str__(self) -> str:
-        return self.url
-
-    @property
-    def name(self) -> str:
-        return PurePosixPath(self.url).name
-
-    @property
-    def stem(self) -> str:
-        return PurePosixPath(self.url).stem
-
-    @property
-    def suffix(self) -> str:
-        return PurePosixPath(self.url).suffix
 
     @property
     def version(self) -> int:

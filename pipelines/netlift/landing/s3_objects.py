@@ -7,12 +7,12 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import PurePosixPath
 from typing import Any, BinaryIO
 
 from fsspec.utils import glob_translate
 
 from netlift.lake import s3
+from netlift.landing.url_file import UrlFile
 
 _WILDCARD = re.compile(r"[*?\[]")
 # A request costs about as much as reading this many bytes.
@@ -20,27 +20,11 @@ _BLOCK_BYTES = 8 << 20
 
 
 @dataclass(frozen=True, slots=True)
-class StoredObject:
+class StoredObject(UrlFile):
     """An S3 object, with the `Path` methods that landing uses. Its key is not normalized: `//` stays."""
 
-    url: str
     size: int
     endpoint: str | None
-
-    def __str__(self) -> str:
-        return self.url
-
-    @property
-    def name(self) -> str:
-        return PurePosixPath(self.url).name
-
-    @property
-    def stem(self) -> str:
-        return PurePosixPath(self.url).stem
-
-    @property
-    def suffix(self) -> str:
-        return PurePosixPath(self.url).suffix
 
     def stat(self) -> os.stat_result:
         return os.stat_result((0, 0, 0, 0, 0, 0, self.size, 0, 0, 0))
