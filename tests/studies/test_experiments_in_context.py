@@ -36,6 +36,7 @@ def test_an_experiment_on_easy_work_claims_nothing_about_the_rest():
     _, new, verdict = answers(pl.concat([easy, hard]))
     assert (new["design"], new["missed_work"], new["rank_worst"]) == ("randomized", "high complexity", 2)
     assert "shared work only. new has yet to be tried on: high complexity." in verdict.reason
+    assert (verdict.verdict, verdict.effect > 0.1) == ("hold", True)
 
 
 def test_without_an_experiment_the_verdict_keeps_to_the_leaderboards_window():

@@ -88,7 +88,8 @@ def _evaluate(
     absent = tables.read_units_without_sessions(database, plan.component or "model", window.as_of)
     trial = run_trial(window, plan, config.estimation, absent)
     if trial.design == "randomized" and (limit := work_outside(window, plan)):
-        trial = dataclasses.replace(trial, notes=(limit, *trial.notes))
+        veto = trial.veto or "It cannot ship until it has been tried on the work that it missed."
+        trial = dataclasses.replace(trial, notes=(limit, *trial.notes), veto=veto)
     days = config.window
     if trial.design in UNRANDOMIZED and days != "all" and (recent := last_days(window, plan, days)):
         window, plan = recent
