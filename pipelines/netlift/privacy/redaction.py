@@ -30,7 +30,7 @@ class Redactor:
         return repr((rules.VERSION, self.patterns))
 
     def text(self, texts: pl.Series) -> pl.Series:
-        changes = self._changes(texts)
+        changes = self._changes(texts.drop_nulls().unique())
         return texts.replace(*changes) if len(changes[0]) else texts
 
     def lines(self, texts: Sequence[str]) -> list[str]:
@@ -68,31 +68,49 @@ class Redactor:
         return documents.replace(rewritten) if rewritten else documents
 
     def _renamed(self, names: pl.Series) -> dict[str, str]:
-        long = names.filter(names.str.len_bytes() > _MAX_NAME_BYTES).unique()
-        changes = dict(
-            zip(*self._changes(names.filter(names.str.len_bytes() <= _MAX_NAME_BYTES)), strict=True)
-        )
-        changes |= dict.fromkeys(long, "[LONG]")
+        names = names.drop_nulls().unique()
+        if names.is_empty():
+            return {}
+        is_long = names.str.len_bytes() > _MAX_NAME_BYTES
+        changes = dict(zip(*self._changes(names.filter(~is_long)), strict=True))
+        changes |= dict.fromkeys(names.filter(is_long), "[LONG]")
         return {name: f"{safe}#{self.pseudonyms.of('name', name)}" for name, safe in changes.items()}
 
-    def _changes(self, texts: pl.Series) -> tuple[pl.Series, pl.Series]:
-        """The distinct texts that redaction changes, before and after."""
-        before = texts.drop_nulls().unique()
-        plain = before.clone()
-        if len(rows := before.str.contains(control_sequences.HINT).arg_true()):
-            plain.scatter(rows, list(map(control_sequences.strip_controls, before.gather(rows))))
-        after = plain.clone()
-        found: dict[str, pl.Series] = {}
+    def _changes(self, before: pl.Series) -> tuple[pl.Series, pl.Series]:
+        """Those of some distinct texts that redaction changes, before and after."""
+        if before.is_empty():
+            return before, before
+        search = _Search(before)
+        after = search.plain.clone()
         own = [rules.Rule(pattern, "[REDACTED]") for pattern in self.patterns]
         # Hints are searched in the unredacted text, so rules can share one. A rule runs only on its hits.
-        for rule in (*own, *rules.RULES) if len(before) else ():
-            hint = rule.hint or rule.pattern
-            if hint not in found:
-                found[hint] = plain.str.contains(hint).arg_true()
-            if len(rows := found[hint]):
+        for rule in (*own, *rules.RULES):
+            if len(rows := search.rows(rule.sought)):
                 after.scatter(rows, _apply(rule, after.gather(rows)))
         changed = after != before
         return before.filter(changed), after.filter(changed)
+
+
+class _Search:
+    """Finds hints in some texts, once their control sequences are removed."""
+
+    def __init__(self, texts: pl.Series) -> None:
+        self.plain = texts.clone()
+        self._found: dict[str, pl.Series] = {}
+        self._suspects = {each: texts.str.contains(each).arg_true() for each in set(rules.SCREENS.values())}
+        if len(rows := self._find(control_sequences.HINT)):
+            self.plain.scatter(rows, list(map(control_sequences.strip_controls, texts.gather(rows))))
+
+    def rows(self, hint: str) -> pl.Series:
+        if hint not in self._found:
+            self._found[hint] = self._find(hint)
+        return self._found[hint]
+
+    def _find(self, hint: str) -> pl.Series:
+        if hint not in rules.SCREENS:
+            return self.plain.str.contains(hint).arg_true()
+        rows = self._suspects[rules.SCREENS[hint]]
+        return rows.filter(self.plain.gather(rows).str.contains(hint)) if len(rows) else rows
 
 
 def _apply(rule: rules.Rule, texts: pl.Series) -> pl.Series:

@@ -26,10 +26,11 @@ _UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 _AWS = r"[0-9]{12}|[0-9]{4}-[0-9]{4}-[0-9]{4}"
 _HEX = r"[0-9a-f]{32}"
 _ENDS = r"([^0-9A-Za-z-]|$)"
+_CLOUD_HOST = r"\.dkr\.ecr|\.signin\.aws|\.r2\.cloudflare"
 # Each has what stands before the id, the id, and what follows it.
 CLOUD_IDS = (
     r"(arn:aws[a-z-]*:[a-z0-9-]*:[a-z0-9-]*:)([0-9]{12})(:)",
-    rf"()([0-9]{{12}}|{_HEX})(\.dkr\.ecr|\.signin\.aws|\.r2\.cloudflare)",
+    rf"()([0-9]{{12}}|{_HEX})({_CLOUD_HOST})",
     rf"(amazonaws\.com/|cloudflare\.com/|/accounts/|projects/)([0-9]{{12}}|{_HEX}){_ENDS}",
     rf"((?:[Aa]ccount|ACCOUNT|Owner)(?:[ _-]?(?:I[Dd]|id|[Nn]umber|[Tt]ag))?{_IS})({_AWS}|{_HEX}){_ENDS}",
     r"(/subscriptions/|microsoftonline\.com/|(?:(?:[Ss]ubscription|SUBSCRIPTION|[Tt]enant|TENANT)[ _-]?"
@@ -38,7 +39,8 @@ CLOUD_IDS = (
     r"(gcloud [^\n|;&]*(?:--project[ =]|set project )|(?:GOOGLE_CLOUD|GCLOUD|GCP)_PROJECT(?:_ID)?=[\x22']?)"
     r"([a-z][a-z0-9-]{4,28}[a-z0-9])()",
 )
-_ANY_CLOUD_ID = "|".join(CLOUD_IDS)
+# A search that must count every run of digits is slow.
+_ANY_CLOUD_ID = "|".join((CLOUD_IDS[0], _CLOUD_HOST, *CLOUD_IDS[2:]))
 
 _ONE_TIME = r"(?:[th]?otp|mfa|2fa|two[ _-]?factor|one[ _-]?time)(?:[ _-]?(?:code|token|password))?"
 _CODE = r"(?:token|auth|authorization|verification|verify|device|sms|recovery|backup|security|pass)[ _-]?code"

@@ -164,7 +164,9 @@ RULES = (
         "PRIVATE KEY",
     ),
     Rule(rf"{START}(?-u:{VENDOR_KEY})", "${1}" + SECRET, rf"(?-u:{VENDOR_KEY})"),
-    Rule(r"(?:sha[0-9]+-)?[A-Za-z0-9+/]{60,}={0,2}", _hide_base64, r"[A-Za-z0-9+/]{60}"),
+    Rule(
+        r"(?:sha[0-9]+-)?[A-Za-z0-9+/]{60,}={0,2}", _hide_base64, r"[A-Za-z0-9+/]{60}", is_searched_alone=True
+    ),
     Rule(r"""(:\\?/\\?/)[^\s:/@"'\[]*:[^\s/"']+@""", "${1}[USER]:[SECRET]@", "@"),
     Rule(r"(://)[A-Za-z0-9_-]{16,}@", "${1}[SECRET]@", "@"),
     Rule(

@@ -123,6 +123,7 @@ RULES = (
         rf"({_SLASH}(?:Users|home){_SLASH}|:\\+(?:users|USERS)\\+|/run/media/|pytest-of-){_ACCOUNT}",
         "${1}[USER]",
         "Users|home|USERS|users\\\\|/run/media/|pytest-of-",
+        is_searched_alone=True,
     ),
     Rule(
         r"(?:^|\\[nrt]|[^A-Za-z0-9])-(?:mnt-[a-z]-)?(?:Users|home)-[\p{L}\p{N}._]+(?:-[\p{L}\p{N}._]+)?",

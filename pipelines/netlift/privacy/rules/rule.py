@@ -18,3 +18,9 @@ class Rule:
     replacement: str | Callable[[str], str]
     # Found in any text that the pattern matches, and quicker to search for.
     hint: str | None = None
+    # The hint is found in much ordinary text, or it would make a search for many hints at once slow.
+    is_searched_alone: bool = False
+
+    @property
+    def sought(self) -> str:
+        return self.hint or self.pattern
