@@ -2,11 +2,9 @@ import polars as pl
 import pytest
 
 from netlift import readers
-from netlift.config.sources import Source
 from netlift.errors import NetliftError
 from netlift.lake import Lake
-from netlift.landing import land, shard
-from netlift.landing.discovery import discover
+from netlift.landing import land, plausibility
 from netlift.landing.ledger import read_files, read_rejects
 from netlift.steps.forget import forget
 from tests.landing.agent_logs import claude_code
@@ -140,6 +138,46 @@ def test_a_new_reading_replaces_the_old_one_of_a_file_that_moved(workspace, tmp_
     assert not workspace.dbt_copy.exists()
 
 
+@pytest.mark.parametrize("change", [{}, {"privacy": {"patterns": [r"ACME-\d+"]}}])
+def test_a_file_that_moved_and_grew_keeps_only_its_new_reading(workspace, tmp_path, change):
+    old = write_log(tmp_path / "old/a.jsonl", *claude_code("ACME-1", "/app", "one"), "junk")
+    other = write_log(tmp_path / "other/a.jsonl", *claude_code("ACME-1", "/app", "lost", agentId="a1"))
+    perform(workspace, ["land"], old, other)
+    moved = old.parent.rename(tmp_path / "new") / "a.jsonl"
+    added = write_log(tmp_path / "added", *claude_code("ACME-1", "/app", "one", "two")[2:])
+    moved.write_text(moved.read_text() + added.read_text())
+    configure(workspace, **change)
+    for _ in range(2):
+        perform(workspace, ["land"], moved)
+        assert sorted(table(workspace, "events")["text"]) == [*["Done."] * 3, "lost", "one", "two"]
+
+
+@pytest.mark.parametrize(
+    ("folder", "change"),
+    [
+        ("logs", {}),
+        ("moved", {}),
+        ("logs", {"privacy": {"patterns": [r"ACME-\d+"]}}),
+        ("logs", {"sources": [{"path": "logs", "name": "default", "namespace": "eu"}]}),
+    ],
+)
+def test_a_stored_session_stays_when_the_readers_reject_it_and_accept_others(
+    workspace, monkeypatch, folder, change
+):
+    records = session("ACME-1", "accepted"), "junk", session("ACME-2", "dear", day="2026-06-02", cost_usd=9)
+    log = write_log(workspace.root / "logs/a.jsonl", *records)
+    perform(workspace, ["land"], log)
+    log = log.parent.rename(workspace.root / folder) / "a.jsonl"
+    write_log(log, *records, session("ACME-3", "new", day="2026-06-03"))
+    configure(workspace, **change)
+    for version, most in enumerate([5, 5, 10]):
+        monkeypatch.setattr(readers, "VERSION", -version)
+        monkeypatch.setattr(plausibility, "_MAX_AMOUNT", most)
+        perform(workspace, ["land"], log)
+        assert read_rejects(lake_of(workspace))["line"].to_list().count(3) == (most < 9)
+        assert said(workspace) == ["accepted", "dear", "new"]
+
+
 @pytest.mark.parametrize("claimed_as", [None, "netlift"])
 def test_sessions_stay_while_the_readers_find_none_in_their_file(workspace, monkeypatch, claimed_as):
     def read_nothing(stream, name, source, account, folder):
@@ -163,36 +201,6 @@ def test_sessions_stay_while_the_readers_find_none_in_their_file(workspace, monk
     configure(workspace, privacy={"require_consent": True})
     perform(workspace, ["land"])
     assert landed_ids(workspace) == []
-
-
-def test_a_full_batch_does_not_part_a_session_from_its_sub_agent(workspace, tmp_path, monkeypatch):
-    monkeypatch.setattr(shard, "_BATCH_BYTES", 3500)
-    filler, author = "and so on " * 250, ("git log", "Author: Pavel Novak <pn@acme.test>")
-    write_log(tmp_path / "logs/s1.jsonl", *claude_code("s1", "/app", f"Ask Novak {filler}"))
-    helper = claude_code("s1", "/app", author, ("ls", filler), agentId="a1", isSidechain=True)
-    write_log(tmp_path / "logs/s1/subagents/agent-a1.jsonl", *helper)
-    perform(workspace, ["land"], tmp_path / "logs")
-    assert said(workspace)[0].startswith("Ask [USER]")
-
-
-def test_a_name_that_a_sub_agent_shows_goes_from_its_session_in_any_shard_and_run(workspace, monkeypatch):
-    monkeypatch.setattr(land, "_workers", lambda: 1)
-    monkeypatch.setattr(land, "_MIN_SHARD_BYTES", 1)
-    monkeypatch.setattr(land, "_MAX_SHARD_BYTES", 1000)
-    main = write_log(workspace.inbox / "s1.jsonl", *claude_code("s1", "/app", "Ask Novak"))
-    write_log(workspace.inbox / "s1-b.jsonl", *claude_code("s2", "/app", "Other"))
-    perform(workspace, ["land"])
-    author = "git log", "Author: Pavel Novak <pn@acme.test>"
-    helper = claude_code("s1", "/app", author, agentId="a1", isSidechain=True)
-    write_log(workspace.inbox / "s1/subagents/agent-a1.jsonl", *helper)
-    perform(workspace, ["land"])
-    assert said(workspace) == ["Ask [USER]", "Other"]
-    write_log(main, *claude_code("s1", "/app", "Ask Novak", "Thank Novak"))
-    perform(workspace, ["land"])
-    assert said(workspace) == ["Ask [USER]", "Other", "Thank [USER]"]
-    assert landed_ids(workspace) == ["s1", "s1", "s2"]
-    shards = land.divide(discover(Source(path="inbox"), workspace.root), 3)
-    assert [[file.path.stem for file in files] for files in shards] == [["agent-a1", "s1"], ["s1-b"]]
 
 
 def test_private_copies_go_once_when_text_is_no_longer_kept(workspace, tmp_path):

@@ -16,7 +16,8 @@ from netlift.lake import Lake
 from netlift.lake.tables import FRAGMENTS
 from netlift.landing.bare_turns import separate_turn_lists
 from netlift.landing.discovery import LogFile
-from netlift.landing.ledger import read_files, read_rejects, settle
+from netlift.landing.ledger import read_files, read_rejects
+from netlift.landing.replacement import settle
 from netlift.landing.shard import Landing, land_shard
 from netlift.privacy.consent import Refusals
 from netlift.privacy.redaction import Redactor
@@ -63,7 +64,7 @@ def preview(files: Sequence[LogFile], redactor: Redactor, *, require_consent: bo
         landing = Landing(lake, redactor, "inspect", require_consent)
         lake.commit(land_shard(landing, files))
         separate_turn_lists(landing, files)
-        settle(lake, [landing.file_key(file) for file in files])
+        settle(landing, files)
         # A refusal may have been read after its session was written.
         withdrawn = Refusals(lake, redactor.pseudonyms).enforce()
         ledger = read_files(lake)

@@ -31,6 +31,8 @@ FRAGMENTS = schema_of(
         "user_is_inferred": pl.Boolean,
         # The `user_key` of the account in a path, even if the user has another id. Erasure goes by both.
         "account_key": pl.String,
+        # The people that were replaced in its text, as keyed hashes. See `privacy.hashed_people`.
+        "people": pl.String,
         "project": pl.String,
         # Where the project was not declared, pseudonyms: of its name, of its remote, of its folder if that
         # is in a repository, and, without a remote, of the paths and then the names of the folders above.
@@ -163,6 +165,8 @@ HOLDINGS = schema_of(
         "current": pl.List(pl.Int64),
         "history": pl.List(pl.Int64),
         "replaced": pl.List(pl.Int64),
+        # Rejected lines that an earlier reading did not reject. What it made of them stays in `current`.
+        "stored_lines": pl.List(pl.Int64),
         # Where a session is named after the file: a pseudonym of that name, what is appended to it to keep
         # it apart from other files' sessions, and a hash of each event.
         "name_key": pl.String,

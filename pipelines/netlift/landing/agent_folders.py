@@ -47,9 +47,6 @@ _COMPANIONS = (
         "ui_messages.json",
     ),
 )
-# Claude Code keeps a session's sub-agents in a folder that is named like its log.
-_SUBAGENT = re.compile(r"(.*?)/subagents/(?:.*/)?agent-[^/]*\Z")
-_LOG_ENDING = re.compile(r"\.jsonl(?:\.(?:gz|zstd?))?\Z")
 
 
 def is_hidden(parts: Sequence[str], named: Collection[str] = (), *, may_lead_on: bool = False) -> bool:
@@ -77,11 +74,3 @@ def is_agents_other_file(path: str) -> bool:
 def main_file(path: str) -> str | None:
     """The file that this one would be read with, such as the database of a write-ahead log."""
     return next((ending.sub(other, path) for ending, other in _COMPANIONS if ending.search(path)), None)
-
-
-def find_families(paths: Sequence[str]) -> list[str]:
-    """For each path, a name that a session's log shares with its sub-agents' logs, and with no other."""
-    folders = {path: found[1] for path in paths if (found := _SUBAGENT.match(path))}
-    parents = set(folders.values())
-    stems = (folders.get(path) or _LOG_ENDING.sub("", path) for path in paths)
-    return [stem if stem in parents else path for path, stem in zip(paths, stems, strict=True)]

@@ -1,7 +1,6 @@
 """Turns sessions into the lake's rows: measures, truncates and redacts their text."""
 
 import hashlib
-from collections import defaultdict
 from typing import Any
 
 import msgspec
@@ -12,8 +11,7 @@ from netlift.lake.tables import EVENTS, FRAGMENTS
 from netlift.landing.attribution import find_account, find_project
 from netlift.landing.mentions import TEXTS, Mentions, find_mentions
 from netlift.landing.python_syntax import has_syntax_error
-from netlift.privacy import people, truncation
-from netlift.privacy.people import Known
+from netlift.privacy import truncation
 from netlift.privacy.redaction import Redactor
 from netlift.records import MAIN_THREAD, Call, Session
 
@@ -53,9 +51,6 @@ class Batch:
         self._output_lengths: list[int | None] = []
         self._syntax_errors: dict[int, bool] = {}
         self._mentions = Mentions()
-        # For each fragment: its hash, the people that it shows, and all that its session shows in its family.
-        self._contents: list[tuple[bytes, set[Known], set[Known]]] = []
-        self._shown: defaultdict[tuple[str, str], set[Known]] = defaultdict(set)
         self._salt = redactor.version
 
     def __len__(self) -> int:
@@ -66,11 +61,8 @@ class Batch:
         """About how many bytes are held."""
         return len(self._events) + 1000 * len(self._fragments)
 
-    def add(self, session: Session, source: str, file_key: str, family: str = "") -> None:
-        """Adds a session. Its events are truncated in place, since copying them is too slow.
-
-        The files of one `family` are always read together.
-        """
+    def add(self, session: Session, source: str, file_key: str) -> None:
+        """Adds a session. Its events are truncated in place, since copying them is too slow."""
         account = find_account(session)
         known = find_mentions(session, account)
         for place, event in enumerate(session.events, len(self._output_lengths)):
@@ -102,26 +94,19 @@ class Batch:
                 row[name] = value
         for name in _DOCUMENTS:
             if value := getattr(session, name):
-                if known and name == "features":
-                    value = {
-                        key: people.replace_known(frozenset(known), item) if isinstance(item, str) else item
-                        for key, item in value.items()
-                    }
                 row[name] = _encoder.encode(value).decode()
         # Hashed before the pseudonym is made, so that tie-breaks do not depend on the secret key.
         user = session.user_id or account
         where = session.folder, session.folder_hash, session.remote, session.branch
         digest = hashlib.sha256(_encoder.encode((row, user, where, known, self._salt)) + events).digest()
-        shown = self._shown[family, row["session_id"]]
-        shown |= known
-        self._contents.append((digest, known, shown))
+        row["fragment_id"] = int.from_bytes(digest[:8], signed=True)
         row["user_key"] = user and self._redactor.pseudonyms.of("user", user)
         row["account_key"] = account and self._redactor.pseudonyms.of("user", account)
         row["user_is_inferred"] = not session.user_id
         if any(where) and not session.project:
             own = [name for name in (account, session.user_name, session.user_id) if name]
             row |= asdict(find_project(session, own, self._redactor.pseudonyms))
-        self._mentions.add(row["session_id"], known)
+        self._mentions.add(row["session_id"], known, session.user_id)
         row["file_key"] = file_key
         self._fragments.append(row)
         self._events += events
@@ -129,8 +114,7 @@ class Batch:
 
     def fragments(self) -> pl.DataFrame:
         """One redacted row per session added, in order. What depends on the events is still NULL."""
-        for row, content in zip(self._fragments, self._contents, strict=True):
-            row["fragment_id"] = _fragment_id(*content)
+        self._mentions.describe(self._fragments, self._redactor.pseudonyms)
         frame = _parse(_encoder.encode_lines(self._fragments), FRAGMENTS)
         names = ("session_id", "model", "task_id", "task_type", "source", "project", "harness_version")
         absorbed = frame["absorbs"].explode().drop_nulls().unique()
@@ -176,13 +160,6 @@ def with_event_totals(fragments: pl.DataFrame, events: pl.DataFrame) -> pl.DataF
         last_rank=pl.col("rank").max(),
     )
     return fragments.update(totals, on="fragment_id")
-
-
-def _fragment_id(digest: bytes, own: set[Known], shown: set[Known]) -> int:
-    """A name that another file brings makes a new fragment, to replace the one that still has the name."""
-    if shown != own:
-        digest = hashlib.sha256(digest + _encoder.encode(shown)).digest()
-    return int.from_bytes(digest[:8], signed=True)
 
 
 def _clip_call(call: Call) -> int | None:

@@ -8,7 +8,6 @@ import joblib
 import polars as pl
 
 from netlift.lake import Lake, Part
-from netlift.landing.agent_folders import find_families
 from netlift.landing.bare_turns import separate_turn_lists
 from netlift.landing.discovery import LogFile
 from netlift.landing.ledger import read_files
@@ -34,23 +33,9 @@ def plan(landing: Landing, files: Sequence[LogFile]) -> list[list[LogFile]]:
 
 
 def changed_files(landing: Landing, files: Sequence[LogFile]) -> list[LogFile]:
-    """With the other files of their sessions, since a name that one shows is replaced in all."""
     due = pl.col("read_again_at") <= datetime.now(UTC).replace(tzinfo=None)
     settled = set(read_files(landing.lake).filter(~due.fill_null(False)).select("file_key", "stamp").rows())
-    return [
-        file
-        for family in _families(files)
-        if any((landing.file_key(each), landing.stamp(each)) not in settled for each in family)
-        for file in family
-    ]
-
-
-def _families(files: Sequence[LogFile]) -> list[list[LogFile]]:
-    """The files that must be in one shard, side by side."""
-    families: dict[str, list[LogFile]] = {}
-    for file, family in zip(files, find_families([str(file.path) for file in files]), strict=True):
-        families.setdefault(family, []).append(file)
-    return list(families.values())
+    return [file for file in files if (landing.file_key(file), landing.stamp(file)) not in settled]
 
 
 def _weight(files: Sequence[LogFile]) -> int:
@@ -61,9 +46,9 @@ def divide(files: Sequence[LogFile], count: int) -> list[list[LogFile]]:
     """Splits files into at most `count` shards of similar size."""
     shards: dict[int, list[LogFile]] = {}
     total, before = _weight(files), 0
-    for family in _families(files):
-        weight = _weight(family)
-        shards.setdefault((before + weight // 2) * count // total, []).extend(family)
+    for file in files:
+        weight = _weight([file])
+        shards.setdefault((before + weight // 2) * count // total, []).append(file)
         before += weight
     return list(shards.values())
 
@@ -71,12 +56,12 @@ def divide(files: Sequence[LogFile], count: int) -> list[list[LogFile]]:
 def _pack(files: Sequence[LogFile], limit: int) -> list[list[LogFile]]:
     shards: list[list[LogFile]] = []
     held = limit
-    for family in _families(files):
+    for file in files:
         if held >= limit:
             shards.append([])
             held = 0
-        shards[-1].extend(family)
-        held += _weight(family)
+        shards[-1].append(file)
+        held += _weight([file])
     return shards
 
 

@@ -2,13 +2,17 @@
 
 import re
 from collections import defaultdict
+from typing import Any
 
+import msgspec
 import polars as pl
 from msgspec.structs import force_setattr
 
 from netlift.parsing.home_folders import locate
 from netlift.privacy import people
+from netlift.privacy.hashed_people import HashedPeople
 from netlift.privacy.people import Known
+from netlift.privacy.pseudonyms import Pseudonyms
 from netlift.privacy.rules.control_sequences import strip_controls
 from netlift.records import Call, Session
 
@@ -39,10 +43,22 @@ def find_mentions(session: Session, account: str | None) -> set[Known]:
         known.update(people.as_account(account))
     if session.user_name:
         known.update(people.as_person(session.user_name[:200], (session.user_id or "").partition("@")[0]))
-    user = session.user_id
-    if user and (user in shown or session.features) and _DISTINCTIVE.fullmatch(user):
-        known.add(("id", user))
+    if session.user_id and (session.user_id in shown or session.features):
+        known |= _as_ids({session.user_id})
     return known
+
+
+def _as_ids(users: set[str | None]) -> set[Known]:
+    return {("id", user) for user in users if user and _DISTINCTIVE.fullmatch(user)}
+
+
+def replace_in_features(known: frozenset[Known], document: str) -> str:
+    features = msgspec.json.decode(document)
+    safe = {
+        name: people.replace_known(known, value) if isinstance(value, str) else value
+        for name, value in features.items()
+    }
+    return document if safe == features else msgspec.json.encode(safe).decode()
 
 
 def _all_text(session: Session) -> str:
@@ -67,13 +83,26 @@ class Mentions:
 
     def __init__(self) -> None:
         self._known: defaultdict[str, set[Known]] = defaultdict(set)
+        self._users: dict[str, set[str | None]] = {}
         # For each fragment.
         self._sessions: list[str] = []
 
-    def add(self, session_id: str, known: set[Known]) -> None:
+    def add(self, session_id: str, known: set[Known], user: str | None) -> None:
         self._sessions.append(session_id)
-        if known:
+        users = self._users.setdefault(session_id, set())
+        users.add(user)
+        # A fragment has been searched only for the id that it declares itself.
+        if known := known | _as_ids(users) if len(users) > 1 else known:
             self._known[session_id] |= known
+
+    def describe(self, fragments: list[dict[str, Any]], pseudonyms: Pseudonyms) -> None:
+        """Replaces the people in each fragment's features, and notes who they were, in place."""
+        hashed = HashedPeople(pseudonyms)
+        for row, session in zip(fragments, self._sessions, strict=True):
+            known = frozenset(self._known.get(session, ()))
+            row["people"] = hashed.hash(known | _as_ids(self._users[session]))
+            if known and "features" in row:
+                row["features"] = replace_in_features(known, row["features"])
 
     def replace(self, texts: pl.Series, owners: pl.Series) -> pl.Series:
         """`owners` has each text's fragment. Run it after the other rules: a name may be part of a secret."""

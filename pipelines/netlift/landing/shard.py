@@ -14,7 +14,7 @@ from netlift import readers
 from netlift.config.sources import Source
 from netlift.lake import Lake, Part
 from netlift.lake.tables import FRAGMENTS, HOLDINGS, REJECTS
-from netlift.landing.agent_folders import SQLITE, find_families
+from netlift.landing.agent_folders import SQLITE
 from netlift.landing.attribution import find_account
 from netlift.landing.batch import Batch, with_event_totals
 from netlift.landing.discovery import LogFile
@@ -76,8 +76,7 @@ def land_shard(
     earlier = {row["file_key"]: row for row in known.iter_rows(named=True)}
     writer = _Writer(landing)
     rows, rejects = [], []
-    families = find_families([str(file.path) for file in files])
-    for file, key, family in zip(files, keys, families, strict=True):
+    for file, key in zip(files, keys, strict=True):
         fingerprint = landing.fingerprint(file, file.size)
         before = earlier.get(key)
         suffix = (suffixes or {}).get(key) or (before and before["name_suffix"]) or ""
@@ -85,7 +84,7 @@ def land_shard(
         user = None
         for session in reader.sessions():
             user = user or find_account(session)
-            writer.add(session, file.source.name, key, family)
+            writer.add(session, file.source.name, key)
         writer.refused |= reader.refused
         rejects += [(key, landing.run_id, reject.line, reject.reason) for reject in reader.account.rejects]
         continues = bool(
@@ -171,7 +170,6 @@ class _Writer:
     def __init__(self, landing: Landing) -> None:
         self._landing = landing
         self._batch = Batch(landing.redactor)
-        self._last_id = ""
         self._known = landing.lake.read(landing.lake.parts("fragments"), _IDS)["fragment_id"]
         self.refusals = Refusals(landing.lake, landing.redactor.pseudonyms)
         # Raw ids that have yet to join `refusals`.
@@ -182,12 +180,10 @@ class _Writer:
         self.duplicates: Counter[str] = Counter()
         self.withheld: Counter[str] = Counter()
 
-    def add(self, session: Session, source: str, file_key: str, family: str) -> None:
-        # A name that one part of a session shows is replaced in its other parts of the same batch.
-        if self._batch.size > _BATCH_BYTES * (2 if session.session_id == self._last_id else 1):
+    def add(self, session: Session, source: str, file_key: str) -> None:
+        if self._batch.size > _BATCH_BYTES:
             self.flush()
-        self._batch.add(session, source, file_key, family)
-        self._last_id = session.session_id
+        self._batch.add(session, source, file_key)
 
     def flush(self) -> None:
         self.refusals.add(self._landing.redactor.name_list(list(self.refused)))

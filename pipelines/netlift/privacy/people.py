@@ -20,7 +20,7 @@ USER = "[USER]"
 
 # These bound the work on a session that lists thousands of people.
 _MOST_MATCHES = 5000
-_MOST_KNOWN = 1000
+MOST_KNOWN = 1000
 
 _ACCOUNT = r"([^\W\d][\w.-]{1,38})"
 _NAME = r"([^\W_][\w.'’-]{0,30}(?: [^\W\d][\w.'’-]{0,30}){0,4})"
@@ -87,10 +87,11 @@ _ROBOT = re.compile(
     r"|name|ci|cli|team|noreply)\b"
 )
 
-_LETTER = "A-Za-z0-9À-ÖØ-öø-ɏЀ-ӿ"
-_BEFORE = rf"(?:(?<![{_LETTER}])|(?<=\\[nrt])|(?<=%[0-9][0-9A-F]))"
+LETTER = "A-Za-z0-9À-ÖØ-öø-ɏЀ-ӿ"
+ESCAPE = r"\\[nrt]|%[0-9][0-9A-F]"
+_BEFORE = rf"(?:(?<![{LETTER}])|{'|'.join(f'(?<={each})' for each in ESCAPE.split('|'))})"
 # A Mac is named after its owner: Anns-MacBook-Pro.
-_AFTER = rf"(?=s-(?:Mac|MBP|iMac|Air|Laptop)|[^{_LETTER}]|\Z)"
+_AFTER = rf"(?=s-(?:Mac|MBP|iMac|Air|Laptop)|[^{LETTER}]|\Z)"
 # Where even an ordinary word stands for a person: as an owner, a branch's prefix, a login or an author.
 _OWNER = re.compile(
     r"(?:(?:hub|lab)\.com[:/]|bitbucket\.org[:/]|origin/|heads/|branch:? '?|(?:checkout|switch) (?:-[bBc] )?"
@@ -158,6 +159,10 @@ def as_person(name: str, mailbox: str = "") -> list[Known]:
     return known + ([("name", name)] if " " in name else as_account(name))
 
 
+def split_name(name: str) -> list[str]:
+    return [part for part in re.split(r"[ ._-]+", name.lower()) if part]
+
+
 def is_named_after(known: Known, words: Set[str]) -> bool:
     """Whether it is only these words and ordinary ones, as a robot that bears a product's name is."""
     parts = set(re.split(r"[ ._-]+", known[1].lower()))
@@ -182,7 +187,7 @@ def replace_known(known: frozenset[Known], text: str) -> str:
 def _stems(known: frozenset[Known]) -> frozenset[str]:
     """Whatever `_pattern` matches holds one of these, in lower case."""
     stems = set()
-    for kind, each in sorted(known)[:_MOST_KNOWN]:
+    for kind, each in sorted(known)[:MOST_KNOWN]:
         parts = re.split(r"[ ._-]+", each.lower()) if kind in ("account", "name") else [each.lower()]
         stems |= {part for part in parts if len(part) > 2} or {max(parts, key=len)}
     return frozenset(stems)
@@ -209,11 +214,11 @@ def _is_word(name: str) -> bool:
 @lru_cache(maxsize=256)
 def _pattern(known: frozenset[Known]) -> re.Pattern[str]:
     groups: dict[str, set[str]] = {"cloud": set(), "name": set(), "word": set()}
-    for kind, each in sorted(known)[:_MOST_KNOWN]:
+    for kind, each in sorted(known)[:MOST_KNOWN]:
         if kind in ("id", "cloud"):
             groups["name" if kind == "id" else kind].add(re.escape(each))
             continue
-        parts = [part for part in re.split(r"[ ._-]+", each.lower()) if part]
+        parts = split_name(each)
         if len(parts) > 1:
             groups["name"].add(f"(?i:{'[ ._-]?'.join(map(re.escape, parts))})")
             groups["name"].add(f"(?i:{re.escape(each)}|{re.escape(f'{parts[-1]}, {parts[0]}')})")

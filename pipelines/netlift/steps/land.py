@@ -14,10 +14,12 @@ from netlift.landing import ledger
 from netlift.landing.account import describe_account
 from netlift.landing.discovery import exists
 from netlift.landing.land import land as land_files
+from netlift.landing.replacement import settle
 from netlift.landing.scope import Scope, excludes_file, find_scope
 from netlift.landing.shard import Landing
 from netlift.landing.side_tables import land_side_tables
 from netlift.landing.side_tables.letter_case import match_users
+from netlift.landing.split_sessions import share_people
 from netlift.privacy.consent import Refusals
 from netlift.privacy.leftovers import stored_ids
 from netlift.privacy.pseudonyms import load_pseudonyms
@@ -93,10 +95,11 @@ def _land(job: Job) -> None:
     land_files(landing, scope.files, job.advancing("land"))
     match_users(job.lake, redactor.pseudonyms)
     erasure.enforce(job.workspace, job.lake, redactor.pseudonyms)
-    if ledger.settle(job.lake, [landing.file_key(file) for file in scope.files]):
+    if settle(landing, scope.files):
         # Deleted rows linger in a database file's free blocks.
         build.discard(job.workspace)
         shutil.rmtree(job.workspace.dbt_copy, ignore_errors=True)
+    share_people(job.lake, redactor.pseudonyms)
     _select(job, scope, landing)
     _count(job, scope)
     _settle_date(job)
