@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from netlift.studies.grading import uneven_grading
 from tests.calibration import teams
 from tests.studies.marts import row
 from tests.studies.test_observational import answers, quick, rng
@@ -46,16 +47,83 @@ def test_without_an_experiment_the_verdict_keeps_to_the_leaderboards_window():
     assert (verdict.verdict, verdict.effect) == ("hold", pytest.approx(2 * new["net_improvement"]))
 
 
-@pytest.mark.parametrize("effect", [0, 0.2])
-def test_being_graded_more_often_is_no_lead(effect):
-    frame = assigned(traffic(0, 2000, (0, 28), effect=effect))
-    graded = rng(1).random(2000) < np.where(frame["model"] == "new", 0.9, 0.5)
-    frame = frame.with_columns(
-        task_success=pl.when(pl.Series(graded)).then("task_success"), evidence=rng(2).random(2000) < 0.1
-    ).with_columns(result_credit=pl.coalesce("task_success", "evidence"))
-    _, new, verdict = answers(frame)
-    assert (verdict.low > 0, verdict.verdict) == (True, "ship" if effect else "hold")
-    assert (new["rank_worst"] == 1, new["leader_veto"] is None) == (bool(effect), bool(effect))
+def experiment(name, seed, days, effect, n=600, arms=("old", "new")):
+    frame = assigned(traffic(seed, n, days, effect=effect))
+    return frame.with_columns(pl.col("model").replace(["old", "new"], list(arms)), experiment=pl.lit(name))
+
+
+def one_answer(*frames):
+    """The verdict, after checking that its effect is the leaderboard's gap."""
+    tables, _, verdict = answers(pl.concat(frames, how="diagonal"))
+    [gap] = tables["comparisons"].filter(scope="all", metric="overall", level="new", other="old").to_dicts()
+    assert (gap["design"], gap["net_improvement"]) == (verdict.design, pytest.approx(verdict.effect))
+    return verdict
+
+
+def test_until_an_experiment_has_thirty_units_an_arm_both_read_the_history_and_nothing_ships():
+    verdict = one_answer(traffic(0, 1500, (0, 21), effect=0.25), experiment("june", 1, (21, 28), 0, n=30))
+    assert (verdict.design, verdict.verdict, 0 < verdict.low < 0.25) == ("observational", "hold", True)
+    assert "before its experiment has a result" in verdict.reason
+
+
+@pytest.mark.parametrize(("days", "truth"), [((0, 14), -0.2), ((14, 28), 0)])
+def test_a_rerun_replaces_an_experiment_and_two_at_once_are_pooled(days, truth):
+    verdict = one_answer(experiment("a", 0, days, 0.2), experiment("b", 1, (14, 28), -0.2))
+    assert verdict.effect == pytest.approx(truth, abs=0.08)
+
+
+def test_experiments_that_link_two_arms_through_a_third_are_pooled():
+    verdict = one_answer(
+        experiment("a", 0, (0, 7), 0.2),
+        experiment("b", 1, (7, 14), 0, arms=("old", "third")),
+        experiment("c", 2, (14, 21), 0, arms=("third", "new")),
+    )
+    assert "pooled" in verdict.reason
+
+
+def test_a_rerun_of_two_arms_leaves_the_third_linked():
+    pilot = [experiment("a", 0, (0, 7), 0.2), experiment("a", 1, (0, 7), 0.3, arms=("old", "third"))]
+    tables, _, verdict = answers(pl.concat([*pilot, experiment("b", 2, (7, 14), -0.2)]))
+    gaps = dict(
+        tables["comparisons"]
+        .filter(scope="all", metric="overall", other="old")["level", "net_improvement"]
+        .rows()
+    )
+    assert gaps["new"] == pytest.approx(verdict.effect, abs=0.002)
+    assert gaps == pytest.approx({"new": -0.2, "third": 0.3}, abs=0.08)
+
+
+def graded(frame, is_graded):
+    """Two in five successes leave evidence."""
+    evidence = pl.col("task_success") & pl.Series(rng(2).random(len(frame)) < 0.4)
+    frame = frame.with_columns(task_success=pl.when(is_graded).then("task_success"), evidence=evidence)
+    return frame.with_columns(result_credit=pl.coalesce("task_success", "evidence"))
+
+
+@pytest.mark.parametrize(("effect", "hides_failures"), [(0, False), (0, True), (0.25, False)])
+def test_being_graded_more_or_less_often_does_not_move_overall(effect, hides_failures):
+    frame = assigned(traffic(0, 4000, (0, 28), effect=effect))
+    by_chance = pl.Series(rng(1).random(4000) < np.where(frame["model"] == "new", 0.9, 0.5))
+    successes = pl.col("task_success") | (pl.col("model") == "old")
+    verdict = one_answer(graded(frame, successes if hides_failures else by_chance))
+    assert verdict.effect == pytest.approx(0.4 * effect, abs=0.03)
+    assert verdict.verdict == ("ship" if effect else "hold")
+
+
+def test_outcomes_leave_the_score_by_degrees_and_not_for_a_different_mix_of_work():
+    place = pl.int_range(2000)
+    frame = pl.select(position=place, level=place % 2, block=0, cluster=None, **{"metric:result_credit": 1.0})
+
+    def uneven(is_graded, rows=frame):
+        return uneven_grading(
+            rows.with_columns(pl.when(is_graded).then(1.0).alias("metric:task_success")), "block"
+        )
+
+    shares = [uneven((place >= 1000) | ((place % 2 == 1) & (place < 2 * more))) for more in range(120)]
+    assert (shares[0], shares[40], shares[-1]) == (0, 0, 1)
+    assert np.abs(np.diff(shares)).max() < 0.03
+    mixed = frame.with_columns(block=place % 10 < 3 + 5 * pl.col("level"))
+    assert uneven(pl.col("block"), mixed) == 0
 
 
 def test_a_level_whose_logs_show_no_kind_of_task_is_still_compared():

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 import polars as pl
 
 from netlift.inference import OVERALL
-from netlift.studies.grading import UNMIXED, grading_veto
 from netlift.studies.next_steps import next_steps
 from netlift.studies.observational.design import UNRANDOMIZED
 from netlift.studies.self_checks import as_table, leader_veto, run_self_checks
@@ -31,7 +30,7 @@ def conclude(
         checks = run_self_checks(study, weights, lead)
     vetoes = {}
     if first is not None:
-        vetoes[first] = leader_veto(first, study.missed_work, checks) or _graded_unevenly(study, first, pairs)
+        vetoes[first] = leader_veto(first, study.missed_work, checks)
     words: dict[str, Mapping[str, str | None]] = {
         "leader_veto": vetoes,
         "next_step": next_steps(study, component, leaderboard, pairs),
@@ -43,11 +42,3 @@ def conclude(
         for name, texts in words.items()
     )
     return {"leaderboard": leaderboard, "self_checks": as_table(checks)}
-
-
-def _graded_unevenly(study: Study, first: str, pairs: pl.DataFrame) -> str | None:
-    own = pairs.filter(level=first, status="ok")
-    is_clear = (pl.col("net_improvement") > 0) & (pl.col("p_sequential") <= study.question.alpha)
-    beaten = own.filter(pl.col("metric").is_in(UNMIXED), is_clear)["other"]
-    doubtful = sorted(set(own.filter(metric=OVERALL)["other"]) - set(beaten))
-    return next(filter(None, (grading_veto(study, first, other) for other in doubtful)), None)

@@ -9,6 +9,7 @@ from netlift.inference.drift import Timeline
 from netlift.inference.question import MIN_UNITS
 from netlift.studies.components import adjust_for_component, column_of
 from netlift.studies.randomized import keep_followed, prefer_assigned, untried_work
+from netlift.studies.reruns import drop_replaced
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def live_design(
 ) -> Design:
     """`enrolment` comes from `randomized.enrol`."""
     own = sessions.select("position", pl.exclude(enrolment.columns))
-    enrolled = own.join(enrolment, on="position", maintain_order="left")
+    enrolled, replaced = drop_replaced(own.join(enrolment, on="position", maintain_order="left"))
     frame, followed = keep_followed(enrolled)
     frame, preferred = prefer_assigned(frame)
     by_user, logged = pl.col("by_user"), pl.col("logged_propensity")
@@ -65,7 +66,7 @@ def live_design(
     held += ("traffic split",) if frame["is_assigned"].any() else ()
     clustered_by = "session" if frame["user"].is_null().all() else "user"
     keys = ["comparable", "split", "split_phase", "is_assigned", "by_user", "is_logged", "experiment"]
-    design = Design(frame, "randomized", clustered_by, held, (), (*preferred, *followed))
+    design = Design(frame, "randomized", clustered_by, held, (), (*replaced, *preferred, *followed))
     design = _blocked(design, keys, component, others)
 
     # Sessions that are compared with nothing do not matter, whether or not they were randomized.

@@ -1,33 +1,48 @@
-"""Leads that may come from which sessions were graded, and not from how they went.
+"""Whether the levels' sessions were graded equally often.
 
 `result_credit` is the recorded outcome or, with none, the evidence. The two have different means, so equal
-levels differ on it if one is graded more often. That can also be real, as when crashes record no outcome.
+levels differ on it if one is graded more often. Reweighting the graded sessions would not help: it rewards a
+level whose failures record no outcome. Only the evidence is then measured alike for all.
 """
 
-import math
+import numpy as np
+import polars as pl
+from scipy import special
 
-from netlift.studies.study import Study
+from netlift.inference.arrays import mean_by, number, sum_by
+from netlift.inference.question import MIN_UNITS
 
-# Each is measured in one way for every level, so either can bear such a lead out.
-UNMIXED = ("task_success", "evidence")
 _CREDIT, _OUTCOME = "metric:result_credit", "metric:task_success"
-_Z_CLEAR, _LEAST_GAP = 3.0, 0.02
+# A gap in the graded share that chance gives this often is noise, which the score's interval holds.
+_CHANCE = 0.02
+# Beyond that, outcomes fade from the score over this gap plus one standard error, so that it never jumps.
+_FADE = 0.02
 
 
-def grading_veto(study: Study, level: str, other: str) -> str | None:
-    """Why `level`'s lead over `other` on overall does not count, unless one of UNMIXED shows it too."""
-    if not study.question.overall.get(_CREDIT) or _OUTCOME not in study.frame.columns:
-        return None
-    scored = study.frame.select("level", _CREDIT, _OUTCOME).drop_nulls(_CREDIT)
-    own, rival = (scored.filter(level=name)[_OUTCOME] for name in (level, other))
-    if own.is_empty() or rival.is_empty():
-        return None
-    first, second = own.count() / len(own), rival.count() / len(rival)
-    pooled = (own.count() + rival.count()) / (len(own) + len(rival))
-    error = math.sqrt(pooled * (1 - pooled) * (1 / len(own) + 1 / len(rival)))
-    if abs(first - second) <= max(_Z_CLEAR * error, _LEAST_GAP):
-        return None
-    return (
-        f"{level} is ahead, but {first:.0%} of its sessions have a recorded outcome, against {second:.0%} "
-        f"for {other}, and neither task_success nor evidence shows the lead. Record an outcome for all."
-    )
+def uneven_grading(frame: pl.DataFrame, stratum: str) -> float:
+    """From 0, where the levels are graded equally often inside strata, to 1 where they clearly are not."""
+    if not {_CREDIT, _OUTCOME} <= set(frame.columns):
+        return 0.0
+    rows = frame.select(
+        pl.col("level", stratum).rank("dense").fill_null(0).cast(pl.Int64),
+        cluster=pl.col("cluster").cast(pl.Int64).fill_null(-1 - pl.col("position").cast(pl.Int64)),
+        graded=pl.col(_OUTCOME).is_not_null().cast(pl.Float64),
+        is_scored=pl.col(_CREDIT).is_not_null(),
+    ).filter("is_scored", pl.col("is_scored").sum().over("level") >= MIN_UNITS)
+    if rows["graded"].n_unique() < 2:
+        return 0.0
+    level, group, cluster, graded = (rows[name].to_numpy() for name in rows.columns[:4])
+    levels, cluster, ones = np.unique(level), number(cluster - cluster.min())[0], np.ones(len(rows))
+    graded = graded - mean_by(group, graded, ones)[group]
+    limit = -special.ndtri(_CHANCE / 2 / (len(levels) if len(levels) > 2 else 1))
+    uneven = 0.0
+    for each in levels:
+        own = (level == each) - mean_by(group, 1.0 * (level == each), ones)[group]
+        if information := own @ own:
+            gap = own @ graded / information
+            parts = own * (graded - gap * own)
+            # A small level that happens to be graded always, or a few clusters, show too little variance.
+            independent = own**2 @ mean_by(group, (graded - gap * own) ** 2, ones)[group]
+            error = np.sqrt(max(np.sum(sum_by(cluster, parts) ** 2), independent)) / information
+            uneven = max(uneven, (abs(gap) - limit * error) / (_FADE + error))
+    return float(min(uneven, 1))

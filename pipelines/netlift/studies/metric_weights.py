@@ -97,11 +97,11 @@ def category_mix(sessions: pl.DataFrame) -> tuple[float, ...]:
     return tuple(count + (len(sessions) - sum(known)) / len(known) for count in known)
 
 
-def overall_weights(sessions: pl.DataFrame, scoring: Scoring) -> dict[str, Weight]:
+def overall_weights(sessions: pl.DataFrame, scoring: Scoring, uneven: float = 0) -> dict[str, Weight]:
     """The categories' weights, averaged over the sessions, which have a `level`.
 
     Credit that only some levels' logs can show would rank the logs and not the levels. Its weight goes to
-    what they all show.
+    what they all show. `uneven` comes from `uneven_grading`, and is the share of the result that goes.
     """
     weights = _weighted_average(scoring.overall, dict(zip(CATEGORIES, category_mix(sessions), strict=True)))
     weights = _move(weights, [name for name in scoring.own if _coverage(sessions, name).is_unequal], None)
@@ -109,12 +109,10 @@ def overall_weights(sessions: pl.DataFrame, scoring: Scoring) -> dict[str, Weigh
         _coverage(sessions, name)
         for name in ("task_success", "confirmation_credit", "verified", "shell_error_count")
     )
-    if outcome.is_rare and calls.is_unequal:
-        return _move(weights, RESULT_PARTS, None)
-    if outcome.is_rare and feedback.is_unequal:
-        return _move(weights, RESULT_PARTS, "verified")
-    if outcome.is_unequal:
-        return _move(weights, RESULT_PARTS, "evidence")
+    if outcome.is_rare and (calls.is_unequal or feedback.is_unequal):
+        uneven = 1
+    shown = None if calls.is_unequal else "verified" if feedback.is_unequal else "evidence"
+    weights = _move(weights, RESULT_PARTS, shown, uneven)
     unshown = ["correction_credit", "complaint_credit"] * feedback.is_unequal
     return _move(weights, unshown + ["shell_credit"] * errors.is_unequal, "result_credit")
 
@@ -172,11 +170,13 @@ def _coverage(sessions: pl.DataFrame, metric: str) -> _Coverage:
     return _Coverage(is_rare, is_rare and bool((shares > 0.5).any()))
 
 
-def _move(weights: dict[str, Weight], names: Sequence[str], to: str | None) -> dict[str, Weight]:
+def _move(
+    weights: dict[str, Weight], names: Sequence[str], to: str | None, share: float = 1
+) -> dict[str, Weight]:
     moved = {name: weights[name] for name in names if name in weights}
-    weights = weights | {name: Weight(0, weight.source) for name, weight in moved.items()}
+    weights = weights | {name: Weight((1 - share) * old.value, old.source) for name, old in moved.items()}
     if to and to in weights:
-        total = weights[to].value + sum(weight.value for weight in moved.values())
+        total = weights[to].value + share * sum(weight.value for weight in moved.values())
         weights[to] = Weight(total, weights[to].source)
     return weights
 

@@ -68,16 +68,19 @@ def keep_followed(frame: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
 
     A user's mean over the follow-up is a fair measure only if the arm does not change how long users stay:
     someone who leaves after a failure leaves a mean that is too low. The first session has no such bias, but
-    more noise. So it takes the mean's place when the arms differ in retention.
+    more noise. So it takes the mean's place in an experiment whose arms differ in retention.
     """
     frame, notes = frame.filter("is_followed"), []
     if conflicts := frame.filter("has_other_arm")[_UNIT].n_unique():
         notes.append(
             f"Counted in their first arm: {conflicts:,} user{'s' * (conflicts > 1)} with more than one."
         )
-    if _retention_differs(frame.filter("is_user")):
+    users = frame.filter("is_user").select(_UNIT, "level", _EXPERIMENT, "split")
+    if uneven := [own[_UNIT] for own in users.partition_by(_EXPERIMENT) if _retention_differs(own)]:
         first = pl.col("position").sort_by("started_at", "position").first().over(_UNIT)
-        frame = frame.filter(pl.col("position") == first)
+        frame = frame.filter(
+            (pl.col("position") == first) | ~pl.col(_UNIT).is_in(pl.concat(uneven).implode())
+        )
         notes.append(
             "The arms differ in how many sessions their users go on to have, so each user's first session "
             "alone is compared."
@@ -180,8 +183,8 @@ def _with_declared_rules(frame: pl.DataFrame, declared: Sequence[Experiment], co
 
 def _retention_differs(sessions: pl.DataFrame) -> bool:
     """An F test of the arms on 1 / sessions, whose gap bounds the bias of the users' means."""
-    users = sessions.group_by(_UNIT).agg(pl.col("level", _EXPERIMENT, "split").first(), x=1 / pl.len())
-    centred = users.sort(_UNIT).select("level", x=pl.col("x") - pl.col("x").mean().over(_EXPERIMENT, "split"))
+    users = sessions.group_by(_UNIT).agg(pl.col("level", "split").first(), x=1 / pl.len())
+    centred = users.sort(_UNIT).select("level", x=pl.col("x") - pl.col("x").mean().over("split"))
     arms = [arm["x"].to_numpy() for arm in centred.partition_by("level") if len(arm) > 1]
     if len(arms) < 2 or not (centred["x"].abs() > 1e-9).any():
         return False

@@ -13,6 +13,7 @@ from netlift.inference.estimators import find_estimator
 from netlift.studies.components import column_of, component_names
 from netlift.studies.cuped import history_covariates
 from netlift.studies.design import Design, live_design, paired_design
+from netlift.studies.grading import uneven_grading
 from netlift.studies.label_errors.choice import correct_labels
 from netlift.studies.metric_weights import (
     Scoring,
@@ -48,6 +49,7 @@ class Study:
     comparison: str | None = None
     missed_work: Mapping[str, str] = field(default_factory=dict)
     corrected_by: Mapping[str, str] = field(default_factory=dict)  # by outcome: reviews or length
+    uneven_grading: float = 0
 
 
 def in_scope(population: str, component: str, scope: Scope) -> pl.Expr:
@@ -85,7 +87,8 @@ def plan_study(
         frame = _with_weights(design.frame, window, settings)
     signals = signal_weights(frame, window, scoring)
     frame, sessions = (reweigh_net_effect(each, window, signals) for each in (frame, sessions))
-    overall = overall_weights(frame, scoring)
+    uneven = uneven_grading(frame, design.strata[0])
+    overall = overall_weights(frame, scoring, uneven)
 
     history = []
     if settings.cuped:
@@ -134,6 +137,9 @@ def plan_study(
         *(["users' earlier sessions"] if history else []),
     )
     notes = (*design.notes, *_scope_notes(design, scope), *baseline_notes, *correction.notes)
+    if uneven:
+        counts = "for less" if uneven < 1 else "for nothing"
+        notes += (f"The levels record outcomes unequally often, so these count {counts} in overall.",)
     filled = tuple(f"filled:{name}" for name in features)
     return Study(
         frame,
@@ -150,6 +156,7 @@ def plan_study(
         design.comparison,
         design.missed_work,
         {column.name: str(correction.source) for column in correction.columns},
+        uneven,
     )
 
 

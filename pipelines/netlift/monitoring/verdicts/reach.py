@@ -11,6 +11,7 @@ from netlift.inference.question import MIN_UNITS
 from netlift.studies.claims import NIGHTS
 from netlift.studies.components import MODEL, column_of
 from netlift.studies.randomized import enrol, untried_work
+from netlift.studies.reruns import drop_replaced
 from netlift.warehouse.analysis import Window
 
 
@@ -33,5 +34,6 @@ def work_outside(history: Window, plan: Experiment) -> str | None:
     """Names the kinds of work that an experiment kept from its candidate."""
     enrolment = enrol(replace(history, experiments=(plan,)), plan.component or MODEL)
     kinds = history.sessions.select("position", "task_category", "complexity", "task_kind")
-    missed = untried_work(kinds.join(enrolment, on="position", maintain_order="left")).get(plan.candidate)
+    enrolled = kinds.join(enrolment, on="position", maintain_order="left")
+    missed = untried_work(enrolled if plan.name else drop_replaced(enrolled)[0]).get(plan.candidate)
     return missed and f"This is for the shared work only. {plan.candidate} has yet to be tried on: {missed}."

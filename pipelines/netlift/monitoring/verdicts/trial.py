@@ -1,6 +1,5 @@
 """The leaderboard's study, narrowed to one experiment and to the units that have finished."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, time, timedelta
@@ -14,14 +13,12 @@ from netlift.inference import OVERALL, Comparison
 from netlift.inference.question import MIN_UNITS
 from netlift.inference.sequential import Gap
 from netlift.monitoring.number_format import count
-from netlift.monitoring.verdicts.sample_ratio import check_ratio
+from netlift.monitoring.verdicts.population import Population, find_population
 from netlift.studies.components import MODEL, column_of
-from netlift.studies.grading import UNMIXED, grading_veto
 from netlift.studies.metric_weights import RESULT_PARTS, choose_weights
 from netlift.studies.next_steps import why_waiting_fails
 from netlift.studies.observational.design import UNRANDOMIZED
 from netlift.studies.observational.obstacles import find_obstacle
-from netlift.studies.randomized import enrol
 from netlift.studies.self_checks import leader_veto, run_self_checks
 from netlift.studies.study import Study, estimate_study, plan_study
 from netlift.warehouse.analysis import Metric, Window
@@ -34,6 +31,7 @@ EVIDENCE = frozenset(
 )
 _RECORDED = "recorded"
 _ENROLMENT_DAYS = 7
+_MIXED = "The arms record outcomes unequally often, which alone moves this metric. Decide on overall."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,27 +96,17 @@ class Trial:
 
 def run_trial(window: Window, plan: Experiment, settings: Estimation, absent: pl.DataFrame) -> Trial:
     """`window` holds all history. `absent` are the assigned units that never had a session."""
+    window = replace(window, experiments=(plan,))
+    chosen = find_population(window, plan, absent)
+    if chosen.meanwhile and (trial := _run(window, chosen.meanwhile, plan, settings)).gap(plan.metric):
+        return trial
+    return _run(window, chosen, plan, settings)
+
+
+def _run(whole: Window, chosen: Population, plan: Experiment, settings: Estimation) -> Trial:
     component, arms = plan.component or MODEL, [plan.baseline, plan.candidate]
-    notes: list[str] = []
-    whole = window = replace(window, experiments=(plan,))
-    if plan.start:
-        window = replace(
-            window, sessions=window.sessions.filter(pl.col("started_at").dt.date() >= plan.start)
-        )
-    population, invalid_reason, is_planned = "live", None, False
-    name, assigned = _find_experiment(enrol(window, component), plan, notes)
-    if assigned is not None:
-        window = replace(window, sessions=window.sessions.join(assigned, on="position", how="semi"))
-        invalid_reason, checked = _check_ratio(assigned, _absent_from(absent, name, plan), notes)
-        is_planned = checked and set(arms) <= _arms(assigned)
-    elif not _has_both(window, "live", plan) and _has_both(window, "benchmark", plan):
-        population = "benchmark"
-        notes.append("These are benchmark tasks, paired, and not live traffic.")
-    else:
-        notes.append(
-            "The data are only observational: no experiment assigned these two, so hidden differences in "
-            "their users or work could explain the result."
-        )
+    window, population, name, invalid_reason = chosen.window, chosen.name, chosen.experiment, chosen.mismatch
+    notes = list(chosen.notes)
     no_overlap = (
         f"No overlap: {plan.baseline} and {plan.candidate} never served the same kind of work in the same "
         "week or phase, so nothing can be compared. Run them side by side."
@@ -158,11 +146,11 @@ def run_trial(window: Window, plan: Experiment, settings: Estimation, absent: pl
         waiting=units.height - done.height,
         invalid_reason=invalid_reason,
         notes=(*notes, *study.notes, *(comparison.notes if comparison else ())),
+        veto=chosen.veto or (_MIXED if study.uneven_grading and plan.metric in RESULT_PARTS else None),
     )
-    trial = replace(trial, veto=_graded_unevenly(trial, study))
     if study.design in UNRANDOMIZED:
         return _checked(trial, replace(study, frame=frame.filter("is_done")), no_overlap)
-    overlaps = is_planned or (own.group_by("block").agg(pl.n_unique("level"))["level"] > 1).any()
+    overlaps = chosen.is_planned or (own.group_by("block").agg(pl.n_unique("level"))["level"] > 1).any()
     if invalid_reason or overlaps or trial.gap(plan.metric):
         return trial
     return replace(trial, invalid_reason=no_overlap)
@@ -199,19 +187,6 @@ def _checked(trial: Trial, study: Study, no_overlap: str) -> Trial:
     return replace(trial, veto=veto or trial.veto)
 
 
-def _graded_unevenly(trial: Trial, study: Study) -> str | None:
-    plan = trial.plan
-
-    def clears(metric: str, threshold: float) -> bool:
-        return (gap := trial.gap(metric)) is not None and gap.low(plan.alpha) > threshold
-
-    if plan.metric not in (OVERALL, *RESULT_PARTS) or not clears(plan.metric, plan.margin):
-        return None
-    if any(clears(metric, min(plan.margin, 0)) for metric in UNMIXED):
-        return None
-    return grading_veto(study, plan.candidate, plan.baseline)
-
-
 def _estimate(study: Study, finished: pl.DataFrame, plan: Experiment) -> Comparison | None:
     if not {plan.baseline, plan.candidate} <= set(finished["level"].unique()):
         return None
@@ -224,60 +199,6 @@ def _estimate(study: Study, finished: pl.DataFrame, plan: Experiment) -> Compari
         study.question, outcomes=(*outcomes, _RECORDED), overall=scored, baseline=(plan.baseline,)
     )
     return estimate_study(replace(study, frame=frame, question=question))
-
-
-def _find_experiment(
-    enrolment: pl.DataFrame, plan: Experiment, notes: list[str]
-) -> tuple[str | None, pl.DataFrame | None]:
-    """The named experiment, or else the newest with both arms, and its assigned sessions."""
-    # Forced sessions still show which experiment is meant.
-    logged = enrolment.filter(
-        pl.col("is_assigned") | (pl.col("is_forced") & pl.col("propensity").ne_missing(1))
-    )
-    name, groups = plan.name, logged.partition_by("experiment", maintain_order=True)
-    if not name:
-        fitting = [group for group in groups if {plan.baseline, plan.candidate} <= _arms(group)]
-        if not fitting:
-            return None, None
-        name = fitting[-1]["experiment"][0]
-        if len(fitting) > 1:
-            notes.append(f"Of {len(fitting)} experiments with both arms, this is the newest, {name}.")
-    own = logged.filter(pl.col("experiment").eq_missing(pl.lit(name, pl.String)))
-    if forced := own.filter(~pl.col("is_assigned")).height:
-        notes.append(f"Left out: {count(forced, 'session')} in an arm that had no share of the split.")
-    return name, own.filter("is_assigned")
-
-
-def _arms(sessions: pl.DataFrame) -> set[str]:
-    return set(sessions["level"].unique()).union(*map(json.loads, sessions["split"].drop_nulls().unique()))
-
-
-def _has_both(window: Window, population: str, plan: Experiment) -> bool:
-    levels = window.sessions.filter(population=population)[column_of(plan.component or MODEL)]
-    return {plan.baseline, plan.candidate} <= set(levels.unique())
-
-
-def _check_ratio(assigned: pl.DataFrame, absent: pl.DataFrame, notes: list[str]) -> tuple[str | None, bool]:
-    """The sample-ratio mismatch, if there is one, and whether the logs allowed the check."""
-    # Sessions of users who have no id are not independent draws, so their counts prove nothing.
-    counted = assigned.filter("is_entry", pl.col("is_user") | ~pl.col("by_user")).select(absent.columns)
-    ratio = check_ratio(counted)
-    if absent.height:
-        mismatch_among_active = ratio.mismatch
-        ratio = check_ratio(pl.concat([counted, absent]))
-        notes.append(f"Counted in the sample ratio only: {absent.height:,} assigned with no session.")
-        if mismatch_among_active and not ratio.mismatch:
-            notes.append("The arms differ in how many never had one, which may bias the effect.")
-    if not ratio.checked:
-        notes.append("The logs hold no split of identified units, so the sample ratio was not checked.")
-    return ratio.mismatch, ratio.checked
-
-
-def _absent_from(absent: pl.DataFrame, experiment: str | None, plan: Experiment) -> pl.DataFrame:
-    own = absent.filter(pl.col("experiment").eq_missing(pl.lit(experiment, pl.String)))
-    if plan.start:
-        own = own.filter(pl.col("assigned_at").dt.date() >= plan.start)
-    return own.select("level", "split", "propensity")
 
 
 def _units_per_day(starts: pl.Series, horizon: datetime) -> float:
