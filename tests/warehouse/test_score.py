@@ -80,6 +80,16 @@ CASES = {
     "model_switch": [
         (1, did(EDIT, then=[turn("Try again", EDIT, model="other")])),
         (1, did(PLAN, then=[turn(CORRECTION, model="other")])),
+        *(
+            (1, did(EDIT, then=[turn(said, EDIT, model="other")]))
+            for said in (REQUEST, "Please finish", "继续")
+        ),
+        (1, did(EDIT, then=[turn(CORRECTION, EDIT, model="other"), turn("Add a test")])),
+        # A harness picks the model of each turn.
+        (0, did(EDIT, then=[turn("Add a test", EDIT, model="other")])),
+        (0, did(EDIT, then=[turn("Add a test", model="other"), turn(CORRECTION, model="third")])),
+        (0, did(then=[turn(CORRECTION, model="other"), turn("Add a test"), turn("And one", model="other")])),
+        (0, {"model": "auto", "turns": [turn(REQUEST, model="own"), turn(CORRECTION, model="other")]}),
         (0, did(EDIT, then=[turn(CORRECTION, EDIT)])),
         (0, did(then=[turn(None, EDIT, model="other"), turn("Add a test"), turn("And one", model="other")])),
         (0, did(PLAN, then=[turn("Yes", EDIT, model="other")])),
