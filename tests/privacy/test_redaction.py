@@ -152,7 +152,7 @@ def test_no_part_of_a_secret_that_straddles_a_cut_is_kept():
         texts = [". " * shift + secret + " ." * 400 for shift in range(60, 220)]
         texts += [". " * 400 + secret + " ." * shift for shift in range(120)]
         clipped = REDACTOR.text(pl.Series([truncation.clip(text, bound) for text in texts]))
-        kept = "".join(clipped.to_frame("text").select(truncation.trim(pl.col("text"))).to_series())
+        kept = "".join(truncation.trim(clipped))
         assert not any(
             secret[start : start + 8] in kept for start in range(12 * (" = " in secret), len(secret) - 8)
         )

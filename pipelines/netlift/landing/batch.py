@@ -1,26 +1,23 @@
 """Turns sessions into the lake's rows: measures, truncates and redacts their text."""
 
 import hashlib
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import msgspec
 import polars as pl
-from msgspec.structs import asdict, force_setattr
+from msgspec.structs import asdict
 
 from netlift.lake.tables import EVENTS, FRAGMENTS
 from netlift.landing.attribution import find_account, find_project
+from netlift.landing.event_rows import REQUESTERS, EventRows
 from netlift.landing.mentions import TEXTS, Mentions, find_mentions
-from netlift.landing.python_syntax import has_syntax_error
 from netlift.privacy import truncation
 from netlift.privacy.redaction import Redactor
-from netlift.records import MAIN_THREAD, Call, Session
+from netlift.records import MAIN_THREAD, Session
 
 _encoder = msgspec.json.Encoder(order="deterministic")
 
-# Text up to this length is never truncated.
-_SHORT = sum(truncation.TOOL_OUTPUT)
-# The authors of requests. A harness's message has text only if it passes one on.
-_REQUESTERS = ("human", "harness", "parent")
 _DOCUMENTS = ("components", "assignments", "features", "tools")
 _COPIED = (
     "source_format", "started_at", "updated_at", "model", "task_type", "complexity", "success", "cost_usd",
@@ -46,10 +43,8 @@ class Batch:
     def __init__(self, redactor: Redactor) -> None:
         self._redactor = redactor
         self._fragments: list[dict[str, Any]] = []
-        self._events = bytearray()
-        self._event_counts: list[int] = []
-        self._output_lengths: list[int | None] = []
-        self._syntax_errors: dict[int, bool] = {}
+        self._events = EventRows()
+        self._event_bytes = 0
         self._mentions = Mentions()
         self._salt = redactor.version
 
@@ -59,25 +54,13 @@ class Batch:
     @property
     def size(self) -> int:
         """About how many bytes are held."""
-        return len(self._events) + 1000 * len(self._fragments)
+        return self._event_bytes + 1000 * len(self._fragments)
 
     def add(self, session: Session, source: str, file_key: str) -> None:
         """Adds a session. Its events are truncated in place, since copying them is too slow."""
         account = find_account(session)
         known = find_mentions(session, account)
-        for place, event in enumerate(session.events, len(self._output_lengths)):
-            if type(event) is Call:
-                if (event.content is not None or event.command) and (
-                    has_error := has_syntax_error(event)
-                ) is not None:
-                    self._syntax_errors[place] = has_error
-                self._output_lengths.append(_clip_call(event))
-            else:
-                self._output_lengths.append(None)
-                # A request is clipped once it has been measured.
-                text = event.text  # type: ignore[union-attr]
-                if text and len(text) > _SHORT and getattr(event, "author", None) not in _REQUESTERS:
-                    force_setattr(event, "text", truncation.clip(text, truncation.AGENT_TEXT))
+        self._events.add(session.events)
         events = _encoder.encode_lines(session.events)
         prefix = f"{session.namespace}/" if session.namespace else ""
         row = {name: getattr(session, name) for name in _COPIED}
@@ -109,20 +92,19 @@ class Batch:
         self._mentions.add(row["session_id"], known, session.user_id)
         row["file_key"] = file_key
         self._fragments.append(row)
-        self._events += events
-        self._event_counts.append(len(session.events))
+        self._event_bytes += len(events)
 
     def fragments(self) -> pl.DataFrame:
         """One redacted row per session added, in order. What depends on the events is still NULL."""
         self._mentions.describe(self._fragments, self._redactor.pseudonyms)
-        frame = _parse(_encoder.encode_lines(self._fragments), FRAGMENTS)
+        frame = _frame(self._fragments)
         names = ("session_id", "model", "task_id", "task_type", "source", "project", "harness_version")
         absorbed = frame["absorbs"].explode().drop_nulls().unique()
         safe = self._redactor.names(absorbed)
         if not safe.equals(absorbed):
             frame = frame.with_columns(pl.col("absorbs").list.eval(pl.element().replace(absorbed, safe)))
         return frame.with_columns(
-            *(self._redactor.names(frame[name]) for name in names),
+            *_together(self._redactor.names, frame, names),
             *(
                 self._redactor.documents(frame[name], named_values=name in ("features", "components"))
                 for name in _DOCUMENTS
@@ -131,24 +113,21 @@ class Batch:
 
     def events(self, fragments: pl.DataFrame, keep: pl.Series) -> pl.DataFrame:
         """The redacted events of those rows of `fragments` that are to be kept."""
-        places = (
-            pl.DataFrame({"count": self._event_counts}).with_row_index("owner").filter(pl.col("count") > 0)
+        frame = self._events.frame()
+        if not keep.all():
+            frame = frame.filter(keep.gather(frame["owner"]))
+        owners = frame["owner"]
+        frame = _measure(
+            frame.with_columns(*fragments.select("session_id", "fragment_id")[owners]).select(list(EVENTS))
         )
-        places = places.select("owner", ordinal=pl.int_ranges("count")).explode("ordinal")
-        frame = _parse(bytes(self._events), EVENTS).with_columns(
-            *fragments.select("session_id", "fragment_id")[places["owner"]],
-            places["ordinal"],
-            pl.Series("output_length", self._output_lengths, dtype=pl.Int64),
+
+        def redact(texts: pl.Series) -> pl.Series:
+            safe = self._mentions.replace(self._redactor.text(texts), pl.concat([owners] * len(TEXTS)))
+            return truncation.trim(safe)
+
+        return frame.with_columns(
+            *_together(redact, frame, TEXTS), *_together(self._redactor.names, frame, _EVENT_NAMES)
         )
-        if errors := self._syntax_errors:
-            frame = frame.with_columns(frame["syntax_error"].scatter(list(errors), list(errors.values())))
-        kept = keep.gather(places["owner"])
-        frame, owners = _measure(frame.filter(kept)), places["owner"].filter(kept)
-        frame = frame.with_columns(
-            *(self._mentions.replace(self._redactor.text(frame[name]), owners) for name in TEXTS),
-            *(self._redactor.names(frame[name]) for name in _EVENT_NAMES),
-        )
-        return frame.with_columns(truncation.trim(pl.col(name)).alias(name) for name in TEXTS)
 
 
 def with_event_totals(fragments: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
@@ -162,36 +141,24 @@ def with_event_totals(fragments: pl.DataFrame, events: pl.DataFrame) -> pl.DataF
     return fragments.update(totals, on="fragment_id")
 
 
-def _clip_call(call: Call) -> int | None:
-    """Clips a call's text, and returns the length that its output had."""
-    output = call.output
-    if output and len(output) > _SHORT:
-        force_setattr(
-            call,
-            "output",
-            truncation.clip(output, truncation.SHELL_OUTPUT if call.is_shell else truncation.TOOL_OUTPUT),
-        )
-    if call.command and len(call.command) > _SHORT:
-        force_setattr(call, "command", truncation.clip(call.command, truncation.COMMAND))
-    if call.arguments and len(call.arguments) > _SHORT:
-        force_setattr(call, "arguments", truncation.clip(call.arguments, truncation.ARGUMENTS))
-    if call.path:
-        force_setattr(call, "path", truncation.clip(call.path, truncation.ARGUMENTS))
-    if call.content is not None:
-        force_setattr(call, "content", None)
-    return None if output is None else len(output)
+def _together(
+    change: Callable[[pl.Series], pl.Series], frame: pl.DataFrame, names: Sequence[str]
+) -> list[pl.Series]:
+    """Changes some columns as one, since each call of the redactor has a fixed cost."""
+    changed = change(pl.concat([frame[name] for name in names], rechunk=True))
+    return [changed.slice(place * frame.height, frame.height).alias(name) for place, name in enumerate(names)]
 
 
-def _parse(lines: bytes, schema: pl.Schema) -> pl.DataFrame:
-    if not lines:
-        return pl.DataFrame(schema=schema)
-    as_encoded = {name: pl.Int64 if kind == pl.Datetime else kind for name, kind in schema.items()}
-    return pl.read_ndjson(lines, schema=as_encoded).cast(schema)
+def _frame(fragments: Sequence[dict[str, Any]]) -> pl.DataFrame:
+    if not fragments:
+        return pl.DataFrame(schema=FRAGMENTS)
+    as_encoded = {name: pl.Int64 if kind == pl.Datetime else kind for name, kind in FRAGMENTS.items()}
+    return pl.read_ndjson(_encoder.encode_lines(fragments), schema=as_encoded).cast(FRAGMENTS).rechunk()
 
 
 def _measure(events: pl.DataFrame) -> pl.DataFrame:
     """Fills in defaults and the features that need the whole text, then truncates requests."""
-    request = pl.when(pl.col("author").is_in(_REQUESTERS)).then("text")
+    request = pl.when(pl.col("author").is_in(REQUESTERS)).then("text")
     facts = ("model", "exit_code", "status", "input_tokens", "output_tokens")
     events = events.with_columns(
         pl.col("thread").fill_null(MAIN_THREAD),

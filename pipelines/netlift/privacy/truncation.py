@@ -35,7 +35,7 @@ def clip(text: str | None, bound: Bound) -> str | None:
     return text[:head].rstrip(_WORD) + _CUT + text[-tail:].lstrip(_WORD)
 
 
-def trim(redacted: pl.Expr) -> pl.Expr:
-    pieces = redacted.str.splitn(_CUT, 2)
-    head, tail = pieces.struct[0], pieces.struct[1]
-    return pl.coalesce(head.str.head(-_MARGIN) + "\n[…]\n" + tail.str.slice(_MARGIN), redacted)
+def trim(redacted: pl.Series) -> pl.Series:
+    rows = redacted.str.contains(_CUT, literal=True).arg_true()
+    head, tail = redacted.gather(rows).str.splitn(_CUT, 2).struct.unnest()
+    return redacted.clone().scatter(rows, head.str.head(-_MARGIN) + "\n[…]\n" + tail.str.slice(_MARGIN))
