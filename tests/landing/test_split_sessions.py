@@ -3,7 +3,7 @@
 import polars as pl
 import pytest
 
-from netlift.landing import land, shard, split_sessions
+from netlift.landing import land, split_sessions, writer
 from netlift.privacy.hashed_people import HashedPeople
 from netlift.privacy.people import replace_known
 from netlift.privacy.pseudonyms import Pseudonyms
@@ -81,7 +81,7 @@ def test_a_sub_agent_of_a_sub_agent_shares_a_name_from_another_shard(workspace, 
 
 
 def test_a_landing_that_was_killed_before_the_names_were_shared_is_completed(workspace, monkeypatch):
-    monkeypatch.setattr(shard, "_BATCH_BYTES", 1)
+    monkeypatch.setattr(writer, "_BATCH_BYTES", 1)
     main = write_log(workspace.inbox / "s1.jsonl", *claude_code("s1", "/app", "Ask Novak"))
     helper = claude_code("s1", "/app", ("git log", AUTHOR), agentId="a1", isSidechain=True)
     write_log(workspace.inbox / "s1/subagents/agent-a1.jsonl", *helper)

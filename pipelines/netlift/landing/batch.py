@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import polars as pl
@@ -11,13 +11,16 @@ from msgspec.structs import asdict
 from netlift.lake.tables import EVENTS, FRAGMENTS
 from netlift.landing.attribution import find_account, find_project
 from netlift.landing.event_rows import REQUESTERS, EventRows
-from netlift.landing.mentions import TEXTS, Mentions, find_mentions
+from netlift.landing.mentions import TEXTS, Mentions, Shown, find_mentions, read_shown
 from netlift.privacy import truncation
+from netlift.privacy.people import Known
 from netlift.privacy.redaction import Redactor
 from netlift.records import MAIN_THREAD, Session
 
 _encoder = msgspec.json.Encoder(order="deterministic")
 
+# People are sought in about this much text at once, since each search has a fixed cost.
+_SEARCHED_LENGTH = 1 << 20
 _DOCUMENTS = ("components", "assignments", "features", "tools")
 _COPIED = (
     "source_format", "started_at", "updated_at", "model", "task_type", "complexity", "success", "cost_usd",
@@ -37,6 +40,13 @@ _CODE = (
 )
 
 
+class _Unsearched(NamedTuple):
+    shown: Shown
+    encoded_events: bytes
+    source: str
+    file_key: str
+
+
 class Batch:
     """Sessions waiting to be written as one part. Long text is truncated as it is added."""
 
@@ -44,24 +54,31 @@ class Batch:
         self._redactor = redactor
         self._fragments: list[dict[str, Any]] = []
         self._events = EventRows()
-        self._event_bytes = 0
         self._mentions = Mentions()
+        self._unsearched: list[_Unsearched] = []
+        self._unsearched_length = 0
         self._salt = redactor.version
-
-    def __len__(self) -> int:
-        return len(self._fragments)
-
-    @property
-    def size(self) -> int:
-        """About how many bytes are held."""
-        return self._event_bytes + 1000 * len(self._fragments)
+        # About how many bytes are held.
+        self.size = 0
 
     def add(self, session: Session, source: str, file_key: str) -> None:
         """Adds a session. Its events are truncated in place, since copying them is too slow."""
-        account = find_account(session)
-        known = find_mentions(session, account)
+        shown = read_shown(session, find_account(session))
         self._events.add(session.events)
         events = _encoder.encode_lines(session.events)
+        self.size += len(events) + 1000
+        self._unsearched.append(_Unsearched(shown, events, source, file_key))
+        self._unsearched_length += len(shown.text)
+        if self._unsearched_length > _SEARCHED_LENGTH:
+            self._search()
+
+    def _search(self) -> None:
+        waiting, self._unsearched, self._unsearched_length = self._unsearched, [], 0
+        for each, known in zip(waiting, find_mentions([each.shown for each in waiting]), strict=True):
+            self._add_fragment(each, known)
+
+    def _add_fragment(self, added: _Unsearched, known: set[Known]) -> None:
+        (session, account, _, _), events, source, file_key = added
         prefix = f"{session.namespace}/" if session.namespace else ""
         row = {name: getattr(session, name) for name in _COPIED}
         row["session_id"] = prefix + session.session_id
@@ -92,10 +109,10 @@ class Batch:
         self._mentions.add(row["session_id"], known, session.user_id)
         row["file_key"] = file_key
         self._fragments.append(row)
-        self._event_bytes += len(events)
 
     def fragments(self) -> pl.DataFrame:
         """One redacted row per session added, in order. What depends on the events is still NULL."""
+        self._search()
         self._mentions.describe(self._fragments, self._redactor.pseudonyms)
         frame = _frame(self._fragments)
         names = ("session_id", "model", "task_id", "task_type", "source", "project", "harness_version")

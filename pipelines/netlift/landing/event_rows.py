@@ -54,7 +54,8 @@ class EventRows:
     def frame(self) -> pl.DataFrame:
         """The columns of `EVENTS` and `owner`, in the order of adding. What no event gives is NULL."""
         kinds = [_frame(kind, values) for kind, values in self._values.items()]
-        return pl.concat([pl.DataFrame(schema=_SCHEMA), *kinds], how="diagonal").sort("owner", "ordinal")
+        given = [pl.concat(kinds, how="diagonal").sort("owner", "ordinal")] if kinds else []
+        return pl.concat([pl.DataFrame(schema=_SCHEMA), *given], how="diagonal")
 
 
 def _frame(kind: type[Event], values: list[Any]) -> pl.DataFrame:

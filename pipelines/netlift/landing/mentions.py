@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import msgspec
 import polars as pl
@@ -22,7 +23,17 @@ _END = 1000
 _DISTINCTIVE = re.compile(r"(?=.*[^\W\d])(?=.*[\W\d_]).{5,200}|.{8,200}")
 
 
-def find_mentions(session: Session, account: str | None) -> set[Known]:
+class Shown(NamedTuple):
+    """What a session showed before its text was truncated."""
+
+    session: Session
+    account: str | None
+    text: str
+    # The people in outputs that only their commands show to be names.
+    answers: set[Known]
+
+
+def read_shown(session: Session, account: str | None) -> Shown:
     """Reads a session's text before it is truncated, and removes its colour codes in place."""
     shown = _all_text(session)
     if "\x1b" in shown or "\\u001" in shown:
@@ -31,10 +42,19 @@ def find_mentions(session: Session, account: str | None) -> set[Known]:
                 if (text := getattr(event, name, None)) and ("\x1b" in text or "\\u001" in text):
                     force_setattr(event, name, strip_controls(text))
         shown = _all_text(session)
-    known = people.find_known(shown)
+    answers: set[Known] = set()
     for event in session.events:
         if type(event) is Call and event.command and event.output:
-            known.update(people.find_answers(event.command, event.output))
+            answers.update(people.find_answers(event.command, event.output))
+    return Shown(session, account, shown, answers)
+
+
+def find_mentions(sessions: Sequence[Shown]) -> list[set[Known]]:
+    return list(map(_mentions, sessions, people.find_known([each.text for each in sessions])))
+
+
+def _mentions(shown: Shown, found: set[Known]) -> set[Known]:
+    session, account, known = shown.session, shown.account, found | shown.answers
     if known and session.folder:
         # The words of a project's path are all over its code.
         words = set(re.split(r"[\W_]+", "/".join(locate(session.folder[:4096]).below).lower()))
@@ -43,7 +63,7 @@ def find_mentions(session: Session, account: str | None) -> set[Known]:
         known.update(people.as_account(account))
     if session.user_name:
         known.update(people.as_person(session.user_name[:200], (session.user_id or "").partition("@")[0]))
-    if session.user_id and (session.user_id in shown or session.features):
+    if session.user_id and (session.user_id in shown.text or session.features):
         known |= _as_ids({session.user_id})
     return known
 

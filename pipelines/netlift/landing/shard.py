@@ -2,8 +2,8 @@
 
 import hashlib
 import json
-from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,21 +13,17 @@ import polars as pl
 from netlift import readers
 from netlift.config.sources import Source
 from netlift.lake import Lake, Part
-from netlift.lake.tables import FRAGMENTS, HOLDINGS, REJECTS
+from netlift.lake.tables import HOLDINGS, REJECTS
 from netlift.landing.agent_folders import SQLITE
 from netlift.landing.attribution import find_account
-from netlift.landing.batch import Batch, with_event_totals
 from netlift.landing.discovery import LogFile
 from netlift.landing.file_reader import FileReader
 from netlift.landing.ledger import LEDGER, read_files
-from netlift.privacy.consent import Refusals
+from netlift.landing.writer import Writer
 from netlift.privacy.people import without_flattened
 from netlift.privacy.redaction import Redactor
-from netlift.records import Session
 
-_BATCH_BYTES = 12 << 20
 _FINGERPRINT_BYTES = 8192
-_IDS = pl.Schema({"fragment_id": FRAGMENTS["fragment_id"]})
 
 
 @dataclass(frozen=True)
@@ -74,33 +70,36 @@ def land_shard(
     keys = [landing.file_key(file) for file in files]
     known = read_files(landing.lake, HOLDINGS).filter(pl.col("file_key").is_in(keys))
     earlier = {row["file_key"]: row for row in known.iter_rows(named=True)}
-    writer = _Writer(landing)
     rows, rejects = [], []
-    for file, key in zip(files, keys, strict=True):
-        fingerprint = landing.fingerprint(file, file.size)
-        before = earlier.get(key)
-        suffix = (suffixes or {}).get(key) or (before and before["name_suffix"]) or ""
-        reader = FileReader(file, require_consent=landing.require_consent, name_suffix=suffix)
-        user = None
-        for session in reader.sessions():
-            user = user or find_account(session)
-            writer.add(session, file.source.name, key)
-        writer.refused |= reader.refused
-        rejects += [(key, landing.run_id, reject.line, reject.reason) for reject in reader.account.rejects]
-        continues = bool(
-            before
-            and reader.whole
-            and before["fingerprint"]
-            and before["fingerprint"] == landing.fingerprint(file, before["size"])
-        )
-        rows.append(
-            (
-                _describe(landing, file, reader, user)
-                | {"file_key": key, "fingerprint": fingerprint, "name_suffix": suffix},
-                continues,
+    with ThreadPoolExecutor(1) as thread:
+        writer = Writer(landing.lake, landing.redactor, landing.run_id, thread)
+        for file, key in zip(files, keys, strict=True):
+            fingerprint = landing.fingerprint(file, file.size)
+            before = earlier.get(key)
+            suffix = (suffixes or {}).get(key) or (before and before["name_suffix"]) or ""
+            reader = FileReader(file, require_consent=landing.require_consent, name_suffix=suffix)
+            user = None
+            for session in reader.sessions():
+                user = user or find_account(session)
+                writer.add(session, file.source.name, key)
+            writer.refused |= reader.refused
+            rejects += [
+                (key, landing.run_id, reject.line, reject.reason) for reject in reader.account.rejects
+            ]
+            continues = bool(
+                before
+                and reader.whole
+                and before["fingerprint"]
+                and before["fingerprint"] == landing.fingerprint(file, before["size"])
             )
-        )
-    writer.flush()
+            rows.append(
+                (
+                    _describe(landing, file, reader, user)
+                    | {"file_key": key, "fingerprint": fingerprint, "name_suffix": suffix},
+                    continues,
+                )
+            )
+        parts = writer.finish()
     for row, continues in rows:
         key = row["file_key"]
         held = writer.held[key]
@@ -116,7 +115,7 @@ def land_shard(
         redactor.names(ledger["source"]),
         redactor.documents(ledger["ignored_types"]),
     )
-    parts = [*writer.parts, *writer.refusals.write(), landing.lake.write("files", ledger)]
+    parts.append(landing.lake.write("files", ledger))
     if rejects:
         frame = pl.DataFrame(rejects, REJECTS, orient="row")
         parts.append(landing.lake.write("rejects", frame.with_columns(redactor.text(frame["reason"]))))
@@ -162,49 +161,3 @@ def _fragment_lists(
         "replaced": sorted(last) if continues else [],
         "recipe_changed": before is not None and before["recipe"] != recipe,
     }
-
-
-class _Writer:
-    """Writes sessions in parts of bounded size, leaving out duplicates and those without consent."""
-
-    def __init__(self, landing: Landing) -> None:
-        self._landing = landing
-        self._batch = Batch(landing.redactor)
-        self._known = landing.lake.read(landing.lake.parts("fragments"), _IDS)["fragment_id"]
-        self.refusals = Refusals(landing.lake, landing.redactor.pseudonyms)
-        # Raw ids that have yet to join `refusals`.
-        self.refused: set[str] = set()
-        self.parts: list[Part] = []
-        # By file.
-        self.held: defaultdict[str, list[int]] = defaultdict(list)
-        self.duplicates: Counter[str] = Counter()
-        self.withheld: Counter[str] = Counter()
-
-    def add(self, session: Session, source: str, file_key: str) -> None:
-        if self._batch.size > _BATCH_BYTES:
-            self.flush()
-        self._batch.add(session, source, file_key)
-
-    def flush(self) -> None:
-        self.refusals.add(self._landing.redactor.name_list(list(self.refused)))
-        self.refused = set()
-        batch, self._batch = self._batch, Batch(self._landing.redactor)
-        if not batch:
-            return
-        fragments = batch.fragments()
-        ids, files = fragments["fragment_id"], fragments["file_key"]
-        self.refusals.add_erased(fragments, self._landing.run_id)
-        allowed = ~self.refusals.cover(fragments["session_id"])
-        is_new = allowed & ids.is_first_distinct() & ~ids.is_in(self._known.implode())
-        self.withheld.update(files.filter(~allowed))
-        self.duplicates.update(files.filter(allowed & ~is_new))
-        for key, held in fragments.filter(allowed).group_by("file_key").agg("fragment_id").rows():
-            self.held[key] += held
-        if not is_new.any():
-            return
-        self._known.append(ids.filter(is_new))
-        events = batch.events(fragments, is_new)
-        events_part = self._landing.lake.write("events", events)
-        fragments = with_event_totals(fragments.filter(is_new), events)
-        fragments = fragments.with_columns(events_part=pl.lit(events_part.path))
-        self.parts += [events_part, self._landing.lake.write("fragments", fragments)]

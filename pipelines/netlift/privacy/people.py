@@ -1,7 +1,7 @@
 """The accounts and names that a session shows in telling places, and their removal from all of its text."""
 
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import islice
@@ -28,11 +28,11 @@ _CAPITALIZED = r"([A-ZÀ-Þ][^\W\d_]+(?:[ '’-][A-ZÀ-Þ][^\W\d_]*| (?:de|da|va
 _SIGNED = rf" *{_NAME} <([^<>@\s]{{1,64}})@"
 _LINE_END = r"""(?=\n|\\+n|\\*["']|\Z)"""
 _LONG_TEXT = 20_000
-# A line that any of the patterns below matches holds one of these.
+# A line that any of the patterns below matches holds an @ or one of these.
 _HINTS = (
-    "@", "/home/", "Users/", "Users\\", "USER=", "USERNAME=", "uid=", "Logged in", 'login"', "login\\", "-rw",
-    "drw", "user.name", "_NAME=", "Git user", "uthor:", "Owner: ", "Assignee: ", '_by"', "_by\\", "arn:aws",
-    ".dkr.ecr", '"Account', "ACCOUNT_ID",
+    "/home/", "Users/", "Users\\", "USER=", "USERNAME=", "uid=", "Logged in", 'login"', "login\\", "-rw",
+    "drw", "lrw", "user.name", "_NAME=", "Git user", "uthor:", "Owner: ", "Assignee: ", '_by"', "_by\\",
+    "arn:aws", ".dkr.ecr", '"Account', "ACCOUNT_ID",
 )  # fmt: skip
 _HINT = "|".join(map(re.escape, _HINTS))
 # Each starts with fixed text, which Python finds quickly.
@@ -78,6 +78,8 @@ _ADDRESSED = re.compile(rf"{_CAPITALIZED} <([^<>@\s]{{1,64}})@")
 _BLAMED = re.compile(rf"(?m)^\^?[0-9a-f]{{7,40}} (?:\S+ +)?\({_NAME} +\d{{4}}-\d\d-\d\d ")
 _AT = re.compile(r"@(?<=\w@)(?!v?\d+\.\d+\.\d+(?!\.\d))[^\n]{1,100}")
 _CLOUD = re.compile(r'arn:aws|\.dkr\.ecr|"Account|ACCOUNT_ID')
+# What these lines tell may go on in the lines beside them.
+_GOES_ON = re.compile(f"login|{_CLOUD.pattern}")
 # The first four are long numbers, which mean the same wherever they stand.
 _CLOUD_IDS = tuple(map(re.compile, CLOUD_IDS[:4]))
 _ASKS_WHO = re.compile(r"(?:whoami|id -un|echo \"?\$USER\"?|git config (?:--\w+ )*user\.name)\s*(?:$|&&|;)")
@@ -106,11 +108,17 @@ _LOGIN = re.compile(
 _ADDRESS = re.compile(r"(?i)\b(?:ask|thanks|thank you|hi|hey|by|cc|ping|tell|i'm|i am|name is|this is),? \Z")
 
 
-def find_known(text: str) -> set[Known]:
-    """The people and cloud accounts that some text shows."""
+def find_known(texts: Sequence[str]) -> list[set[Known]]:
+    """The people and cloud accounts that each text shows."""
+    known: list[set[Known]] = [set() for _ in texts]
+    for place, lines in _telling_lines(texts):
+        is_read_whole = len(texts[place]) < _LONG_TEXT and _GOES_ON.search(lines)
+        known[place] = _find_known(texts[place] if is_read_whole else lines)
+    return known
+
+
+def _find_known(text: str) -> set[Known]:
     known: set[Known] = set()
-    if not (text := _telling_lines(text)):
-        return known
     for pattern in _ACCOUNTS:
         for account in {found[1] for found in islice(pattern.finditer(text), _MOST_MATCHES)}:
             known.update(as_account(account))
@@ -193,12 +201,14 @@ def _stems(known: frozenset[Known]) -> frozenset[str]:
     return frozenset(stems)
 
 
-def _telling_lines(text: str) -> str:
-    """Polars looks for all the hints in one pass, which repays its overhead only in a long text."""
-    if len(text) < _LONG_TEXT:
-        return text if any(map(text.__contains__, _HINTS)) else ""
-    lines = pl.Series([text]).str.split("\n").explode()
-    return "\n".join(lines.filter(lines.str.contains(_HINT)).unique(maintain_order=True))
+def _telling_lines(texts: Sequence[str]) -> list[tuple[int, str]]:
+    """The place of each text that has any, and its distinct lines with a hint."""
+    text = pl.col("text")
+    # A hint of one character would slow the search for the others.
+    tells = text.str.contains("@", literal=True) | text.str.contains(_HINT)
+    hinted = pl.LazyFrame({"text": texts}, {"text": pl.String}).with_row_index().filter(tells)
+    lines = hinted.with_columns(text.str.split("\n")).explode("text").filter(tells)
+    return lines.group_by("index").agg(text.unique(maintain_order=True).str.join("\n")).collect().rows()
 
 
 @cache

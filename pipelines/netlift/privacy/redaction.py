@@ -30,8 +30,16 @@ class Redactor:
         return repr((rules.VERSION, self.patterns))
 
     def text(self, texts: pl.Series) -> pl.Series:
-        changes = self._changes(texts.drop_nulls().unique())
-        return texts.replace(*changes) if len(changes[0]) else texts
+        if not texts.count():
+            return texts
+        search = _Search(texts)
+        safe = search.plain.clone()
+        own = [rules.Rule(pattern, "[REDACTED]") for pattern in self.patterns]
+        # Hints are searched in the unredacted text, so rules can share one. A rule runs only on its hits.
+        for rule in (*own, *rules.RULES):
+            if len(rows := search.rows(rule.sought)):
+                safe.scatter(rows, _apply(rule, safe.gather(rows)))
+        return safe
 
     def lines(self, texts: Sequence[str]) -> list[str]:
         return self.text(_series(texts)).to_list()
@@ -72,23 +80,11 @@ class Redactor:
         if names.is_empty():
             return {}
         is_long = names.str.len_bytes() > _MAX_NAME_BYTES
-        changes = dict(zip(*self._changes(names.filter(~is_long)), strict=True))
+        before = names.filter(~is_long)
+        after = self.text(before)
+        changes = dict(zip(before.filter(after != before), after.filter(after != before), strict=True))
         changes |= dict.fromkeys(names.filter(is_long), "[LONG]")
         return {name: f"{safe}#{self.pseudonyms.of('name', name)}" for name, safe in changes.items()}
-
-    def _changes(self, before: pl.Series) -> tuple[pl.Series, pl.Series]:
-        """Those of some distinct texts that redaction changes, before and after."""
-        if before.is_empty():
-            return before, before
-        search = _Search(before)
-        after = search.plain.clone()
-        own = [rules.Rule(pattern, "[REDACTED]") for pattern in self.patterns]
-        # Hints are searched in the unredacted text, so rules can share one. A rule runs only on its hits.
-        for rule in (*own, *rules.RULES):
-            if len(rows := search.rows(rule.sought)):
-                after.scatter(rows, _apply(rule, after.gather(rows)))
-        changed = after != before
-        return before.filter(changed), after.filter(changed)
 
 
 class _Search:
