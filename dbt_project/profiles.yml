@@ -12,7 +12,6 @@ netlift:
         autoinstall_known_extensions: false
       settings:
         TimeZone: UTC
-        threads: "{{ env_var('NETLIFT_THREADS', '2') }}"
         # Beyond this, DuckDB spills to a folder beside the database.
         memory_limit: "{{ env_var('NETLIFT_MEMORY_LIMIT', '2GB') }}"
         disabled_compression_methods: fsst,dict_fsst,zstd

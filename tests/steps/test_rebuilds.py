@@ -29,7 +29,7 @@ def test_each_change_rebuilds_what_it_affects_and_no_more(workspace, monkeypatch
     classifier = Counting()
     monkeypatch.setattr(feedback, "load", lambda workspace: classifier)
     # dbt gets whatever `landed` holds; tests/warehouse/test_dbt.py follows it from there.
-    monkeypatch.setattr(dbt, "transform", lambda workspace: None)
+    monkeypatch.setattr(dbt, "transform", lambda *_: None)
     monkeypatch.setattr(build, "_is_complete", lambda database: True)
 
     def work(**options):
@@ -92,7 +92,7 @@ def arrive(workspace, batches):
 @pytest.fixture(scope="module")
 def clean(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(dbt, "transform", lambda workspace: None)
+        patch.setattr(dbt, "transform", lambda *_: None)
         patch.setattr(build, "_is_complete", lambda database: True)
         yield arrive(Workspace(tmp_path_factory.mktemp("clean")), [[(0, record) for record in RECORDS]])
 

@@ -6,6 +6,7 @@ import typer
 
 from netlift.cli.console import err, out, progress_bars
 from netlift.cli.options import Home, Paths, Public, WindowOption, parse_date, parse_window
+from netlift.warehouse import dbt_process
 from netlift.workspace import Workspace
 
 
@@ -32,6 +33,13 @@ def run(
 ) -> None:
     """Run the whole pipeline: land, label, transform, gate, estimate, publish and export."""
     as_of, days = parse_date(date, "--date") if date is not None else None, parse_window(window)
+    workspace = Workspace.locate(home)
+    if dry_run:
+        _print_expiry(workspace, days)
+        return
+    if not workspace.build_database.exists():
+        # It is sure to be needed, and can load while the imports below do.
+        dbt_process.start()
 
     from netlift import steps
     from netlift.config import load_config
@@ -40,10 +48,6 @@ def run(
     from netlift.steps.export import open_date
     from netlift.steps.runs.job import Job
 
-    workspace = Workspace.locate(home)
-    if dry_run:
-        _print_expiry(workspace, days)
-        return
     with progress_bars() as progress:
         finished = steps.run(
             workspace,

@@ -29,6 +29,13 @@ class Check(msgspec.Struct, frozen=True):
     culprits: str = ""
 
 
+def load() -> None:
+    """Loads Great Expectations now. It takes seconds, which the first check would otherwise wait for."""
+    from netlift.quality.validation import batches
+
+    batches()
+
+
 def check(database: duckdb.DuckDBPyConnection, stage: Stage, workspace: Workspace) -> list[Check]:
     """Runs every suite of the stage. A suite that cannot run is a failed check, not an exception."""
     suites = find_suites(stage, workspace)
@@ -38,7 +45,6 @@ def check(database: duckdb.DuckDBPyConnection, stage: Stage, workspace: Workspac
 
 
 def _run(database: duckdb.DuckDBPyConnection, stage: Stage, name: str, path: Path) -> list[Check]:
-    # Great Expectations takes seconds to import.
     from netlift.quality.validation import validate
 
     severity: Severity = "error"

@@ -25,10 +25,13 @@ _NAMED = 5
 
 def validate(frame: pd.DataFrame, expectations: Sequence[Expectation]) -> list[tuple[bool, str, str]]:
     """For each expectation in order: whether it held, and if not, how widely it failed, and where."""
-    built = [_build(expectation) for expectation in expectations]
-    batch = _batches().get_batch({"dataframe": frame})
-    # One at a time: a suite's results come back in another order, and without its repeated expectations.
-    results = [batch.validate(expectation, result_format="COMPLETE") for expectation in built]
+    batch = batches().get_batch({"dataframe": frame})
+    suite = gx.ExpectationSuite(
+        "suite", [_build(each, position) for position, each in enumerate(expectations)]
+    )
+    unordered = batch.validate(suite, result_format="COMPLETE").results
+    by_position = {result.expectation_config.meta["position"]: result for result in unordered}
+    results = [by_position[position] for position in range(len(expectations))]
     return [
         (True, "", "") if result.success else (False, _detail(result, frame), _culprits(result, frame))
         for result in results
@@ -36,7 +39,7 @@ def validate(frame: pd.DataFrame, expectations: Sequence[Expectation]) -> list[t
 
 
 @cache
-def _batches() -> Any:
+def batches() -> Any:
     """In memory, so that results, which quote the data, are never stored or rendered."""
     context = gx.get_context(
         mode="ephemeral",
@@ -50,9 +53,10 @@ def _batches() -> Any:
     return asset.add_batch_definition_whole_dataframe("whole")
 
 
-def _build(expectation: Expectation) -> Any:
+def _build(expectation: Expectation, position: int) -> Any:
     try:
-        return ExpectationConfiguration(type=expectation.type, kwargs=expectation.kwargs).to_domain_obj()
+        built = ExpectationConfiguration(expectation.type, expectation.kwargs, meta={"position": position})
+        return built.to_domain_obj()
     except (GreatExpectationsError, TypeError, ValueError) as error:
         raise SuiteError(f"'{expectation.name}' is not valid: {' '.join(str(error).split())}") from error
 

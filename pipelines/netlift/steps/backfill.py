@@ -122,7 +122,7 @@ def _date_job(shared: Job, day: date, window_days: int | None, *, is_first: bool
 
 def _compute(job: Job) -> bool:
     """False if an interrupted backfill has done the date, from the same inputs."""
-    transform.run(job)
+    transform.version(job)
     done, key = _read_done(job.workspace), f"{job.as_of}/{job.run.window_days}"
     inputs = msgspec.json.encode(describe_inputs(job)).decode()
     if done.get(key) == inputs and (job.workspace.reports / str(job.as_of)).is_dir():

@@ -11,6 +11,7 @@ from netlift import reporting
 from netlift.lake.results import newest_date
 from netlift.reporting.atomic_replace import replace_folder
 from netlift.steps.publish import stored_tables
+from netlift.steps.runs.freshness import remember_exported
 from netlift.steps.runs.job import Job
 from netlift.steps.runs.lock import writer_lock
 from netlift.warehouse import publish as warehouse
@@ -27,6 +28,8 @@ def run(job: Job) -> None:
     replace_folder(staged, job.workspace.reports / str(job.as_of))
     if job.as_of == newest_date(job.lake):
         replace_folder(staged, job.workspace.reports / "latest")
+    if job.checked:
+        remember_exported(job, job.checked[1])
 
 
 def summarize(job: Job) -> str:

@@ -2,19 +2,31 @@
 
 import logging
 
+import duckdb
+
 from netlift.steps import transform
 from netlift.steps.runs import gates
 from netlift.steps.runs.job import Job
+from netlift.warehouse.opening import connect_warehouse
 from netlift.warehouse.withholding import describe_changes, describe_partial_costs
 
 log = logging.getLogger(__name__)
 
 
 def run(job: Job) -> None:
-    with transform.open_tables(job, __name__) as database:
-        for warning in (*describe_changes(database), *describe_partial_costs(database)):
-            log.warning("%s", warning)
-        gates.enforce(job, database, "tables")
+    if not job.run.idle:
+        with transform.open_tables(job, __name__) as database:
+            _warn_of_withheld(database)
+            gates.enforce(job, database, "tables")
+    elif not job.run.request.provisional:
+        with connect_warehouse(job.workspace) as database:
+            _warn_of_withheld(database)
+            gates.repeat_warnings(database)
+
+
+def _warn_of_withheld(database: duckdb.DuckDBPyConnection) -> None:
+    for warning in (*describe_changes(database), *describe_partial_costs(database)):
+        log.warning("%s", warning)
 
 
 def summarize(job: Job) -> str:

@@ -115,6 +115,8 @@ def _label(job: Job, cascade: Cascade, own: OwnSignals) -> None:
         if state and not changed:
             database.rollback()
             return
+        if not job.run.request.scheduled:
+            dbt.prepare(job.workspace)
         merge.assemble(database, job.lake)
         describe(database, job, cascade, own, job.advancing("label"))
         build.write_state(database, build.BuildState(rules, idle_before=idle_before, has_work=True))

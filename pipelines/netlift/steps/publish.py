@@ -5,10 +5,10 @@ from datetime import date
 import polars as pl
 
 from netlift.lake.results import newest_date, read_results, store_results
-from netlift.steps import estimate, gate_results, gate_tables
+from netlift.steps import estimate, gate_results, gate_tables, transform
 from netlift.steps.runs import gates
-from netlift.steps.runs.freshness import remember_published
-from netlift.steps.runs.history import record_run
+from netlift.steps.runs.freshness import remember_exported, remember_published
+from netlift.steps.runs.history import read_runs, record_run
 from netlift.steps.runs.job import Job
 from netlift.steps.runs.operations import read_operations
 from netlift.steps.runs.provenance import describe_inputs, explain_change
@@ -18,6 +18,9 @@ from netlift.warehouse.snapshot import open_snapshot
 
 
 def run(job: Job) -> None:
+    if job.run.idle:
+        _record_only(job)
+        return
     gate_tables.ensure(job)
     estimate.ensure(job)
     gate_results.ensure(job)
@@ -29,6 +32,14 @@ def run(job: Job) -> None:
     record_run(job)
     if not job.run.request.backfill_to:
         _replace_warehouse(job)
+
+
+def _record_only(job: Job) -> None:
+    """The results stand, so the warehouse gains only the run's own row."""
+    job.run.provenance = describe_inputs(job)
+    record_run(job)
+    warehouse.replace_runs(job.workspace, read_runs(job.lake))
+    remember_exported(job, transform.version(job))
 
 
 def summarize(job: Job) -> str:

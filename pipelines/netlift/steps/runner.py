@@ -108,6 +108,7 @@ def locked(job: Job) -> Iterator[None]:
             save_run(job.workspace, job.run)
             yield
         finally:
+            job.checked = None
             shutil.rmtree(job.folder, ignore_errors=True)
 
 

@@ -20,7 +20,7 @@ class Step:
     summarize: Callable[[Job], str]
     # How a scheduler spreads it over workers, if it can.
     shards: Shards | None = None
-    # It runs in a batch that found nothing new, too.
+    # It runs even when nothing is new.
     when_idle: bool = False
 
 
@@ -29,14 +29,14 @@ TABLE_STEPS = (
     Step("land", land.run, land.summarize, LAND_SHARDS, when_idle=True),
     Step("label", label.run, label.summarize, LABEL_SHARDS),
     Step("transform", transform.run, transform.summarize),
-    Step("gate_tables", gate_tables.run, gate_tables.summarize),
+    Step("gate_tables", gate_tables.run, gate_tables.summarize, when_idle=True),
     Step("alert", alert.run, alert.summarize, when_idle=True),
 )
 # These give one date's results.
 RESULT_STEPS = (
     Step("estimate", estimate.run, estimate.summarize, ESTIMATE_SHARDS),
     Step("gate_results", gate_results.run, gate_results.summarize),
-    Step("publish", publish.run, publish.summarize),
+    Step("publish", publish.run, publish.summarize, when_idle=True),
     Step("export", export.run, export.summarize),
 )
 NIGHTLY = (*TABLE_STEPS, *RESULT_STEPS)

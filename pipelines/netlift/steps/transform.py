@@ -12,10 +12,11 @@ import duckdb
 import msgspec
 import polars as pl
 
+from netlift import quality
 from netlift.assembly import merge
 from netlift.reviewing import scoring
 from netlift.steps import label
-from netlift.steps.runs import definitions
+from netlift.steps.runs import definitions, freshness
 from netlift.steps.runs.job import Job
 from netlift.steps.runs.operations import read_operations
 from netlift.warehouse import build, dbt
@@ -24,9 +25,21 @@ from netlift.warehouse.snapshot import open_snapshot
 
 
 def run(job: Job) -> None:
-    _build_marts(job)
-    definitions.refresh(job, _marts_version(job))
-    scoring.score_reviews(job.workspace, job.lake, partial(_describe, job))
+    job.run.idle = freshness.is_exported(job, version(job))
+
+
+def version(job: Job) -> str:
+    """Brings the tables up to date, and names their version.
+
+    While the job holds the lock, only its own label step or another program can change them again.
+    """
+    if job.checked is None or job.checked[0] != build.file_stamp(job.workspace):
+        marts = _build_marts(job)
+        definitions.refresh(job, marts)
+        scoring.score_reviews(job.workspace, job.lake, partial(_describe, job))
+        name = (overlay.read_stamp(job.workspace) or marts) + scoring.read_stamp(job.lake)
+        job.checked = build.file_stamp(job.workspace), name
+    return job.checked[1]
 
 
 def _describe(job: Job, database: duckdb.DuckDBPyConnection) -> None:
@@ -35,18 +48,25 @@ def _describe(job: Job, database: duckdb.DuckDBPyConnection) -> None:
     )
 
 
-def _build_marts(job: Job) -> None:
+def _build_marts(job: Job) -> str:
     state = build.sound_state(job.workspace)
     if state is None:
         label.run(job)
-        _build_marts(job)
-    elif state.has_work:
-        dbt.transform(job.workspace)
+        return _build_marts(job)
+    if state.has_work:
+        dbt.transform(job.workspace, partial(_load_libraries, job))
         with build.connect(job.workspace) as database:
             database.begin()
             merge.finish_work(database)
-            build.write_state(database, msgspec.structs.replace(state, has_work=False))
+            state = build.write_state(database, msgspec.structs.replace(state, has_work=False))
             database.commit()
+    return state.version
+
+
+def _load_libraries(job: Job) -> None:
+    """This process would only wait for dbt's. A scheduler does the later steps in other processes."""
+    if not job.run.request.scheduled:
+        quality.load()
 
 
 def summarize(job: Job) -> str:
@@ -58,7 +78,7 @@ def summarize(job: Job) -> str:
 
 def is_current(job: Job, step: str) -> bool:
     """Whether the step has completed, in this run, on the tables as they now stand."""
-    return job.run.state.versions.get(step) == _version(job)
+    return job.run.state.versions.get(step) == version(job)
 
 
 @contextmanager
@@ -67,18 +87,7 @@ def open_tables(
 ) -> Iterator[duckdb.DuckDBPyConnection]:
     """The tables as they would be published. If the block completes, the step is current."""
     job.run.state.versions.pop(step, None)
-    version = _version(job)
+    seen = version(job)
     with open_snapshot(job.workspace, {**read_operations(job), **(results or {})}) as database:
         yield database
-    job.run.state.versions[step] = version
-
-
-def _version(job: Job) -> str:
-    run(job)
-    return (overlay.read_stamp(job.workspace) or _marts_version(job)) + scoring.read_stamp(job.lake)
-
-
-def _marts_version(job: Job) -> str:
-    with build.connect(job.workspace) as database:
-        state = build.read_state(database)
-    return state.version if state else ""
+    job.run.state.versions[step] = seen

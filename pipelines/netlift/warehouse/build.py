@@ -59,12 +59,19 @@ def read_state(database: duckdb.DuckDBPyConnection, *, attached_as: str | None =
     return msgspec.json.decode(rows[0][0], type=BuildState)
 
 
-def write_state(database: duckdb.DuckDBPyConnection, state: BuildState) -> None:
+def write_state(database: duckdb.DuckDBPyConnection, state: BuildState) -> BuildState:
     state = msgspec.structs.replace(state, version=uuid.uuid4().hex, marts=_digest_marts(database))
     database.execute("create schema if not exists state")
     database.execute(
         "create or replace table state.build as select ? as state", [msgspec.json.encode(state).decode()]
     )
+    return state
+
+
+def file_stamp(workspace: Workspace) -> str:
+    """Changes whenever a program writes to the build database."""
+    paths = sorted(workspace.build.glob(f"{workspace.build_database.name}*"))
+    return repr([(status.st_size, status.st_mtime_ns) for status in (path.stat() for path in paths)])
 
 
 def discard(workspace: Workspace) -> None:

@@ -1,26 +1,27 @@
-"""Runs the dbt project on the build database, in this process."""
+"""Runs the dbt project on the build database."""
 
 import hashlib
 import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 import psutil
 import yaml
 
 from netlift.errors import NetliftError
+from netlift.warehouse import dbt_process
 from netlift.warehouse.build import MEMORY_BYTES, MEMORY_VARIABLE
 from netlift.warehouse.seed_overrides import overridden_seeds
 from netlift.workspace import Workspace, bundled
 
 BUILD = ("build", "--resource-type", "seed", "--resource-type", "model")
 _PROJECT_FILES = ("dbt_project.yml", "profiles.yml", "macros/**/*", "models/**/*", "seeds/*")
+_PARSE = "target/partial_parse.msgpack"
 
 
 def rules_digest(workspace: Workspace) -> str:
@@ -28,56 +29,38 @@ def rules_digest(workspace: Workspace) -> str:
     return _digest(project_files(workspace) | {"prices": version("genai-prices").encode()})
 
 
-def transform(workspace: Workspace) -> None:
+def prepare(workspace: Workspace) -> None:
+    """Has dbt read the project in the background, ahead of `transform`."""
+    dbt_process.submit(_copy_project(workspace), ["parse"], _variables(workspace))
+
+
+def transform(workspace: Workspace, meanwhile: Callable[[], None] = lambda: None) -> None:
     """Brings the marts up to date for the sessions in the schema `landed`. Repeating it is harmless.
 
     No connection to the build database may be open.
     """
-    run_dbt(workspace, BUILD)
+    run_dbt(workspace, BUILD, meanwhile)
 
 
-def run_dbt(workspace: Workspace, command: Sequence[str]) -> list[str]:
+def run_dbt(
+    workspace: Workspace, command: Sequence[str], meanwhile: Callable[[], None] = lambda: None
+) -> list[str]:
     """Runs one dbt command on the workspace's copy of the project, and returns the nodes that it ran."""
-    folder = workspace.build.resolve() / "dbt"
-    variables = {
-        "NETLIFT_BUILD_DATABASE": str(workspace.build_database.resolve()),
-        "NETLIFT_THREADS": str(os.cpu_count() or 1),
-        MEMORY_VARIABLE: os.environ.get(MEMORY_VARIABLE) or _needed_memory(workspace),
-    }
-    outcome = invoke(_copy_project(workspace, folder), command, variables)
+    project = _copy_project(workspace)
+    outcome = dbt_process.invoke(project, command, _variables(workspace), meanwhile)
     if not outcome.success:
-        raise NetliftError(
-            f"{_describe_failure(outcome)} See {folder / 'logs' / 'dbt.log'}."
-        ) from outcome.exception
-    return [result.node.name for result in outcome.result]
-
-
-def invoke(project: Path, command: Sequence[str], variables: dict[str, str]) -> Any:
-    """dbt's own result. It prints nothing, and logs to a folder beside the project."""
-    from dbt.adapters.duckdb.connections import DuckDBConnectionManager
-    from dbt.cli.main import dbtRunner
-
-    options = [
-        *("--project-dir", str(project), "--profiles-dir", str(project)),
-        *("--target-path", str(project / "target"), "--log-path", str(project.parent / "logs")),
-        *("--log-level", "none", "--log-level-file", "info", "--no-use-colors"),
-        *("--no-send-anonymous-usage-stats", "--no-version-check", "--no-write-json", "--partial-parse"),
-    ]
-    with _environment(variables):
-        try:
-            outcome = dbtRunner().invoke([*command, *options])
-        finally:
-            DuckDBConnectionManager.close_all_connections()
-    if isinstance(outcome.exception, KeyboardInterrupt):
-        raise outcome.exception
-    return outcome
+        raise NetliftError(f"{_describe_failure(outcome)} See {project.parent / 'logs' / 'dbt.log'}.")
+    # A workspace's own seeds stay in it.
+    if not any(workspace.seeds.glob("*")) and not (shared := _shared_parse(workspace)).exists():
+        _share(project / _PARSE, shared)
+    return [node.name for node in outcome.nodes]
 
 
 def run_command(
     project: Path, arguments: Sequence[str], *, capture: bool = False
 ) -> subprocess.CompletedProcess[str]:
     """Plain dbt, in a process of its own. Variables meant for other dbt projects are hidden from it."""
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("DBT_")}
+    environment = dbt_process.environment()
     environment |= {"DBT_PROFILES_DIR": str(project), "DBT_VERSION_CHECK": "false", "DO_NOT_TRACK": "1"}
     command = [sys.executable, "-c", "from dbt.cli.main import cli; cli(prog_name='dbt')", *arguments]
     return subprocess.run(
@@ -98,10 +81,19 @@ def write_project(project: Path, files: Mapping[str, bytes]) -> None:
         (project / name).write_bytes(content)
 
 
+def _variables(workspace: Workspace) -> dict[str, str]:
+    """The profile's. When one changes, dbt parses the project again."""
+    return {
+        "NETLIFT_BUILD_DATABASE": f"../../{workspace.build_database.name}",
+        MEMORY_VARIABLE: os.environ.get(MEMORY_VARIABLE) or _needed_memory(workspace),
+    }
+
+
 def _needed_memory(workspace: Workspace) -> str:
     """Half the build's size, since the joins that pair failures with repairs cannot spill everything."""
     size = workspace.build_database.stat().st_size if workspace.build_database.exists() else 0
-    return f"{max(MEMORY_BYTES, min(size, psutil.virtual_memory().total) // 2)}B"
+    gigabytes = min(size, psutil.virtual_memory().total) // 2 // 10**9
+    return f"{max(MEMORY_BYTES, gigabytes * 10**9)}B"
 
 
 def project_files(workspace: Workspace) -> dict[str, bytes]:
@@ -124,45 +116,40 @@ def _digest(files: dict[str, bytes]) -> str:
     return digest.hexdigest()
 
 
-def _copy_project(workspace: Workspace, folder: Path) -> Path:
+def _copy_project(workspace: Workspace) -> Path:
     """The project with the workspace's seeds. An unchanged copy is kept, with dbt's parse of it."""
     files = project_files(workspace)
-    project = folder / "project"
-    # The stamp holds the path because dbt's saved parse does, and a workspace can be moved.
-    stamp, wanted = folder / "stamp", os.fsencode(f"{_digest(files)} {project}")
-    if not (project.is_dir() and stamp.is_file() and stamp.read_bytes() == wanted):
+    project, stamp = (workspace.build.resolve() / "dbt" / name for name in ("project", "stamp"))
+    if not (project.is_dir() and stamp.is_file() and stamp.read_bytes() == _digest(files).encode()):
         stamp.unlink(missing_ok=True)
         shutil.rmtree(project, ignore_errors=True)
         write_project(project, files)
-        stamp.write_bytes(wanted)
+        with suppress(FileNotFoundError, PermissionError):
+            write_project(project, {_PARSE: _shared_parse(workspace).read_bytes()})
+        stamp.write_text(_digest(files))
     return project
 
 
-@contextmanager
-def _environment(variables: dict[str, str]) -> Iterator[None]:
-    """Sets the profile's variables, and hides those meant for other dbt projects.
-
-    DBT_FULL_REFRESH, for one, would replace all history with the sessions that changed.
-    """
-    saved = {
-        name: value for name, value in os.environ.items() if name.startswith("DBT_") or name in variables
-    }
-    for name in saved:
-        del os.environ[name]
-    os.environ.update(variables)
-    try:
-        yield
-    finally:
-        for name in variables:
-            del os.environ[name]
-        os.environ.update(saved)
+def _shared_parse(workspace: Workspace) -> Path:
+    """dbt takes seconds to parse the project, so the result is kept for new workspaces, as bytecode is."""
+    settings = repr((version("dbt-core"), version("dbt-duckdb"), _variables(workspace))).encode()
+    key = _digest(project_files(workspace) | {"settings": settings})
+    return Path(__file__).with_name("__pycache__") / f"dbt-parse-{key[:16]}.msgpack"
 
 
-def _describe_failure(outcome: Any) -> str:
-    failed = [result for result in outcome.result or () if result.status in ("error", "fail")]
-    if not failed:
-        return f"dbt could not run: {_one_line(outcome.exception)}."
-    return f"dbt failed at {', '.join(r.node.name for r in failed)}: {_one_line(failed[0].message)}."
+def _share(parse: Path, shared: Path) -> None:
+    # The installation may be read-only.
+    with suppress(OSError):
+        shared.parent.mkdir(exist_ok=True)
+        for old in sorted(shared.parent.glob("dbt-parse-*"), key=lambda path: path.stat().st_mtime)[:-2]:
+            old.unlink()
+        shutil.copyfile(parse, shared.with_suffix(f".{os.getpid()}")).replace(shared)
+
+
+def _describe_failure(outcome: dbt_process.Outcome) -> str:
+    if not (failed := outcome.failed):
+        return f"dbt could not run: {_one_line(outcome.error)}."
+    return f"dbt failed at {', '.join(node.name for node in failed)}: {_one_line(failed[0].failure)}."
 
 
 def _one_line(message: object) -> str:

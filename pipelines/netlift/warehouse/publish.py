@@ -2,14 +2,17 @@
 
 import logging
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
+import polars as pl
 
 from netlift.errors import NetliftError
 from netlift.lake.sql import quote
+from netlift.warehouse.build import connect
 from netlift.warehouse.catalog import published_tables
 from netlift.warehouse.definitions.overlay import built_models
 from netlift.warehouse.opening import connect_warehouse, identifier
@@ -32,12 +35,23 @@ def publish(snapshot: duckdb.DuckDBPyConnection, workspace: Workspace) -> None:
         snapshot.execute(";".join(["begin", *comments, "commit"]))
 
 
+def replace_runs(workspace: Workspace, runs: pl.DataFrame) -> None:
+    """Publishes the warehouse again, with no other change."""
+    with connect(workspace, ":memory:") as database, staged_warehouse(database, workspace, copy=True):
+        database.register("incoming", runs)
+        database.execute("delete from staged.runs; insert into staged.runs by name from incoming")
+
+
 @contextmanager
-def staged_warehouse(snapshot: duckdb.DuckDBPyConnection, workspace: Workspace) -> Iterator[None]:
-    """Attaches an empty database, `staged`, which becomes the warehouse if all goes well."""
+def staged_warehouse(
+    snapshot: duckdb.DuckDBPyConnection, workspace: Workspace, *, copy: bool = False
+) -> Iterator[None]:
+    """Attaches a database, `staged`, empty or a copy, which becomes the warehouse if all goes well."""
     staged = workspace.build / "staged.duckdb"
     staged.with_suffix(".duckdb.wal").unlink(missing_ok=True)
     staged.unlink(missing_ok=True)
+    if copy:
+        shutil.copyfile(workspace.warehouse, staged)
     # DuckDB 1.x clients cannot open a file in the newer layout.
     snapshot.execute(f"attach {quote(str(staged))} as staged (storage_version 'v1.0.0')")
     yield

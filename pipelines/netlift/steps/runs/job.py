@@ -74,7 +74,7 @@ class Run(msgspec.Struct, kw_only=True):
     window_days: int | None
     # The step that began last.
     step: str = "land"
-    # A batch that has found nothing to publish.
+    # It has found that what is published is up to date.
     idle: bool = False
     state: State = msgspec.field(default_factory=State)
     # The rest is for the table `runs`, and steers nothing.
@@ -91,6 +91,8 @@ class Job:
     config: Config
     run: Run
     progress: Progress = no_progress
+    # The build database's file stamp when this job last checked the tables, and their version then.
+    checked: tuple[str, str] | None = None
 
     @cached_property
     def lake(self) -> Lake:

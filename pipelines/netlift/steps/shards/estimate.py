@@ -35,7 +35,7 @@ class _Computed(msgspec.Struct, frozen=True):
 def _plan(job: Job, mailbox: Mailbox) -> list[EstimateTask]:
     if shard_count(job, count_fragments(job.lake), _LEAST_SESSIONS) < 2:
         return []
-    transform.run(job)
+    transform.version(job)
     with open_snapshot(job.workspace, read_scored(job.lake)) as database:
         if job.run.request.dated:
             rewind(database, job)

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Collection, Mapping
 from pathlib import PurePosixPath
-from typing import Any
 
 import duckdb
 import yaml
 
 from netlift.errors import UsageError
 from netlift.lake.sql import quote
-from netlift.warehouse import dbt
+from netlift.warehouse import dbt, dbt_process
 from netlift.warehouse.catalog import published_tables
 from netlift.warehouse.definitions import sandbox
 from netlift.warehouse.opening import identifier
@@ -76,16 +75,16 @@ def build_models(workspace: Workspace, files: Mapping[str, str], *, with_tests: 
     }
     folder = path.parent / "project"
     dbt.write_project(folder, {name: text.encode() for name, text in project.items()})
-    outcome = dbt.invoke(folder, ["build" if with_tests else "run", "--select", "path:models"], {})
+    outcome = dbt_process.invoke(folder, ["build" if with_tests else "run", "--select", "path:models"], {})
     if not outcome.success:
         raise UsageError(_describe_failure(workspace, files, outcome))
     with sandbox.connect(path) as database:
         database.execute(f"create schema if not exists {SCHEMA}")
-        for node in (result.node for result in outcome.result if result.node.resource_type == "model"):
-            if node.config.pre_hook or node.config.post_hook or node.config.get("sql_header"):
-                file = workspace.root / node.original_file_path
+        for node in (node for node in outcome.nodes if node.kind == "model"):
+            if node.has_hooks:
+                file = workspace.root / node.file
                 raise UsageError(f"{file}: a model may only read the tables. Remove its hook or header.")
-            if node.relation_name:
+            if node.relation:
                 _keep(database, node)
 
 
@@ -107,26 +106,25 @@ def _without_semicolon(file: str, text: str) -> str:
     return text.rstrip().removesuffix(";") + "\n" if file.endswith(".sql") else text
 
 
-def _keep(database: duckdb.DuckDBPyConnection, node: Any) -> None:
+def _keep(database: duckdb.DuckDBPyConnection, node: dbt_process.Node) -> None:
     table = f"{SCHEMA}.{identifier(node.name)}"
-    description = " ".join(node.description.split()) or f"The workspace's {node.original_file_path}."
-    database.execute(f"create table {table} as from {node.relation_name}")
+    description = " ".join(node.description.split()) or f"The workspace's {node.file}."
+    database.execute(f"create table {table} as from {node.relation}")
     database.execute(f"comment on table {table} is {quote(description)}")
-    described = {name.lower(): column.description for name, column in node.columns.items()}
+    described = {name.lower(): text for name, text in node.columns.items()}
     for column in database.sql(f"from {table}").columns:
         if text := " ".join(described.get(column.lower(), "").split()):
             database.execute(f"comment on column {table}.{identifier(column)} is {quote(text)}")
     database.execute(
-        "insert into definitions (kind, name, definition) values ('model', ?, ?)", [node.name, node.raw_code]
+        "insert into definitions (kind, name, definition) values ('model', ?, ?)", [node.name, node.code]
     )
 
 
-def _describe_failure(workspace: Workspace, files: Collection[str], outcome: Any) -> str:
-    for result in outcome.result or ():
-        if result.status in ("error", "fail"):
-            message = re.sub(r"^\s*\w+ Error in \w+ \w+ \(.*?\)", "", str(result.message))
-            test = f"the test {result.node.name} failed: " if result.node.resource_type != "model" else ""
-            return f"{workspace.root / result.node.original_file_path}: {test}{sandbox.cause(message)}."
-    message = str(outcome.exception)
+def _describe_failure(workspace: Workspace, files: Collection[str], outcome: dbt_process.Outcome) -> str:
+    for node in outcome.failed:
+        message = re.sub(r"^\s*\w+ Error in \w+ \w+ \(.*?\)", "", str(node.failure))
+        test = f"the test {node.name} failed: " if node.kind != "model" else ""
+        return f"{workspace.root / node.file}: {test}{sandbox.cause(message)}."
+    message = outcome.error
     named = [file for file in files if f"models/{file}" in message or f": {file}" in message]
     return f"{workspace.models / (named[0] if named else '')}: {sandbox.cause(message)}."
