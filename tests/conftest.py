@@ -19,7 +19,6 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from dbt_common.tests import enable_test_caching
 from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
@@ -34,8 +33,6 @@ settings.load_profile("seeded")
 
 # As the command does.
 gc.set_threshold(100_000, 20, 100)
-# Otherwise dbt parses its own macros again for each workspace. The cache is keyed by their text.
-enable_test_caching()
 
 # These take minutes. They go first, so that no worker is left alone with one at the end.
 LONGEST = ("dags/test_cluster", "dags/test_nightly", "steps/", "test_install", "dags/", "simulation/")

@@ -15,7 +15,7 @@ from unittest.mock import patch
 from netlift.cli import main
 
 # Neither Polars nor DuckDB: their threads would not survive the fork.
-SLOW_IMPORTS = ["dbt.cli.main", "dbt.task.build", "great_expectations", "scipy.stats", "sklearn", "numba"]
+SLOW_IMPORTS = ["great_expectations", "scipy.stats", "sklearn", "numba"]
 
 
 def netlift(*arguments):

@@ -65,7 +65,9 @@ def _digest_export(job: Job, tables: str) -> str:
     data = tables, parts, read_alerts(job.lake).rows()
     settings = job.config, run.request.public, run.request.dated, run.window_days, workspace.root
     code = Path(netlift.__file__).parent, bundled("expectations"), workspace.root / "expectations"
-    rules = [(path, path.stat().st_ctime_ns) for folder in code for path in _files(folder)]
+    rules = [
+        (path, path.stat().st_mtime_ns, path.stat().st_size) for folder in code for path in _files(folder)
+    ]
     versions = [version(name) for name in _LIBRARIES]
     digest = hashlib.sha256(ascii((data, settings, rules, versions, run.as_of, utc_now().date())).encode())
     reports = (workspace.reports / name for name in (str(run.as_of), "latest"))
