@@ -4,14 +4,19 @@ General language detectors guess on short or technical text. Here a wrong guess 
 feedback, so a language counts as unsupported only on clear evidence.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from netlift.labeling.classifier import Classification
-from netlift.labeling.feedback.preprocessing import bounded, own_words
+from netlift.labeling.feedback.preprocessing import bounded, distinct, own_words
 
 COVERED = ("en", "zh", "ja", "es", "pt", "ru")
 
@@ -28,6 +33,16 @@ _SCRIPTS = {
 _ENOUGH_WORDS = 2
 # How many characters of a neighbouring text are read for its language.
 _HINT = 200
+
+
+@dataclass(frozen=True)
+class _WordLists:
+    codes: list[str]
+    words: pl.Enum
+    # A row for each word and a column for each language: whether it lists the word, and whether the word
+    # is its own. An uncovered language owns no short word, and none that a covered language lists.
+    listed: NDArray[np.int32]
+    own: NDArray[np.int32]
 
 
 def languages(texts: Sequence[str]) -> list[Classification]:
@@ -53,7 +68,7 @@ def detect(prose: pl.Series, *hints: pl.Series) -> pl.Series:
         hinted.scatter(open_, around.select(pl.when("sure").then("language")).to_series())
     guess, hint_is = pl.col("language"), pl.col("hinted")
     settled = (
-        pl.when(hint_is.is_in(pl.col("candidates")))
+        pl.when(hint_is.is_in(pl.col("candidates").str.split(" ")))
         .then(hint_is)
         .when(guess.is_in(COVERED))
         .then(guess)
@@ -67,29 +82,14 @@ def detect(prose: pl.Series, *hints: pl.Series) -> pl.Series:
 def _evidence(prose: pl.Series) -> pl.DataFrame:
     """The likeliest `language`, whether it is `sure`, and the `candidates` that a hint may choose from."""
     text = pl.col("text")
-    frame = prose.str.to_lowercase().to_frame("text").with_row_index("row")
-    frame = frame.with_columns(
-        words=text.str.extract_all(r"[\p{Latin}\p{Cyrillic}][\p{Latin}\p{Cyrillic}'’]*")
-    )
-    votes = (
-        frame.select("row", word="words")
-        .explode("word")
-        .join(_common_words(), on="word")
-        .unique(["row", "word", "order"])
-        .group_by("row", "order")
-        .agg(pl.col("voted").first(), votes=pl.len(), own=pl.col("own").sum())
-        .sort("row", "votes", "order", descending=[False, True, False])
-        .filter(pl.col("votes") == pl.col("votes").max().over("row"))
-        .group_by("row")
-        .agg(pl.col("voted", "votes", "own").first(), candidates="voted")
-    )
-    frame = frame.join(votes, on="row", how="left", maintain_order="left").with_columns(
-        pl.col("votes", "own").fill_null(0), count=pl.col("words").list.len(), script=_script(frame["text"])
-    )
+    prose, places = distinct(prose)
+    frame = prose.str.to_lowercase().to_frame("text")
+    words = frame["text"].str.extract_all(r"[\p{Latin}\p{Cyrillic}][\p{Latin}\p{Cyrillic}'’]*")
+    frame = frame.hstack(_vote(words)).with_columns(count=words.list.len(), script=_script(frame["text"]))
     script, voted, count = pl.col("script"), pl.col("voted"), pl.col("count")
     clear = (
         (pl.col("own") > 0)
-        & (pl.col("candidates").list.len() == 1)
+        & (pl.col("candidates") == voted)
         & ((pl.col("votes") >= _ENOUGH_WORDS) | (count <= _ENOUGH_WORDS))
         & (voted.is_in(COVERED) | (pl.col("votes") * 8 >= count))
     )
@@ -98,8 +98,33 @@ def _evidence(prose: pl.Series) -> pl.DataFrame:
     return frame.select(
         language=pl.coalesce(script, voted),
         sure=pl.when(script.is_null()).then(clear).otherwise(~either).fill_null(False),
-        candidates=pl.when(either).then(pl.lit(["zh", "ja"])).otherwise("candidates"),
+        candidates=pl.when(either).then(pl.lit("zh ja")).otherwise("candidates"),
         has_words=count > 0,
+    )[places]
+
+
+def _vote(words: pl.Series) -> pl.DataFrame:
+    """Each distinct common word of a text votes for the languages that list it.
+
+    `candidates` are the codes with the most `votes`. The first is `voted`, with `own` votes that are its own.
+    """
+    lists = _common_words()
+    lengths = words.list.len().fill_null(0).to_numpy()
+    places = (
+        words.explode(empty_as_null=False, keep_nulls=False).cast(lists.words, strict=False).to_physical()
+    )
+    rows = np.repeat(np.arange(len(words)), lengths)[places.is_not_null().to_numpy()]
+    marks = np.ones(len(rows), bool), (rows, places.drop_nulls().to_numpy())
+    said = csr_array(marks, shape=(len(words), len(lists.listed)))
+    votes, own = said @ lists.listed, said @ lists.own
+    most, first = votes.max(axis=1), votes.argmax(axis=1)
+    leads = pl.DataFrame((votes == most[:, None]) & (votes > 0), schema=lists.codes, orient="row")
+    codes = [pl.when(code).then(pl.lit(code)) for code in lists.codes]
+    return leads.select(
+        voted=pl.coalesce(codes),
+        candidates=pl.concat_str(codes, separator=" ", ignore_nulls=True),
+        votes=most,
+        own=own[np.arange(len(words)), first],
     )
 
 
@@ -144,14 +169,13 @@ def _script(texts: pl.Series) -> pl.Series:
 
 
 @cache
-def _common_words() -> pl.DataFrame:
-    """`word`, the language that it has `voted` for, and whether it is that language's `own`."""
+def _common_words() -> _WordLists:
     lines = Path(__file__).with_name("common_words.txt").read_text(encoding="utf-8").splitlines()
-    lists = [line.split(":") for line in lines if line and not line.startswith("#")]
-    order = {code: place for place, code in enumerate(dict.fromkeys(code for code, _ in lists))}
-    rows = {(word, code, order[code]) for code, words in lists for word in words.split()}
-    frame = pl.DataFrame(sorted(rows), schema=["word", "voted", "order"], orient="row")
-    covered = pl.col("voted").is_in(COVERED)
-    return frame.with_columns(
-        own=covered | (~covered.any().over("word") & (pl.col("word").str.len_chars() > 2))
-    )
+    lists: defaultdict[str, set[str]] = defaultdict(set)
+    for code, listing in (line.split(":") for line in lines if line and not line.startswith("#")):
+        lists[code].update(listing.split())
+    words = sorted(set().union(*lists.values()))
+    listed = np.array([[word in listing for listing in lists.values()] for word in words], np.int32)
+    covered = np.isin(list(lists), COVERED)
+    is_telling = ~listed[:, covered].any(axis=1) & (np.char.str_len(words) > 2)
+    return _WordLists(list(lists), pl.Enum(words), listed, listed * (covered | is_telling[:, None]))

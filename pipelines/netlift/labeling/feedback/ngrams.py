@@ -1,25 +1,21 @@
 """Hashed n-grams of words, characters and concepts. No text can be read back from their weights."""
 
-from collections.abc import Callable
-from typing import Any, Literal, TypeVar, cast
+from typing import Literal
 from zlib import crc32
 
 import numpy as np
 import polars as pl
-from numba import njit
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
+
+from netlift.labeling.feedback.preprocessing import distinct
 
 BUCKETS = 1 << 19
 # Features of a message's surroundings have columns of their own, past those of the message. So weights that
 # were fitted without them, as in a team's older refit, keep their meaning.
 COLUMNS = BUCKETS + (1 << 17)
 _SPACE, _FIRST_IDEOGRAPH = 32, 0x3000
-_Function = TypeVar("_Function", bound=Callable[..., Any])
-
-
-def _compiled(function: _Function) -> _Function:
-    return cast(_Function, njit(cache=True, nogil=True)(function))
+_Hashes = NDArray[np.uint32]
 
 
 def bucket(name: str) -> int:
@@ -33,10 +29,28 @@ def ngrams(
 
     A character of Chinese or Japanese counts as a word. The start and end of the text count as units.
     """
-    points = np.frombuffer("".join(texts.to_list()).encode("utf-32-le"), np.uint32)
-    ends = texts.str.len_chars().to_numpy().astype(np.int64).cumsum()
-    columns, starts = _hashed(points, ends, bucket(name), unit == "word", sizes.start, sizes.stop, gap)
-    return csr_array((np.ones(len(columns), np.float32), columns, starts), shape=(len(texts), COLUMNS))
+    if texts.is_empty():
+        return csr_array((0, COLUMNS), dtype=np.float32)
+    texts, places = distinct(texts)
+    units, ends = _units(texts, by_word=unit == "word")
+    rows = np.repeat(np.arange(len(texts)), np.diff(ends, prepend=0))
+    # How many units its text has from each unit on.
+    left = ends[rows] - np.arange(len(units))
+    state = np.full_like(units, bucket(name))
+    pair_state = _mixed(state + np.uint32(1), units)
+    hashes, fits = [], []
+    for size in range(1, max(sizes.stop, gap + 3 if gap else 0)):
+        last = np.roll(units, 1 - size)
+        state = _mixed(state, last)
+        found = [state] * (size in sizes) + ([_mixed(pair_state, last)] if 2 < size < gap + 3 else [])
+        hashes += found
+        fits += [left >= size] * len(found)
+    within = np.flatnonzero(np.stack(fits, axis=1))
+    rows, columns = rows[within // len(fits)], np.stack(hashes, axis=1).ravel()[within] % np.uint32(BUCKETS)
+    is_new = _first_of_each(rows, columns)
+    starts = np.searchsorted(rows[is_new], np.arange(len(texts) + 1)).astype(np.int32)
+    marks = (np.ones(starts[-1], np.float32), columns[is_new].astype(np.int32), starts)
+    return csr_array(marks, shape=(len(texts), COLUMNS))[places]
 
 
 def as_surroundings(block: csr_array) -> csr_array:
@@ -44,54 +58,49 @@ def as_surroundings(block: csr_array) -> csr_array:
     return csr_array((block.data, BUCKETS + block.indices % (COLUMNS - BUCKETS), block.indptr), block.shape)
 
 
-@_compiled
-def _mixed(state: int, value: int) -> int:
-    state = ((state * 31 + value + 1) & 0xFFFFFFFF) * 0x2C1B3C6D & 0xFFFFFFFF
-    return state ^ (state >> 15)
+def _mixed(state: _Hashes, value: _Hashes) -> _Hashes:
+    """The arithmetic wraps around at 32 bits."""
+    state = (state * np.uint32(31) + value + np.uint32(1)) * np.uint32(0x2C1B3C6D)
+    return state ^ (state >> np.uint32(15))
 
 
-@_compiled
-def _units(points: NDArray[np.uint32], by_word: bool, units: NDArray[np.int64]) -> int:
-    units[0], count, last = 0, 1, _SPACE
-    for place in range(len(points)):
-        point = int(points[place])
-        if not by_word:
-            if point != _SPACE or last != _SPACE:
-                units[count], count = point, count + 1
-        elif point != _SPACE:
-            if last == _SPACE or point >= _FIRST_IDEOGRAPH:
-                units[count], count = 0, count + 1
-            units[count - 1] = _mixed(units[count - 1], point)
-        last = point
-    units[count] = 1
-    return count + 1
+def _units(texts: pl.Series, *, by_word: bool) -> tuple[_Hashes, NDArray[np.intp]]:
+    """The units of all texts in one array, and where each text's units end."""
+    # Two spaces lead each text and one follows it. The outer ones become its start, 0, and its end, 1.
+    points = np.frombuffer(f"  {'   '.join(texts.to_list())} ".encode("utf-32-le"), np.uint32)
+    ends = (texts.str.len_chars().to_numpy().astype(np.intp) + 3).cumsum()
+    is_space = points == _SPACE
+    follows_space = np.roll(is_space, 1)
+    is_unit = (
+        ~is_space & (follows_space | (points >= _FIRST_IDEOGRAPH)) if by_word else ~(is_space & follows_space)
+    )
+    is_unit[0] = is_unit[ends[:-1]] = is_unit[ends - 1] = True
+    places = np.flatnonzero(is_unit)
+    units = _words(points, places, ~(is_unit | is_space)) if by_word else points[places]
+    ends = np.searchsorted(places, ends)
+    units[0] = units[ends[:-1]] = 0
+    units[ends - 1] = 1
+    return units, ends
 
 
-@_compiled
-def _hashed(
-    points: NDArray[np.uint32],
-    ends: NDArray[np.int64],
-    salt: int,
-    by_word: bool,
-    low: int,
-    high: int,
-    gap: int,
-) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-    columns = np.empty((len(points) + 2 * len(ends)) * (high - low + gap), np.int32)
-    starts, seen_in = np.zeros(len(ends) + 1, np.int32), np.full(BUCKETS, -1, np.int32)
-    units, filled, begin = np.empty(len(points) + 2, np.int64), 0, 0
-    for row in range(len(ends)):
-        count = _units(points[begin : ends[row]], by_word, units)
-        for first in range(count):
-            state = salt
-            for size in range(1, min(max(high, gap + 3), count - first + 1)):
-                unit = units[first + size - 1]
-                state = _mixed(state, unit)
-                whole = state % BUCKETS if low <= size < high else -1
-                pair = _mixed(_mixed(salt + 1, units[first]), unit) % BUCKETS if 2 < size < gap + 3 else -1
-                for column in (whole, pair):
-                    if column >= 0 and seen_in[column] != row:
-                        seen_in[column], columns[filled] = row, column
-                        filled += 1
-        starts[row + 1], begin = filled, ends[row]
-    return columns[:filled], starts
+def _words(points: _Hashes, places: NDArray[np.intp], continues: NDArray[np.bool_]) -> _Hashes:
+    """A hash of the word that starts at each place. Each round adds a character to all unfinished words."""
+    hashes = np.empty(len(places), np.uint32)
+    words, states, continues = np.arange(len(places)), np.zeros_like(hashes), np.roll(continues, -1)
+    while len(words):
+        hashes[words] = states = _mixed(states, points[places])
+        longer = np.flatnonzero(continues[places])
+        words, states, places = words[longer], states[longer], places[longer] + 1
+    return hashes
+
+
+def _first_of_each(rows: NDArray[np.intp], columns: _Hashes) -> NDArray[np.bool_]:
+    """Whether each column is new in its row."""
+    # Sorting plain integers is several times faster than a stable argsort, so each carries its place.
+    bits = len(rows).bit_length()
+    ordered = np.sort(columns.astype(np.int64) << bits | np.arange(len(rows)))
+    places = ordered & ((1 << bits) - 1)
+    repeats = (np.diff(ordered >> bits) == 0) & (np.diff(rows[places]) == 0)
+    is_new = np.ones(len(rows), bool)
+    is_new[places[1:][repeats]] = False
+    return is_new

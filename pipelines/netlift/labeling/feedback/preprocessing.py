@@ -1,6 +1,8 @@
 """Truncates and tokenises a message, and masks what was pasted or quoted."""
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 # Feedback comes at the start or the end of a message. Looking no further bounds the time.
 HEAD, TAIL = 700, 300
@@ -63,6 +65,14 @@ def valid(text: str) -> str:
     return text if text.isascii() else text.encode(errors="ignore").decode()
 
 
+def distinct(texts: pl.Series) -> tuple[pl.Series, NDArray[np.uint32]]:
+    """The distinct texts, and each text's place among them. People say the same few things often."""
+    rows = texts.to_frame("text").with_row_index()
+    first = rows.select(pl.col("index").first().over("text")).to_series()
+    is_first = first == rows["index"]
+    return texts.filter(is_first), (is_first.cum_sum().gather(first) - 1).to_numpy()
+
+
 def own_words(text: pl.Expr) -> pl.Expr:
     """The text with a mark in place of each pasted block, log line, path and quotation."""
     return (
@@ -75,10 +85,13 @@ def own_words(text: pl.Expr) -> pl.Expr:
 
 def tokens(text: pl.Expr) -> pl.Expr:
     """Lower-case words without accents, each with a space of its own on both sides."""
+    # Normalising is slow, and leaves ASCII as it is.
+    accented = pl.when(text.str.len_bytes() > text.str.len_chars()).then(text)
     plain = (
-        text.str.normalize("NFKD")
+        accented.str.normalize("NFKD")
         .str.replace_all(r"[\u0300-\u036f]", "")
         .str.normalize("NFC")
+        .fill_null(text)
         .str.to_lowercase()
         .str.replace_all(r"([0-9])\.([0-9])", "$1$2")
         .str.replace_many(_SPELLINGS, leftmost=True)
