@@ -1,15 +1,18 @@
-from datetime import date
+from datetime import date, datetime
 
+import duckdb
 from msgspec.structs import replace
 
 from netlift import readers
+from netlift.assembly import merge
 from netlift.assembly.preview import preview
 from netlift.config.sources import Source
 from netlift.landing.discovery import discover
 from netlift.privacy.pseudonyms import Pseudonyms
 from netlift.privacy.redaction import Redactor
+from netlift.warehouse import build
 from netlift.workspace import Workspace
-from tests.landing.lakes import configure, landed_ids
+from tests.landing.lakes import configure, lake_of, landed_ids
 from tests.logs import built, perform, session, write_log
 
 SAID = "select session_id, turn, text from landed.events where author = 'human' order by session_id, seq"
@@ -123,3 +126,36 @@ def test_absorbed_parts_join_their_session_through_a_chain_and_share_its_refusal
     ]
     assemble(workspace, write_log(workspace.inbox / "no.jsonl", session("root", consent=False)))
     assert landed_ids(workspace) == ["x", "y"]
+
+
+def test_sessions_merged_in_batches_equal_those_merged_at_once(tmp_path, monkeypatch):
+    records = [
+        session("a", "one"),
+        session("b", "two"),
+        session("a", "three", first_turn=2),
+        session("c", "four"),
+    ]
+    workspace = Workspace(tmp_path / "home")
+    for number, record in enumerate(records):
+        perform(workspace, ["land"], write_log(tmp_path / f"{number}.jsonl", record))
+
+    def merged():
+        with duckdb.connect() as database:
+            merge.open_fragments(database, lake_of(workspace))
+            merge.find_work(database, datetime.max, None)  # noqa: DTZ901
+            merge.assemble(database, lake_of(workspace))
+            queries = (SAID, "from landed.events order by all", "from landed.sessions order by all")
+            return [database.execute(query).fetchall() for query in queries]
+
+    at_once = merged()
+    monkeypatch.setattr(merge, "_BATCH_EVENTS", 1)
+    assert merged() == at_once
+    assert at_once[0] == [("a", 1, "one"), ("a", 2, "three"), ("b", 1, "two"), ("c", 1, "four")]
+
+
+def test_the_build_database_does_not_spend_time_compressing_text(workspace):
+    workspace.create()
+    with build.connect(workspace) as database:
+        database.execute("create table texts as select 'line ' || range from range(5000); checkpoint")
+        methods = database.execute("select distinct compression from pragma_storage_info('texts')").fetchall()
+    assert set(methods) <= {("Uncompressed",), ("Constant",)}

@@ -12,13 +12,15 @@ import msgspec
 import polars as pl
 from jinja2 import Template
 
-from netlift.lake import Lake
+from netlift.lake import Lake, Part
 from netlift.lake.selection import read_selection
 from netlift.lake.sql import create_view
 from netlift.lake.tables import EVENTS, FRAGMENTS, SIDE_ROWS
 from netlift.sql import load_sql
 from netlift.workspace import bundled
 
+# Sessions are merged in batches of about this many events, so that sorts and joins stay in memory.
+_BATCH_EVENTS = 500_000
 # The columns of an event that only serve to choose between copies and to put them in order.
 _MERGE_COLUMNS = {
     "session_id",
@@ -79,17 +81,28 @@ def find_work(
     database.execute("set variable was_idle_before = ?::timestamp", [was_idle_before])
     run_script(database, "join_side_rows")
     run_script(database, "find_changed_sessions")
-    return int(database.execute("select count(*) from landed.changed_sessions").fetchall()[0][0])
+    return _count_changed(database)
 
 
 def assemble(database: duckdb.DuckDBPyConnection, lake: Lake) -> None:
     """Fills `landed.sessions` and `landed.events` with the sessions of `landed.changed_sessions`."""
-    _open_events(database, lake)
+    changed = _count_changed(database)
+    run_script(database, "select_changed_fragments")
+    _open_events(database, lake, "changed_fragments")
     run_script(database, "find_shared_history")
-    _open_events(database, lake)
-    run_script(database, "resolve_copies")
-    run_script(database, "merge_events")
-    run_script(database, "merge_sessions")
+    if _count_changed(database) > changed:
+        run_script(database, "select_changed_fragments")
+    for batch in _assign_batches(database, lake):
+        database.execute(f"set variable batch = {batch}")
+        _open_events(database, lake, "batch_fragments")
+        run_script(database, "resolve_copies")
+        run_script(database, "merge_events")
+        run_script(database, "merge_sessions")
+        for table in ("events", "sessions"):
+            write = f"insert into landed.{table}" if batch else f"create or replace table landed.{table} as"
+            database.execute(f"{write} from merged_{table}")
+    for table in ("changed_fragments", "event_order", "linked_copies"):
+        database.execute(f"drop table {table}")
 
 
 def finish_work(database: duckdb.DuckDBPyConnection) -> None:
@@ -101,14 +114,29 @@ def finish_work(database: duckdb.DuckDBPyConnection) -> None:
         database.execute(f"truncate landed.{table}")
 
 
-def _open_events(database: duckdb.DuckDBPyConnection, lake: Lake) -> None:
-    run_script(database, "select_changed_fragments")
+def _count_changed(database: duckdb.DuckDBPyConnection) -> int:
+    return int(database.execute("select count(*) from landed.changed_sessions").fetchall()[0][0])
+
+
+def _assign_batches(database: duckdb.DuckDBPyConnection, lake: Lake) -> list[int]:
+    """Divides the changed sessions by the parts that hold their events. Batch 0 always exists."""
+    parts = [(part.path, part.rows) for part in _events_parts(database, lake, "changed_fragments")]
+    sizes = pl.DataFrame(parts, {"events_part": pl.String, "rows": pl.Int64}, orient="row")
+    batches = sizes.with_columns(batch=(pl.col("rows").cum_sum() - pl.col("rows")) // _BATCH_EVENTS)
+    database.register("part_batches", batches)
+    run_script(database, "assign_batches")
+    return sorted({0, *batches["batch"]})
+
+
+def _events_parts(database: duckdb.DuckDBPyConnection, lake: Lake, fragments: str) -> list[Part]:
     needed = {
-        path for (path,) in database.execute("select distinct events_part from changed_fragments").fetchall()
+        path for (path,) in database.execute(f"select distinct events_part from {fragments}").fetchall()
     }
-    create_view(
-        database, "lake_events", lake, [part for part in lake.parts("events") if part.path in needed], EVENTS
-    )
+    return [part for part in lake.parts("events") if part.path in needed]
+
+
+def _open_events(database: duckdb.DuckDBPyConnection, lake: Lake, fragments: str) -> None:
+    create_view(database, "lake_events", lake, _events_parts(database, lake, fragments), EVENTS)
     run_script(database, "open_events")
 
 

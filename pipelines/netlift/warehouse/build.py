@@ -41,12 +41,16 @@ def connect(workspace: Workspace, database: str | None = None) -> Iterator[duckd
     settings: dict[str, str | bool | int | float | list[str]] = {
         "autoinstall_known_extensions": False,
         "memory_limit": os.environ.get(MEMORY_VARIABLE) or f"{MEMORY_BYTES}B",
-        # Compressing text costs more than all the queries on it. Only the published copy is worth it.
-        "disabled_compression_methods": "fsst,dict_fsst,zstd" if database is None else "",
         "temp_directory": str(workspace.build / "spill"),
     }
     with duckdb.connect(database or str(workspace.build_database), config=settings) as connection:
         connection.execute("set timezone = 'UTC'; set enable_progress_bar = false")
+        if database is None:
+            # Compressing text costs more than all the queries on it. Only the published copy is worth it.
+            # DuckDB ignores this setting in `config`.
+            connection.execute("set disabled_compression_methods = 'fsst,dict_fsst,zstd'")
+            # By default each thread holds five row groups of a table in memory before it writes them.
+            connection.execute("set write_buffer_row_group_count = 1")
         yield connection
 
 

@@ -6,6 +6,8 @@ create table if not exists state.global_keys (key varchar, session_id varchar);
 
 create or replace table landed.settings as select getvariable('idle_before') as idle_before;
 
+create or replace temp table found_projects as from projects;
+
 create or replace temp table live_fragments as
 select distinct
     session_id,
@@ -25,7 +27,7 @@ select
     session_id,
     (hash(project) >> 1)::bigint as fragment_id,
     null as ended_at
-from projects
+from found_projects
 where session_id in (select fragments.session_id from fragments);
 
 insert into landed.changed_sessions
@@ -59,3 +61,5 @@ select
     live.ended_at
 from live_fragments as live
 semi join landed.changed_sessions on live.session_id = changed_sessions.session_id;
+
+drop table live_fragments;

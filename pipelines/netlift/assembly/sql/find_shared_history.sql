@@ -31,6 +31,8 @@ select
     session_id
 from changed_keys;
 
+drop table changed_keys;
+
 insert into landed.changed_sessions
 select session_id from related_sessions
 except
@@ -39,8 +41,14 @@ select session_id from landed.changed_sessions;
 -- A shared record belongs to the session that was opened first, where the logs say so, and otherwise to
 -- the one that ended first: the other one forked or resumed it.
 create or replace temp table copied_keys as
-with repeated as (
+with rebuilt_keys as (
     select key from state.global_keys
+    where session_id in (from landed.changed_sessions)
+),
+
+repeated as (
+    select key from state.global_keys
+    where key in (from rebuilt_keys)
     group by key
     having count(*) > 1
 ),

@@ -26,6 +26,7 @@ select
     copies.kind = 'call' or copies.author = 'agent' as is_agent,
     copies.fragment_id,
     copies.part,
+    copies.ts,
     copies.ordinal,
     row_number() over in_order as seq,
     coalesce(
@@ -52,7 +53,7 @@ where is_agent
 group by session_id
 having not bool_or(thread = 'main');
 
-create or replace table landed.events as
+create or replace temp view merged_events as
 select
     {% for column in settled_columns %}
         events.{{ column }},
@@ -69,6 +70,3 @@ inner join event_order
         events.fragment_id = event_order.fragment_id and events.part = event_order.part
         and events.ordinal = event_order.ordinal
 left join orphans on event_order.session_id = orphans.session_id;
-
-drop table event_order;
-drop table linked_copies;

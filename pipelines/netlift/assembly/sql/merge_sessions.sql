@@ -1,5 +1,5 @@
 -- Each field of a session comes from the best fragment that has it: the newest, then the most complete.
-create or replace table landed.sessions as
+create or replace temp view merged_sessions as
 with ranked as (
     select
         *,
@@ -7,7 +7,7 @@ with ranked as (
             partition by session_id
             order by updated_at desc nulls last, fullness desc nulls last, fragment_id asc
         ) as precedence
-    from changed_fragments
+    from batch_fragments
 ),
 
 declared as (
@@ -33,7 +33,7 @@ spans as (
         session_id,
         min(ts) as first_at,
         max(ts) as last_at
-    from landed.events
+    from event_order
     group by session_id
 ),
 
@@ -84,7 +84,7 @@ select
     declared.pre_extracted
 from declared
 left join spans on declared.session_id = spans.session_id
-left join projects on declared.session_id = projects.session_id
+left join found_projects as projects on declared.session_id = projects.session_id
 left join side_facts as side on declared.session_id = side.session_id
 left join resumed on declared.session_id = resumed.session_id
 where resumed.session_id is null or spans.session_id is not null;

@@ -1,17 +1,18 @@
--- Every stored copy of the changed sessions' events, corrected for what only another file shows.
+-- Every stored copy of a batch's events, corrected for what only another file shows.
 -- Copies of one record get one `identity`. This reads only the narrow columns.
 create or replace temp view stored_copies as
 with withdrawals as (
     select
         session_id,
         unnest(withdrawn) as key
-    from changed_fragments
+    from batch_fragments
 )
 
 select
     events.session_id,
     events.fragment_id,
     events.part,
+    events.ts,
     events.ordinal,
     events.key,
     events.replay_key,
@@ -25,15 +26,15 @@ select
     events.thread,
     events.author,
     coalesce(events.input_tokens, events.output_tokens) is not null as has_tokens,
-    changed_fragments.updated_at
+    batch_fragments.updated_at
 from events
-inner join changed_fragments
-    on events.fragment_id = changed_fragments.fragment_id and events.part = changed_fragments.events_part
+inner join batch_fragments
+    on events.fragment_id = batch_fragments.fragment_id and events.part = batch_fragments.events_part
 anti join copied_keys on events.key = copied_keys.key and events.session_id = copied_keys.session_id
 anti join withdrawals on events.key = withdrawals.key and events.session_id = withdrawals.session_id;
 
 create or replace temp table split_sessions as
-select session_id from changed_fragments
+select session_id from batch_fragments
 group by session_id
 having count(*) > 1;
 
@@ -62,7 +63,7 @@ with inner_spans as (
     select
         session_id,
         unnest(inner_spans) as inner_span
-    from changed_fragments
+    from batch_fragments
 )
 
 select
@@ -107,6 +108,7 @@ select
     stored.session_id,
     stored.fragment_id,
     stored.part,
+    stored.ts,
     stored.ordinal,
     stored.key,
     stored.rank,
