@@ -61,5 +61,5 @@ calibrate: install
 # BENCH=permutations runs one benchmark.
 BENCH ?= *
 bench: install
-	set -e; for file in tests/benchmarks/bench_$(BENCH).py; do \
-		$(BIN)/python -m tests.benchmarks.$$(basename $$file .py); done
+	status=0; for file in tests/benchmarks/bench_$(BENCH).py; do \
+		$(BIN)/python -m tests.benchmarks.$$(basename $$file .py) || status=1; done; exit $$status
