@@ -123,6 +123,33 @@ def test_a_name_that_is_a_word_goes_only_where_it_stands_for_the_person(workspac
     )
 
 
+def test_colleagues_go_from_branches_and_pull_requests_and_tools_stay(workspace):
+    code = (
+        "pytest -q pytest/conftest.py src/pytest/old-cases; vercel deploy; import 'github.com/acmeco/shop' "
+        "on feat/new-cart, dependabot/npm-left-pad or ABC-12/new-cart, made by @dataclass"
+    )
+    log = claude_code(
+        "s",
+        "/root/shop",
+        "Rebase zkov/new-cart. rvega had doubts, lwong too, so see .worktrees/qnguyen/a and ask @tbrandt",
+        ("git branch -r", "origin/zkov/new-cart\norigin/pytest/bump\norigin/feat/new-cart\norigin/tbrandt/x"),
+        (
+            "git log --oneline",
+            "Merge pull request #7 from acmeco/rvega/fix\nApply suggestion from @lwong",
+        ),
+        ("git format-patch -1 --stdout", "From: Ingrid Solberg <is@acme.test>\n\nSolberg's fix"),
+        ("gh pr list", "8\tAdd tax\tpnovak:patch-1\tOPEN"),
+        ("gh pr view 8 --comments", "author:\tvercel\n--\nauthor:\tjoann\n"),
+        ("gh api orgs/acmeco/members --jq '.[].login'", "okafor\nmtanaka\n"),
+        (code, "tbrandt knows"),
+        branch="qnguyen/tidy",
+    )
+    text = landed_text(workspace, log)["s"]
+    assert code in text
+    gone = "zkov rvega lwong qnguyen tbrandt solberg pnovak joann okafor mtanaka"
+    assert [word for word in gone.split() if word in text.lower()] == []
+
+
 def test_a_coloured_key_at_a_cut_leaves_no_part(workspace):
     coloured = "".join(f"\x1b[3{place % 8}m{char}" for place, char in enumerate(KEY))
     calls = [("env", ". " * shift + coloured + " ." * 2000) for shift in range(100, 320, 10)]

@@ -82,7 +82,7 @@ def replace_in_features(known: frozenset[Known], document: str) -> str:
 
 
 def _all_text(session: Session) -> str:
-    texts = []
+    texts: list[str | None] = [session.branch and f"On branch {session.branch}"]
     for event in session.events:
         if not isinstance(event, Call):
             texts.append(event.text)

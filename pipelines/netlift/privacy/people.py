@@ -10,10 +10,12 @@ from typing import Literal
 import polars as pl
 
 from netlift.parsing.home_folders import is_personal
+from netlift.privacy import branches
 from netlift.privacy.rules.accounts import ACCOUNT, CLOUD_IDS, LOGINS
 
 # An `id` was declared by the log, and a `cloud` id is a number. Both are replaced just as they are spelled.
-Kind = Literal["account", "name", "id", "cloud"]
+# A `handle` may be a tool's or an organization's too, so it goes only where it stands for a person.
+Kind = Literal["account", "name", "id", "cloud", "handle"]
 Known = tuple[Kind, str]
 
 USER = "[USER]"
@@ -22,6 +24,7 @@ USER = "[USER]"
 _MOST_MATCHES = 5000
 MOST_KNOWN = 1000
 
+_PULL_STATES = ("\tOPEN", "\tDRAFT", "\tMERGED", "\tCLOSED")
 _ACCOUNT = r"([^\W\d][\w.-]{1,38})"
 _NAME = r"([^\W_][\w.'’-]{0,30}(?: [^\W\d][\w.'’-]{0,30}){0,4})"
 _CAPITALIZED = r"([A-ZÀ-Þ][^\W\d_]+(?:[ '’-][A-ZÀ-Þ][^\W\d_]*| (?:de|da|van|von|der|del|la|[A-Z]\.)){1,4})"
@@ -32,7 +35,7 @@ _LONG_TEXT = 20_000
 _HINTS = (
     "/home/", "Users/", "Users\\", "USER=", "USERNAME=", "uid=", "Logged in", 'login"', "login\\", "-rw",
     "drw", "lrw", "user.name", "_NAME=", "Git user", "uthor:", "Owner: ", "Assignee: ", '_by"', "_by\\",
-    "arn:aws", ".dkr.ecr", '"Account', "ACCOUNT_ID",
+    "arn:aws", ".dkr.ecr", '"Account', "ACCOUNT_ID", *_PULL_STATES, *branches.HINTS,
 )  # fmt: skip
 _HINT = "|".join(map(re.escape, _HINTS))
 # Each starts with fixed text, which Python finds quickly.
@@ -48,9 +51,16 @@ _ACCOUNTS = tuple(
             rf"Logged in to [\w.]+ (?:as|account) {_ACCOUNT}",
             rf'login\\*": ?\\*"{_ACCOUNT}\\*",\s*\\*"name\\*"',
             rf"uthor:\t{_ACCOUNT} \(",
+            r'"user": ?\{\s*"login": ?"([\w-]{2,39})"',
             rf"rw(?<=[-dl]rw)[-xs][-rwxsStT]{{6}}[@+.]? +\d+ +{_ACCOUNT} ",
         ),
     )
+)
+# In these, GitHub gives a robot the bare name of its product, and a fork may be an organization's.
+_HANDLES = (
+    re.compile(r'"author": ?\{\s*"login": ?"([\w-]{2,39})"'),
+    re.compile(r"author:\t([\w-]{2,39})(?![^\n])"),
+    re.compile(rf"\t([\w-]{{2,39}}):[\w./-]+(?:{'|'.join(_PULL_STATES)})"),
 )
 _NAMES = tuple(
     map(
@@ -59,6 +69,7 @@ _NAMES = tuple(
             rf"uthor:{_SIGNED}",
             rf"Commit(?:ter)?:{_SIGNED}",
             rf"Tagger:{_SIGNED}",
+            rf"From:{_SIGNED}",
             rf"-[Bb]y:{_SIGNED}",
             rf"""uthor[ =]\\*["']?{_SIGNED}""",
             rf"committer {_SIGNED}",
@@ -77,6 +88,10 @@ _NAMES = tuple(
 _ADDRESSED = re.compile(rf"{_CAPITALIZED} <([^<>@\s]{{1,64}})@")
 _BLAMED = re.compile(rf"(?m)^\^?[0-9a-f]{{7,40}} (?:\S+ +)?\({_NAME} +\d{{4}}-\d\d-\d\d ")
 _AT = re.compile(r"@(?<=\w@)(?!v?\d+\.\d+\.\d+(?!\.\d))[^\n]{1,100}")
+_THANKED = re.compile(
+    r"(?i:suggestions? from|(?:approved|reviewed|opened|authored|requested|reported) by|thanks(?: to|,)?"
+    r"|\bcc) @([\w-]{2,39})(?![\w/(-]|\.\w)"
+)
 _CLOUD = re.compile(r'arn:aws|\.dkr\.ecr|"Account|ACCOUNT_ID')
 # What these lines tell may go on in the lines beside them.
 _GOES_ON = re.compile(f"login|{_CLOUD.pattern}")
@@ -84,6 +99,8 @@ _GOES_ON = re.compile(f"login|{_CLOUD.pattern}")
 _CLOUD_IDS = tuple(map(re.compile, CLOUD_IDS[:4]))
 _ASKS_WHO = re.compile(r"(?:whoami|id -un|echo \"?\$USER\"?|git config (?:--\w+ )*user\.name)\s*(?:$|&&|;)")
 _LISTS_AUTHORS = re.compile(r"git [^|;&]*(?:%[ac][nN]|shortlog)")
+# One command alone, so that all the output is its own. An owner may be an organization.
+_LISTS_LOGINS = re.compile(r"gh api (?!.*(?:owner|graphql|&&|;)).*")
 _ROBOT = re.compile(
     r"(?i)\b(?:claude|codex|copilot|cursor|gemini|bot|agent|actions?|github|test|example|unknown|your|user"
     r"|name|ci|cli|team|noreply)\b"
@@ -100,10 +117,15 @@ _OWNER = re.compile(
     r"|origin |--head |--repo |repos/|worktrees/|from |-> |[\n\[]\*? *|\A\*? *)\Z"
 )
 _LOGIN = re.compile(
-    r"""(?i)(?:(?<![\w-])(?:user(?:[ ._]?name)?|logname|login|author|assignee|owner)\\*["']?[:=] ?\\*["']?"""
+    r"""(?i)(?:(?<![\w-])(?:user(?:[ ._]?name)?|logname|login|author|assignee|owner)"""
+    r"""\\*["']?[:=][ \t]?\\*["']?"""
     r"|uid=\d+\(|[ug]id: \( ?\d+/ *|(?<!\w)~|\.com (?:as|account) "
     r"|(?<![\w-])(?:chown(?: -R)?|sudo -u|su -) |(?<=\w )@"
     r"""|_by\\*": ?\\*"|[-r][-w][-x]@? +(?:[\d.]+[kMG]?|-) )\Z"""
+)
+_DOES = re.compile(
+    r"['’]s (?:open )?(?:PR|branch|comment|review|reply|feedback|change|work|suggestion)"
+    r"| (?:said|says|asked|wrote|made|had|approved|suggested|commented|reviewed|mentioned|pushed|thinks)\b"
 )
 _ADDRESS = re.compile(r"(?i)\b(?:ask|thanks|thank you|hi|hey|by|cc|ping|tell|i'm|i am|name is|this is),? \Z")
 
@@ -131,6 +153,13 @@ def _find_known(text: str) -> set[Known]:
             known.update(as_account(login["user"]))
     for name, *address in signed:
         known.update(as_person(name, *address))
+    for found in islice(re.finditer(" @", text), _MOST_MATCHES):
+        for account in _THANKED.findall(text, max(found.start() - 20, 0), found.end() + 60):
+            known.update(as_person(account))
+    handles = {found[1].lower() for each in _HANDLES for found in islice(each.finditer(text), _MOST_MATCHES)}
+    for handle, is_person in (*branches.find_prefixes(text), *((each, False) for each in handles)):
+        if not _is_word(handle) and not _ROBOT.search(handle):
+            known.add(("account" if is_person else "handle", handle))
     for found in islice(_CLOUD.finditer(text), _MOST_MATCHES):
         near = text[max(found.start() - 40, 0) : found.end() + 100]
         known.update(("cloud", number) for each in _CLOUD_IDS for _, number, _ in each.findall(near))
@@ -144,6 +173,9 @@ def find_answers(command: str, output: str) -> Iterator[Known]:
     elif "blame" in command:
         for name in set(_BLAMED.findall(output[:100_000])):
             yield from as_person(name)
+    elif ".login" in command and _LISTS_LOGINS.fullmatch(command[:2000]):
+        for account in set(re.findall(r"(?m)^(?:#?\d+[ \t|:]+)?@?([A-Za-z][\w-]{2,38})$", output[:20_000])):
+            yield from as_person(account) if account != "null" else ()
     elif _LISTS_AUTHORS.search(command[:2000]):
         # The format is the caller's own, so a name is known by being a field or by coming again.
         found = re.findall(
@@ -188,7 +220,16 @@ def without_flattened(account: str | None, path: str) -> str:
 def replace_known(known: frozenset[Known], text: str) -> str:
     if not any(map(text.lower().__contains__, _stems(known))):
         return text
-    return _pattern(known).sub(_replace, text)
+    for pattern in _patterns(known):
+        text = pattern.sub(_replace, text)
+    return text
+
+
+@lru_cache(maxsize=256)
+def _patterns(known: frozenset[Known]) -> list[re.Pattern[str]]:
+    """Handles are searched apart, since one that stays may hold a name that goes."""
+    handles = frozenset(each for each in known if each[0] == "handle")
+    return [_pattern(each) for each in (handles, known - handles) if each]
 
 
 @lru_cache(maxsize=256)
@@ -221,12 +262,14 @@ def _is_word(name: str) -> bool:
     return is_short or name in _words() or name.removesuffix("s") in _words() or not is_personal(name)
 
 
-@lru_cache(maxsize=256)
 def _pattern(known: frozenset[Known]) -> re.Pattern[str]:
-    groups: dict[str, set[str]] = {"cloud": set(), "name": set(), "word": set()}
+    groups: dict[str, set[str]] = {"cloud": set(), "name": set(), "word": set(), "handle": set()}
     for kind, each in sorted(known)[:MOST_KNOWN]:
         if kind in ("id", "cloud"):
             groups["name" if kind == "id" else kind].add(re.escape(each))
+            continue
+        if kind == "handle":
+            groups[kind].add(f"(?i:{re.escape(each)})")
             continue
         parts = split_name(each)
         if len(parts) > 1:
@@ -254,12 +297,17 @@ def _replace(found: re.Match[str]) -> str:
         return ACCOUNT
     if found["name"]:
         return USER
-    before, after = found.string[max(found.start() - 30, 0) : found.start()], found.string[found.end() :][:20]
+    text, (start, end) = found.string, found.span()
+    before, after = text[max(start - 60, 0) : start], text[end : end + 100]
     is_person = (
-        (after.startswith("/") and _OWNER.search(before))
+        branches.is_prefix(before, after)
+        or (found["word"] and after.startswith("/") and _OWNER.search(before))
+        or (found["handle"] and (_DOES.match(after) or branches.is_respelled(after)))
+        # The first column of `ps`.
+        or (before[-1:] in ("", "\n") and re.match(r" +\d+ +[\d.]+ +\d", after))
         or (_LOGIN.search(before) and not after.startswith(("(", ".", "_", "/")))
         or (found[0].istitle() and _ADDRESS.search(before) and not re.match(r" \d", after))
         or re.match(r"s-(?:Mac|MBP|iMac)|-(?:vps|laptop|desktop|pc)\b|@[A-Za-z]+:|\.github\.io", after)
-        or found.string.strip() == found[0]
+        or (found["word"] and found.string.strip() == found[0])
     )
     return USER if is_person else found[0]

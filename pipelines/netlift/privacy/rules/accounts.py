@@ -72,5 +72,7 @@ NUMBER_RULES = (
 # These go after the rules for addresses.
 LOGIN_RULES = (
     *map(_login_rule, LOGINS),
+    # The owner may be an organization, whose name is all over its code, so it goes only here.
+    Rule(r"(Merge pull request #[0-9]+ from )[A-Za-z0-9-]+/", "${1}[USER]/"),
     Rule(r"(\\[nrt])?[A-Za-z_][A-Za-z0-9._-]*@\[IP\]", "${1}[USER]@[IP]", r"@[0-9]"),
 )
