@@ -26,7 +26,7 @@ TRACES = ("zebulon", "quagga", "Zx81Zx81", CARD, ACCOUNT, OWN, USER, PASSWORD, "
 
 
 def planted(number):
-    text = f"{ALL} {USER} "
+    text = f"{ALL} {USER} \x1b[1m{KEY[:9]}\x1b[0m{KEY[9:]} "
     actions = [
         {"type": "shell_execution", "command": text, "result": {"return_code": 1, "output": text * 40}},
         {"type": "tool_call", "name": KEY, "arguments": {"a": [{EMAIL: text}], "path": text}},
