@@ -3,8 +3,9 @@
 import pytest
 import yaml
 
-from netlift import steps
+from netlift import readers, steps
 from netlift.errors import GateError
+from netlift.landing import file_reader
 from netlift.landing.ledger import read_rejects
 from netlift.records import MIN_PROPENSITY
 from netlift.steps.runs.alerting import read_alerts
@@ -53,4 +54,32 @@ def test_rejects_block_until_they_are_excluded_and_a_warning_or_an_extreme_value
     assert "such as sessions 2026-06-01-atlas-0" in caplog.text
     assert published(workspace, "select suite, severity from gate_checks where not passed") == [
         ("costs", "warning")
+    ]
+
+
+@pytest.mark.long
+def test_a_huge_session_an_error_sent_twice_and_values_stored_before_the_checks_are_published(
+    workspace, monkeypatch
+):
+    def calls(name, count, code, **fields):
+        action = {"type": "shell", "command": "make", "result": {"return_code": code, "output": "out"}}
+        return session(name, turns=[{"user_input": "Build it", "agent_actions": [action] * count}], **fields)
+
+    records = day_of_sessions("2026-06-01")
+    for n, record in enumerate(records):
+        record |= {"assignment": {"arm": record["model"], "propensity": 0.5}, "features": {"size": n}}
+    records += [session(f"bad-{n}", success=True, **fields) for n, fields in enumerate(IMPOSSIBLE)]
+    write_log(workspace.inbox / "a.jsonl", *records)
+    configure(workspace, estimation={"permutations": 200})
+    with monkeypatch.context() as patch:
+        patch.setattr(file_reader, "find_impossible_value", lambda _: None)
+        patch.setattr(readers, "VERSION", -1)
+        perform(workspace, ["land"])
+    twice = calls("twice", 1, 2, signals=[{"type": "shell_error", "turn": 1}])
+    write_log(workspace.inbox / "b.jsonl", calls("huge", 50_000, 0), twice)
+    steps.run(workspace)
+    assert published(workspace, "select count(*) from sessions where session_id like 'bad%'") == [(4,)]
+    assert published(workspace, "select count(*) from tool_calls where session_id = 'huge'") == [(50_000,)]
+    assert published(workspace, "select session_id from signals where signal_type = 'shell_error'") == [
+        ("twice",)
     ]
