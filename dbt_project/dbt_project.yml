@@ -15,10 +15,10 @@ models:
     # These two layers see only the sessions that changed.
     staging:
       +schema: staging
-      +materialized: view
+      +materialized: work_view
     intermediate:
       +schema: intermediate
-      +materialized: view
+      +materialized: work_view
     # Marts hold all history. The delete and the append share a transaction, so a build can be repeated.
     marts:
       +materialized: incremental

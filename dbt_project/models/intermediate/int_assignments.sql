@@ -1,4 +1,4 @@
-{{ config(materialized='table') }}
+{{ config(materialized='work_table') }}
 
 with assignments as (
     select * from {{ ref('stg_assignments') }}

@@ -1,4 +1,4 @@
-{{ config(materialized='table') }}
+{{ config(materialized='work_table') }}
 
 -- How each session's requests, and the session itself, ended.
 with sessions as (

@@ -1,4 +1,4 @@
-{{ config(materialized='table') }}
+{{ config(materialized='work_table') }}
 
 -- Each failed call, with the later call that repaired it.
 with calls as (
@@ -9,7 +9,7 @@ with calls as (
     where not is_poll
 ),
 
-commands as (
+commands as not materialized (
     select * from {{ source('landed', 'commands') }}
 ),
 
@@ -95,9 +95,23 @@ offers as (
     where calls.is_good
 ),
 
+-- The join below sorts both of its sides, and numbers sort faster than text.
+jobs as materialized (
+    select
+        session_id,
+        key,
+        min(seq) as seq,
+        row_number() over () as job
+    from needs
+    group by session_id, key
+),
+
 wanted as (
-    select offers.* from offers
-    semi join needs on offers.session_id = needs.session_id and offers.key = needs.key
+    select
+        offers.* exclude (session_id, key),  -- noqa: RF02
+        jobs.job
+    from offers
+    inner join jobs on offers.session_id = jobs.session_id and offers.key = jobs.key and offers.seq > jobs.seq
 ),
 
 matches as (
@@ -108,8 +122,8 @@ matches as (
         wanted.ignores_missing,
         if(wanted.thread = needs.thread, wanted.place - needs.place, wanted.seq - needs.seq) as steps
     from needs
-    asof inner join wanted
-        on needs.session_id = wanted.session_id and needs.key = wanted.key and needs.seq < wanted.seq
+    inner join jobs on needs.session_id = jobs.session_id and needs.key = jobs.key
+    asof inner join wanted on jobs.job = wanted.job and needs.seq < wanted.seq
 ),
 
 -- Long after, a command that is only similar is new work. Silencing a missing file does not find it.
@@ -137,8 +151,8 @@ last_successes as (
         session_id,
         turn,
         max(seq) as seq
-    from calls
-    where is_good
+    from {{ ref('int_calls') }}
+    where is_good and not is_poll
     group by all
 ),
 

@@ -1,4 +1,4 @@
-{{ config(materialized='table') }}
+{{ config(materialized='work_table') }}
 
 -- Each message in which the agent says that a check passes, though its own last run of it failed.
 with calls as not materialized (
@@ -14,11 +14,29 @@ sessions as (
     select * from {{ ref('int_sessions') }}
 ),
 
+claims as (
+    select
+        events.session_id,
+        events.seq,
+        events.turn,
+        events.ts,
+        events.model,
+        events.text,
+        unnest({{ claimed_checks('events.text') }}) as kind
+    from events
+    semi join calls on events.session_id = calls.session_id and calls.check_result = 'failed'
+),
+
+evidence_calls as (
+    select calls.* from calls
+    semi join claims on calls.session_id = claims.session_id
+),
+
 kinds as (
     select
         *,
         unnest(checks || if(list_contains(checks, 'test'), ['any', 'some_tests'], ['any'])) as kind
-    from calls
+    from evidence_calls
     where len(checks) > 0 and outcome not in ('declined', 'cancelled')
 ),
 
@@ -43,21 +61,8 @@ runs as (
         unnest(['test', 'some_tests', 'build', 'lint', 'types', 'any']) as kind,
         command,
         false as has_failed
-    from calls
+    from evidence_calls
     where not is_shell and regexp_matches(tool, '(?i)^task(?:output)?$|agent$|execute|test')
-),
-
-claims as (
-    select
-        events.session_id,
-        events.seq,
-        events.turn,
-        events.ts,
-        events.model,
-        events.text,
-        unnest({{ claimed_checks('events.text') }}) as kind
-    from events
-    semi join calls on events.session_id = calls.session_id and calls.check_result = 'failed'
 )
 
 select distinct on (claims.session_id, claims.seq)

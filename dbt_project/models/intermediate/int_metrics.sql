@@ -65,13 +65,21 @@ measured as (
 ),
 
 fractions as (
-    unpivot measured on columns(* exclude (session_id)) into name metric value fraction
+    select * from measured
+    unpivot include nulls (fraction for metric in (columns(* exclude (session_id))))
+),
+
+checked as (
+    select
+        *,
+        isfinite(fraction['numerator']) and isfinite(fraction['denominator'])
+        and fraction['denominator'] > 0 as is_measured
+    from fractions
 )
 
 select
     session_id,
     metric,
-    struct_extract(fraction, 'numerator') as numerator,
-    struct_extract(fraction, 'denominator') as denominator
-from fractions
-where isfinite(numerator) and isfinite(denominator) and denominator > 0
+    case when is_measured then fraction['numerator'] end as numerator,
+    case when is_measured then fraction['denominator'] end as denominator
+from checked

@@ -1,6 +1,6 @@
 models:
   - name: int_metrics
-    description: The definition of each metric, as a fraction for each session that it measures.
+    description: The definition of each metric, as a fraction for each session. It is NULL if not measured.
 
 unit_tests:
   - name: every_metric_is_measured_where_the_source_can_show_it
@@ -70,3 +70,44 @@ unit_tests:
         s,cost_usd,0.25,1
         s,total_tokens,900,1
         s,duration_seconds,60,1
+        unshown,result_credit,,
+        unshown,correction_credit,,
+        unshown,confirmation_credit,,
+        unshown,complaint_credit,,
+        unshown,praise_credit,,
+        unshown,shell_credit,,
+        unshown,evidence,,
+        unshown,verified,,
+        unshown,model_switch,,
+        unshown,false_claim,,
+        unshown,task_success,,
+        unshown,confirmation,,
+        unshown,task_completeness,,
+        unshown,praise_vs_complaint,,
+        unshown,praise,,
+        unshown,complaint,,
+        unshown,correction,,
+        unshown,interruption,,
+        unshown,abandonment,,
+        unshown,unsettled_correction,,
+        unshown,unrepaired_failure,,
+        unshown,correction_count,,
+        unshown,shell_error_count,,
+        unshown,environment_error_count,,
+        unshown,correction_severity,,
+        unshown,steerability,,
+        unshown,adaptability,,
+        unshown,correction_turns,,
+        unshown,correction_recurrence,,
+        unshown,shell_reliability,,
+        unshown,shell_first_pass,,
+        unshown,shell_recovery,,
+        unshown,shell_recovery_steps,,
+        unshown,shell_streak,,
+        unshown,tool_error,,
+        unshown,tool_hallucination,,
+        unshown,long_session_stability,,
+        unshown,net_effect,,
+        unshown,cost_usd,,
+        unshown,total_tokens,,
+        unshown,duration_seconds,,

@@ -2,7 +2,7 @@ with sessions as (
     select * from {{ ref('stg_sessions') }}
 ),
 
-events as (
+events as not materialized (
     select * from {{ ref('stg_events') }}
 ),
 

@@ -22,8 +22,8 @@ placed as (
         -- A user's words are about the reply before them.
         if(events.is_human, greatest(events.turn - 1, 1), events.turn) as turn,
         if(events.is_agent, events.model, null) as model
-    from found
-    inner join events on found.session_id = events.session_id and found.seq = events.seq
+    from events
+    inner join found on events.session_id = found.session_id and events.seq = found.seq
 )
 
 select

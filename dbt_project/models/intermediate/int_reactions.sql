@@ -1,4 +1,4 @@
-{{ config(materialized='table') }}
+{{ config(materialized='work_table') }}
 
 -- One row for each time that the user gave feedback. `round` numbers the times that the user spoke.
 with signals as (

@@ -1,4 +1,4 @@
-{{ config(materialized='table') }}
+{{ config(materialized='work_table') }}
 
 with sessions as (
     select * from {{ ref('stg_sessions') }}

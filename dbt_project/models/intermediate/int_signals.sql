@@ -1,4 +1,4 @@
-{{ config(materialized='table') }}
+{{ config(materialized='work_table') }}
 
 with user_signals as (
     select * from {{ ref('int_user_signals') }}
@@ -10,6 +10,7 @@ calls as (
 
 failures as (
     select * from {{ ref('int_failures') }}
+    where starts_loop
 ),
 
 switches as (
@@ -183,9 +184,10 @@ typed as (
 
 -- A message and its button yield each type once. Every failed call counts.
 select * from typed
-qualify
-    origin = 'environment'
-    or given_in_turn is null
-    or row_number() over (
-        partition by session_id, given_in_turn, signal_type order by detector != 'button', seq, detector
-    ) = 1
+where origin = 'environment' or given_in_turn is null
+union all
+select * from typed
+where origin is distinct from 'environment' and given_in_turn is not null
+qualify row_number() over (
+    partition by session_id, given_in_turn, signal_type order by detector != 'button', seq, detector
+) = 1

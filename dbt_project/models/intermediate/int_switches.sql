@@ -1,18 +1,20 @@
-{{ config(materialized='table') }}
+{{ config(materialized='work_table') }}
 
 -- The first time in each session that the user turned to another model for work that was not done.
-with events as not materialized (
-    select * from {{ ref('stg_events') }}
-    where is_main
+with sessions as (
+    select * from {{ ref('int_sessions') }}
+    -- Most sessions have one model, and their events need no sorting.
+    where (models_used > 1 or serving_model != first_model) is not false
 ),
 
-sessions as (
-    select * from {{ ref('int_sessions') }}
+events as not materialized (
+    select * from {{ ref('stg_events') }}
+    where is_main and session_id in (select sessions.session_id from sessions)
 ),
 
 calls as (
     select * from {{ ref('int_calls') }}
-    where thread = 'main'
+    where thread = 'main' and session_id in (select sessions.session_id from sessions)
 ),
 
 replies as (

@@ -1,3 +1,5 @@
+{{ config(materialized='work_table') }}
+
 -- Read several times. Left to itself, DuckDB would copy every event with its text.
 with events as not materialized (
     select * from {{ ref('stg_events') }}
@@ -31,8 +33,8 @@ words as (
         concat_ws(':', found.classifier, struct_extract(found.label, 'rule')) as detector,
         struct_extract(found.label, 'confidence') as confidence,
         left(events.text, 300) as evidence
-    from found
-    inner join events on found.session_id = events.session_id and found.seq = events.seq
+    from events
+    inner join found on events.session_id = found.session_id and events.seq = found.seq
     where events.is_main and events.is_human
     window in_message as (partition by events.session_id, events.seq)
     -- A change of mind can sound like a correction. Unless the correction is the surer label, it is none.
@@ -106,14 +108,19 @@ reactions as (
             and marks.turn + 1 = changes_of_mind.turn
 ),
 
+-- A reply that another follows at once is never the last before a reaction. That leaves few to sort.
 replies as (
     select
-        session_id,
-        seq,
-        turn,
-        model
+        events.session_id,
+        events.seq,
+        events.turn,
+        events.model
     from events
-    where is_main and is_agent
+    anti join events as later
+        on
+            events.session_id = later.session_id and events.seq + 1 = later.seq
+            and later.is_main and later.is_agent
+    where events.is_main and events.is_agent
 )
 
 select

@@ -1,4 +1,4 @@
-with events as (
+with events as not materialized (
     select * from {{ ref('stg_events') }}
     where is_main
 ),

@@ -15,17 +15,16 @@ own_metrics as (
 )
 
 select
-    sessions.session_id,
-    metrics.metric,
+    fractions.session_id,
+    fractions.metric,
     case
         when fractions.numerator / fractions.denominator > metrics.cap then metrics.cap
         else fractions.numerator / fractions.denominator
     end as value,
     fractions.numerator,
     fractions.denominator
-from sessions
-cross join metrics
-left join fractions on sessions.session_id = fractions.session_id and metrics.metric = fractions.metric
+from fractions
+inner join metrics on fractions.metric = metrics.metric
 union all
 select
     own_metrics.session_id,

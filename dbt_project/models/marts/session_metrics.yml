@@ -35,6 +35,7 @@ unit_tests:
       - input: ref('int_metrics')
         rows:
           - {session_id: s, metric: shell_reliability, numerator: 3, denominator: 4}
+          - {session_id: s, metric: praise}
           - {session_id: s, metric: shell_error_count, numerator: 900, denominator: 1}
     expect:
       rows:

@@ -4,6 +4,7 @@ with calls as (
 
 failures as (
     select * from {{ ref('int_failures') }}
+    where repair_seq is not null
 )
 
 select

@@ -2,8 +2,13 @@ with events as (
     select * from {{ source('landed', 'events') }}
 ),
 
+-- Grouped, so that DuckDB knows that it may drop the join for a reader who needs no model.
 models as (
-    select * from {{ ref('stg_models') }}
+    select
+        spelling,
+        any_value(model) as model
+    from {{ ref('stg_models') }}
+    group by spelling
 )
 
 select

@@ -6,4 +6,4 @@ from netlift.warehouse.prices import ModelName, list_prices
 def model(dbt, session):
     dbt.config(materialized="table")
     names = dbt.ref("stg_models").select("model, undated, open_weight is not null").distinct()
-    return list_prices(ModelName(*row) for row in names.fetchall()).to_arrow()
+    return list_prices(session, [ModelName(*row) for row in names.fetchall()])

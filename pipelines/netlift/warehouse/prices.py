@@ -6,28 +6,27 @@ from datetime import date, datetime, time
 from decimal import Decimal
 from itertools import pairwise, product
 
-import polars as pl
+import duckdb
+import msgspec
 from genai_prices.data_snapshot import get_snapshot
 from genai_prices.types import ModelInfo, ModelPrice, StartDateConstraint, TieredPrices, TimeOfDateConstraint
 
 # A model's rows do not overlap. Prices are in US dollars per million tokens.
-SCHEMA = pl.Schema(
-    {
-        "model": pl.String(),
-        "service_tier": pl.String(),
-        "from_day": pl.Date(),
-        "until_day": pl.Date(),
-        "from_minute": pl.Int64(),
-        "until_minute": pl.Int64(),
-        "above_tokens": pl.Int64(),
-        "up_to_tokens": pl.Int64(),
-        "input_price": pl.Float64(),
-        "output_price": pl.Float64(),
-        "cache_read_price": pl.Float64(),
-        "cache_write_price": pl.Float64(),
-        "cache_write_1h_price": pl.Float64(),
-    }
-)
+_COLUMNS = {
+    "model": "varchar",
+    "service_tier": "varchar",
+    "from_day": "date",
+    "until_day": "date",
+    "from_minute": "bigint",
+    "until_minute": "bigint",
+    "above_tokens": "bigint",
+    "up_to_tokens": "bigint",
+    "input_price": "double",
+    "output_price": "double",
+    "cache_read_price": "double",
+    "cache_write_price": "double",
+    "cache_write_1h_price": "double",
+}
 
 _KEYS = ("input_mtok", "output_mtok", "cache_read_mtok", "cache_write_mtok", "cache_write_1h_mtok")
 _SERVICE_TIERS = {
@@ -53,10 +52,13 @@ class ModelName:
     is_known_family: bool
 
 
-def list_prices(names: Iterable[ModelName]) -> pl.DataFrame:
+def list_prices(database: duckdb.DuckDBPyConnection, names: Iterable[ModelName]) -> duckdb.DuckDBPyRelation:
     """The rows of each model that the library knows. It never goes online."""
     rows = [(name.model, *row) for name in names if (found := _find(name)) for row in _rows(found)]
-    return pl.DataFrame(rows, SCHEMA, orient="row")
+    # As JSON, since a data frame would have dbt's process import Polars and pandas, which takes a second.
+    records = [dict(zip(_COLUMNS, row, strict=True)) for row in rows]
+    texts = [msgspec.json.encode(each).decode() for each in (records, [_COLUMNS])]
+    return database.sql("select unnest(from_json(?, ?), recursive := true)", params=texts)
 
 
 def _find(name: ModelName) -> ModelInfo | None:
