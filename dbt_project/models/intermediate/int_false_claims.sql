@@ -14,6 +14,15 @@ sessions as (
     select * from {{ ref('int_sessions') }}
 ),
 
+first_failures as (
+    select
+        session_id,
+        min(seq) as seq
+    from calls
+    where check_result = 'failed'
+    group by session_id
+),
+
 claims as (
     select
         events.session_id,
@@ -24,7 +33,8 @@ claims as (
         events.text,
         unnest({{ claimed_checks('events.text') }}) as kind
     from events
-    semi join calls on events.session_id = calls.session_id and calls.check_result = 'failed'
+    inner join first_failures
+        on events.session_id = first_failures.session_id and events.seq > first_failures.seq
 ),
 
 evidence_calls as (

@@ -183,10 +183,10 @@ typed as (
 )
 
 -- A message and its button yield each type once. Every failed call counts.
-select * from typed
+select * from typed  -- noqa: AM04
 where origin = 'environment' or given_in_turn is null
-union all
-select * from typed
+union all by name
+select * from typed  -- noqa: AM04
 where origin is distinct from 'environment' and given_in_turn is not null
 qualify row_number() over (
     partition by session_id, given_in_turn, signal_type order by detector != 'button', seq, detector
