@@ -106,6 +106,13 @@ def test_an_account_or_name_that_a_session_shows_goes_from_all_of_it(workspace):
     assert "Kovalenko's theorem" in texts["other"]
 
 
+def test_a_name_on_the_line_below_its_login_goes_from_its_own_session_alone(workspace):
+    author = "gh api user", '{\n  "login": "rv77",\n  "name": "Rosa Quintanilla"\n}'
+    logs = [claude_code(name, "/app", "Ask Quintanilla") for name in "ac"]
+    texts = landed_text(workspace, logs[0], claude_code("b", "/app", "Ask Quintanilla", author), logs[1])
+    assert ["Quintanilla" in texts[name] for name in "abc"] == [True, False, True]
+
+
 def test_a_name_that_is_a_word_goes_only_where_it_stands_for_the_person(workspace):
     code = "Mark it done. @pytest.mark.slow will mark(page) as a long page for root in src/mark/a.py"
     log = claude_code(

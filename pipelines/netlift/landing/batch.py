@@ -180,6 +180,7 @@ def _measure(events: pl.DataFrame) -> pl.DataFrame:
     events = events.with_columns(
         pl.col("thread").fill_null(MAIN_THREAD),
         pl.col("global_key").fill_null(False),
+        pl.when(pl.col("cost_usd").is_finite()).then("cost_usd"),
         pl.when(pl.col("kind") == "message").then(pl.col("attachments").fill_null(0)).alias("attachments"),
         *(
             pl.when(pl.col("kind") == "call").then(pl.col(name).fill_null(False)).alias(name)

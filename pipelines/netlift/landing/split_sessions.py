@@ -43,9 +43,12 @@ def _find_behind(lake: Lake) -> pl.DataFrame:
     stored = lake.read(lake.parts("fragments"), _COLUMNS)
     if not stored["people"].count():
         return stored.clear()
-    owners = _find_owners(read_links(lake).filter(pl.col("other").is_in(stored["session_id"].implode())))
+    links, ids = read_links(lake), stored["session_id"]
+    landed = ids.filter(ids.is_in(links["other"].implode()))
+    owners = _find_owners(links.filter(pl.col("other").is_in(landed.implode())))
     stored = stored.with_columns(pl.col("session_id").replace(owners)) if owners else stored
-    split = stored.filter(pl.col("session_id").is_duplicated())
+    # Hashes are quicker to compare than ids. The next line drops those that are equal by chance.
+    split = stored.filter(pl.col("session_id").hash().is_duplicated())
     split = split.filter(pl.col("people").n_unique().over("session_id") > 1)
     shown = split.group_by("session_id").agg(pl.col("people").unique()).rows()
     everyone = pl.col("session_id").replace_strict(

@@ -31,13 +31,13 @@ _CAPITALIZED = r"([A-ZÀ-Þ][^\W\d_]+(?:[ '’-][A-ZÀ-Þ][^\W\d_]*| (?:de|da|va
 _SIGNED = rf" *{_NAME} <([^<>@\s]{{1,64}})@"
 _LINE_END = r"""(?=\n|\\+n|\\*["']|\Z)"""
 _LONG_TEXT = 20_000
-# A line that any of the patterns below matches holds an @ or one of these.
+# A line that any of the patterns below matches holds one of these.
 _HINTS = (
-    "/home/", "Users/", "Users\\", "USER=", "USERNAME=", "uid=", "Logged in", 'login"', "login\\", "-rw",
+    "@", "/home/", "Users/", "Users\\", "USER=", "USERNAME=", "uid=", "Logged in", 'login"', "login\\", "-rw",
     "drw", "lrw", "user.name", "_NAME=", "Git user", "uthor:", "Owner: ", "Assignee: ", '_by"', "_by\\",
     "arn:aws", ".dkr.ecr", '"Account', "ACCOUNT_ID", *_PULL_STATES, *branches.HINTS,
 )  # fmt: skip
-_HINT = "|".join(map(re.escape, _HINTS))
+_TELLING_LINE = f"(?m)^.*(?:{'|'.join(map(re.escape, _HINTS))}).*"
 # Each starts with fixed text, which Python finds quickly.
 _ACCOUNTS = tuple(
     map(
@@ -132,11 +132,10 @@ _ADDRESS = re.compile(r"(?i)\b(?:ask|thanks|thank you|hi|hey|by|cc|ping|tell|i'm
 
 def find_known(texts: Sequence[str]) -> list[set[Known]]:
     """The people and cloud accounts that each text shows."""
-    known: list[set[Known]] = [set() for _ in texts]
-    for place, lines in _telling_lines(texts):
-        is_read_whole = len(texts[place]) < _LONG_TEXT and _GOES_ON.search(lines)
-        known[place] = _find_known(texts[place] if is_read_whole else lines)
-    return known
+    return [
+        _find_known(text if len(text) < _LONG_TEXT and _GOES_ON.search(lines) else lines) if lines else set()
+        for text, lines in zip(texts, _telling_lines(texts), strict=True)
+    ]
 
 
 def _find_known(text: str) -> set[Known]:
@@ -242,14 +241,9 @@ def _stems(known: frozenset[Known]) -> frozenset[str]:
     return frozenset(stems)
 
 
-def _telling_lines(texts: Sequence[str]) -> list[tuple[int, str]]:
-    """The place of each text that has any, and its distinct lines with a hint."""
-    text = pl.col("text")
-    # A hint of one character would slow the search for the others.
-    tells = text.str.contains("@", literal=True) | text.str.contains(_HINT)
-    hinted = pl.LazyFrame({"text": texts}, {"text": pl.String}).with_row_index().filter(tells)
-    lines = hinted.with_columns(text.str.split("\n")).explode("text").filter(tells)
-    return lines.group_by("index").agg(text.unique(maintain_order=True).str.join("\n")).collect().rows()
+def _telling_lines(texts: Sequence[str]) -> list[str]:
+    lines = pl.Series(texts, dtype=pl.String).str.extract_all(_TELLING_LINE)
+    return lines.list.unique(maintain_order=True).list.join("\n").to_list()
 
 
 @cache

@@ -4,6 +4,7 @@ import hmac
 import os
 import secrets
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from netlift.errors import NetliftError
 from netlift.lake import Lake
@@ -17,7 +18,15 @@ class Pseudonyms:
     key: bytes = field(repr=False)
 
     def of(self, kind: str, name: str) -> str:
-        return hmac.digest(self.key, f"{kind}\0{name}".encode(errors="replace"), "sha256")[:12].hex()
+        keyed = _keyed(self.key).copy()
+        keyed.update(f"{kind}\0{name}".encode(errors="replace"))
+        return keyed.digest()[:12].hex()
+
+
+@lru_cache(maxsize=4)
+def _keyed(key: bytes) -> hmac.HMAC:
+    """`hmac.digest` would prepare the key again on each call, and wait for the GIL after it."""
+    return hmac.new(key, digestmod="sha256")
 
 
 def peek_pseudonyms(workspace: Workspace) -> Pseudonyms:

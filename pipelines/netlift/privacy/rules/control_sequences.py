@@ -7,6 +7,8 @@ from netlift.privacy.rules.credentials import VENDOR_KEY
 # In JSON text, a control character is escaped, once or more.
 _ESC = r"(?:\x1b|\\{1,8}u001[bB])"
 _SEQUENCES = re.compile(
+    # This only passes quickly over printable ASCII, other than a backslash.
+    r"(?=[^ -\[\]-~]|.\x08)"
     rf"(?:(?:{_ESC}\[|\x9b)[0-?]{{0,64}}[ -/]?[@-Z^-~]"
     rf"|{_ESC}[\]P_^](?:(?!{_ESC}|\\u0007)[^\x07\n]){{0,2000}}(?:\x07|\\+u0007|\x1b\\|{_ESC}\\\\)"
     rf"|{_ESC}(?:[()*+][0-~]|[=>78DEMc])?"
