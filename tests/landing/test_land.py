@@ -178,6 +178,18 @@ def test_a_stored_session_stays_when_the_readers_reject_it_and_accept_others(
         assert said(workspace) == ["accepted", "dear", "new"]
 
 
+def test_a_stored_record_stays_when_the_readers_reject_it_amid_its_session(workspace, monkeypatch):
+    turns = enumerate(["a", "b", "c"], 1)
+    records = [session("s1", text, first_turn=turn, cost_usd=9 if turn == 2 else 1) for turn, text in turns]
+    write_log(workspace.inbox / "a.jsonl", *records)
+    perform(workspace, ["land"])
+    monkeypatch.setattr(readers, "VERSION", -1)
+    monkeypatch.setattr(plausibility, "_MAX_AMOUNT", 5)
+    perform(workspace, ["land"])
+    assert read_rejects(lake_of(workspace))["line"].to_list() == [2]
+    assert said(workspace) == ["a", "b", "c"]
+
+
 @pytest.mark.parametrize("claimed_as", [None, "netlift"])
 def test_sessions_stay_while_the_readers_find_none_in_their_file(workspace, monkeypatch, claimed_as):
     def read_nothing(stream, name, source, account, folder):

@@ -8,7 +8,7 @@ import polars as pl
 
 from netlift.lake import Lake
 from netlift.lake.removal import remove
-from netlift.lake.tables import FRAGMENTS, HOLDINGS, REJECTS
+from netlift.lake.tables import EVENTS, FRAGMENTS, HOLDINGS, REJECTS
 from netlift.landing.discovery import LogFile
 from netlift.landing.ledger import LEDGER, current_rejects, held, listed_ids
 from netlift.landing.shard import Landing
@@ -18,10 +18,11 @@ _SPANS = pl.Schema(
         name: FRAGMENTS[name]
         for name in (
             "session_id", "fragment_id", "first_rank", "last_rank", "started_at", "first_event_at",
-            "fullness", "consent",
+            "fullness", "consent", "events_part",
         )
     }
 )  # fmt: skip
+_RECORDS = pl.Schema({name: EVENTS[name] for name in ("fragment_id", "key", "rank")})
 _REDACTED_ID = re.compile(r"#([0-9a-f]{24})\Z")
 # A reading and the earlier one. `replaced` has those of the `earlier` fragments that are to go.
 _SUCCESSION = (
@@ -142,9 +143,20 @@ def _now_rejected(landing: Landing, stricter: pl.DataFrame) -> pl.DataFrame:
     renamed = old.join(old.join(new, on=["file_key", "session_id"], how="semi"), on="file_key", how="anti")
     renamed = renamed.join(new, on=["file_key", "start"], how="semi", nulls_equal=True)
     lost = old.filter(pl.col("consent").fill_null(False) | (not landing.require_consent))
-    for replaced in (_covered(old, new), renamed):
+    covered = _covered(old, new).join(_with_gaps(landing.lake, old, new), on="fragment_id", how="anti")
+    for replaced in (covered, renamed):
         lost = lost.join(replaced, on=["file_key", "fragment_id"], how="anti")
     return lost.select("file_key", "fragment_id")
+
+
+def _with_gaps(lake: Lake, old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
+    """Old fragments with a moment that the new lack, and the same keys elsewhere, so nothing counts twice."""
+    paths = {*old["events_part"], *new["events_part"]}
+    events = lake.read([part for part in lake.parts("events") if part.path in paths], _RECORDS)
+    before, after = (each.join(events, on="fragment_id") for each in (old, new))
+    missing = before.join(after, on=["file_key", "session_id", "key"], how="anti")
+    rekeyed = missing.join(after, on=["file_key", "session_id", "rank"], how="semi")
+    return missing.join(rekeyed, on="fragment_id", how="anti").select("fragment_id").unique()
 
 
 def _superseded_history(landing: Landing, files: pl.DataFrame) -> pl.DataFrame:
