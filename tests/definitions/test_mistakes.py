@@ -124,6 +124,10 @@ def test_a_query_must_only_read_and_give_one_number_for_a_session(documented, co
 @pytest.mark.long
 def test_a_mistake_in_a_model_names_its_file(documented, copy_of):
     workspace = copy_of(documented)
+    # dbt reports these too, and they are no models.
+    (workspace.models / "uses.yml").write_text(
+        "exposures: [{name: board, type: dashboard, owner: {name: team}, depends_on: [ref('turn_gaps')]}]"
+    )
     tested = "models: [{name: turn_gaps, columns: [{name: extra_turns, data_tests: [unique]}]}]"
     for file, text, cause in (
         ("sessions.sql", "select 1", "built-in table"),

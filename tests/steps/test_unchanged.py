@@ -13,11 +13,10 @@ from netlift.steps.runs.job import utc_now
 from netlift.workspace import Workspace
 from tests.logs import published, session, write_log
 
-WARNING_SUITE = """
-severity: warning
+SUITE = """
 query: select count(*) as n from sessions
 expectations:
-  - {description: many sessions, type: expect_column_values_to_be_between, kwargs: {column: n, min_value: 9}}
+  - {description: a session, type: expect_column_values_to_be_between, kwargs: {column: n, min_value: 1}}
 """
 
 
@@ -30,7 +29,6 @@ def original(tmp_path_factory):
     workspace = Workspace(tmp_path_factory.mktemp("unchanged") / "home")
     earlier = f"{datetime.now(UTC) - timedelta(hours=2):%Y-%m-%dT%H:%M:%SZ}"
     write_log(workspace.inbox / "a.jsonl", session("first", "Fix it", "Wrong", started_at=earlier))
-    write_log(workspace.root / "expectations/tables/own.yml", WARNING_SUITE)
     steps.run(workspace)
     return workspace
 
@@ -48,12 +46,11 @@ def report(workspace):
     return [(path, path.stat().st_mtime_ns) for path in sorted(workspace.reports.rglob("*"))]
 
 
-def test_with_nothing_new_a_run_is_recorded_and_repeats_its_warnings(workspace, caplog):
+def test_with_nothing_new_a_run_is_only_recorded(workspace):
     before = report(workspace), published(workspace, "from leaderboard order by all")
     assert [steps.run(workspace).idle for _ in range(2)] == [True, True]
     assert (report(workspace), published(workspace, "from leaderboard order by all")) == before
     assert published(workspace, "select status, inputs is not null from runs") == [("published", True)] * 3
-    assert sum("tables warns: own: many sessions" in message for message in caplog.messages) == 2
 
 
 def damage(path):
@@ -66,7 +63,9 @@ def damage(path):
 
 CHANGES = {
     "settings": lambda home: home.settings.write_text("estimation: {alpha: 0.1}"),
-    "suite": lambda home: (home.root / "expectations/tables/own.yml").write_text(WARNING_SUITE + "\n"),
+    "suite": lambda home: write_log(home.root / "expectations/tables/own.yml", SUITE),
+    "seed": lambda home: write_log(home.seeds / "model_aliases.csv", "alias,model", "atlas,boreas"),
+    "model": lambda home: write_log(home.models / "own.sql", "select 1 as one"),
     "rejects": lambda home: write_log(home.inbox / "b.jsonl", "not a log"),
     "report": lambda home: (home.reports / "latest/index.html").unlink(),
     "warehouse": lambda home: damage(home.warehouse),

@@ -1,6 +1,5 @@
 """The dbt project, run on a small `landed` schema."""
 
-import os
 import subprocess
 import sys
 
@@ -10,6 +9,7 @@ import yaml
 
 from netlift.assembly.commands import describe_commands
 from netlift.errors import NetliftError
+from netlift.warehouse import dbt_process
 from netlift.warehouse.dbt import run_dbt, transform
 from netlift.workspace import Workspace, bundled
 
@@ -143,7 +143,8 @@ def test_every_published_column_is_described():
 def test_incremental_builds_equal_a_full_one_even_after_a_failure(full, tmp_path, monkeypatch, capfd):
     workspace = Workspace(tmp_path)
     monkeypatch.setenv("DBT_FULL_REFRESH", "true")
-    environment, installed = dict(os.environ), set(PROJECT.rglob("*"))
+    dbt_process.stop()
+    installed = set(PROJECT.rglob("*"))
     land(workspace, FIRST)
     transform(workspace)
 
@@ -160,7 +161,7 @@ def test_incremental_builds_equal_a_full_one_even_after_a_failure(full, tmp_path
     # These two hold findings, which tests/warehouse/test_costs_and_format_changes.py brings about.
     assert {mart for mart, rows in marts(full).items() if not rows} == {"format_changes", "partial_costs"}
     assert capfd.readouterr().out == ""
-    assert (dict(os.environ), set(PROJECT.rglob("*"))) == (environment, installed)
+    assert set(PROJECT.rglob("*")) == installed
 
 
 def test_the_database_is_released_and_the_digest_needs_no_dbt(full):

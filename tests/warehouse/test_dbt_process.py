@@ -9,6 +9,7 @@ import pytest
 from netlift.errors import NetliftError
 from netlift.warehouse import dbt
 from netlift.workspace import Workspace
+from tests.logs import built, write_log
 
 
 def servers(parent):
@@ -34,9 +35,17 @@ def test_its_death_gives_one_line_and_the_next_command_starts_another(tmp_path):
     assert "metrics" in dbt.run_dbt(workspace, ["seed"])
 
 
-def test_a_new_workspace_reuses_the_parse_and_reads_its_own_seeds(tmp_path):
+def test_a_new_workspace_reuses_the_parse_of_one_that_is_gone(tmp_path):
     first, second = Workspace(tmp_path / "first"), Workspace(tmp_path / "second")
     dbt.run_dbt(first, ["seed"])
     first.root.rename(tmp_path / "moved")
     assert "metrics" in dbt.run_dbt(second, ["seed"])
     assert "Unable to do partial parsing" not in (second.build / "dbt/logs/dbt.log").read_text()
+
+
+def test_own_seeds_are_loaded_and_stay_in_their_workspace(tmp_path):
+    workspace = Workspace(tmp_path)
+    write_log(workspace.seeds / "model_aliases.csv", "alias,model", "unannounced,atlas")
+    dbt.run_dbt(workspace, ["seed"])
+    assert ("unannounced",) in built(workspace, "select alias from model_aliases")
+    assert not dbt._shared_parse(workspace).exists()

@@ -1,5 +1,6 @@
 """The `netlift` command. Each command imports what it needs when it runs, so that help is quick."""
 
+import atexit
 import gc
 import logging
 import sys
@@ -63,8 +64,9 @@ app.command()(airflow.airflow)
 
 
 def main() -> None:
-    # dbt and Great Expectations keep millions of objects, and Python's default scans them again and again.
+    # Great Expectations keeps millions of objects, which Python would scan again and again, and at exit.
     gc.set_threshold(100_000, 20, 100)
+    atexit.register(gc.freeze)
     logger = logging.getLogger("netlift")
     logger.handlers, logger.propagate = [WarningPrinter(logging.WARNING)], False
     try:

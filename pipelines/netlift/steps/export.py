@@ -28,8 +28,7 @@ def run(job: Job) -> None:
     replace_folder(staged, job.workspace.reports / str(job.as_of))
     if job.as_of == newest_date(job.lake):
         replace_folder(staged, job.workspace.reports / "latest")
-    if job.checked:
-        remember_exported(job, job.checked[1])
+    remember_exported(job)
 
 
 def summarize(job: Job) -> str:

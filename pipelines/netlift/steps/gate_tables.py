@@ -21,7 +21,6 @@ def run(job: Job) -> None:
     elif not job.run.request.provisional:
         with connect_warehouse(job.workspace) as database:
             _warn_of_withheld(database)
-            gates.repeat_warnings(database)
 
 
 def _warn_of_withheld(database: duckdb.DuckDBPyConnection) -> None:

@@ -5,7 +5,7 @@ from datetime import date
 import polars as pl
 
 from netlift.lake.results import newest_date, read_results, store_results
-from netlift.steps import estimate, gate_results, gate_tables, transform
+from netlift.steps import estimate, gate_results, gate_tables
 from netlift.steps.runs import gates
 from netlift.steps.runs.freshness import remember_exported, remember_published
 from netlift.steps.runs.history import read_runs, record_run
@@ -39,7 +39,8 @@ def _record_only(job: Job) -> None:
     job.run.provenance = describe_inputs(job)
     record_run(job)
     warehouse.replace_runs(job.workspace, read_runs(job.lake))
-    remember_exported(job, transform.version(job))
+    remember_published(job)
+    remember_exported(job)
 
 
 def summarize(job: Job) -> str:

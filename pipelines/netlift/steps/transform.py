@@ -25,7 +25,8 @@ from netlift.warehouse.snapshot import open_snapshot
 
 
 def run(job: Job) -> None:
-    job.run.idle = freshness.is_exported(job, version(job))
+    job.run.state.request = freshness.digest_request(job, version(job))
+    job.run.idle = freshness.is_exported(job)
 
 
 def version(job: Job) -> str:

@@ -25,19 +25,20 @@ class Command(msgspec.Struct, frozen=True):
 
 
 class Node(msgspec.Struct, frozen=True):
-    """A seed, model or test that dbt ran."""
+    """What dbt ran, such as a seed, a model or a test."""
 
     name: str
     kind: str
     file: str
     # dbt's message, if it failed.
     failure: str | None
-    relation: str | None
-    code: str
-    description: str
+    # The rest is a model's.
+    relation: str | None = None
+    code: str = ""
+    description: str = ""
     # Each column's description.
-    columns: dict[str, str]
-    has_hooks: bool
+    columns: dict[str, str] = {}
+    has_hooks: bool = False
 
 
 class Outcome(msgspec.Struct, frozen=True):

@@ -6,7 +6,6 @@ import queue
 import signal
 import sys
 import threading
-from contextlib import chdir
 from importlib import import_module
 from typing import Any
 
@@ -23,15 +22,16 @@ _OPTIONS = (
 
 
 def serve() -> None:
-    # Ctrl-C is for the run, which then ends this process.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # A signal to the whole group is for the run, which may finish its batch before it ends this process.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
     # dbt keeps millions of objects, and Python's default scans them again and again.
     gc.set_threshold(100_000, 20, 100)
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     commands: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=[commands], daemon=True).start()
-    for name in ("dbt.cli.main", "dbt.task.build", "dbt.adapters.duckdb", "duckdb"):
+    for name in ("dbt.cli.main", "dbt.task.build", "dbt.adapters.duckdb", "netlift.warehouse.prices"):
         import_module(name)
     while True:
         answers.write(msgspec.json.encode(_run(msgspec.json.decode(commands.get(), type=Command))) + b"\n")
@@ -49,27 +49,28 @@ def _run(command: Command) -> Outcome:
     from dbt.cli.main import dbtRunner
 
     os.environ.update(command.variables)
-    with chdir(command.project):
-        try:
-            outcome: Any = dbtRunner().invoke([*command.arguments, *_OPTIONS])
-        finally:
-            DuckDBConnectionManager.close_all_connections()
+    os.chdir(command.project)
+    try:
+        outcome: Any = dbtRunner().invoke([*command.arguments, *_OPTIONS])
+    finally:
+        DuckDBConnectionManager.close_all_connections()
     results = getattr(outcome.result, "results", ())
     return Outcome(outcome.success, str(outcome.exception or ""), [_describe(result) for result in results])
 
 
 def _describe(result: Any) -> Node:
-    node, config = result.node, result.node.config
-    return Node(
-        name=node.name,
-        kind=str(node.resource_type),
-        file=node.original_file_path,
-        failure=str(result.message) if result.status in ("error", "fail") else None,
+    node = result.node
+    failure = str(result.message) if result.status in ("error", "fail") else None
+    ran = Node(node.name, str(node.resource_type), node.original_file_path, failure)
+    if ran.kind != "model":
+        return ran
+    return msgspec.structs.replace(
+        ran,
         relation=node.relation_name,
         code=node.raw_code,
         description=node.description,
         columns={name: column.description for name, column in node.columns.items()},
-        has_hooks=any(config.get(name) for name in ("pre_hook", "post_hook", "sql_header")),
+        has_hooks=any(node.config.get(name) for name in ("pre_hook", "post_hook", "sql_header")),
     )
 
 

@@ -41,47 +41,60 @@ def _marker(job: Job) -> Path:
     return job.workspace.build / "published.txt"
 
 
-def is_exported(job: Job, tables: str) -> bool:
-    """Whether the warehouse and the report are what this run would make of that version of the tables."""
+def digest_request(job: Job, tables: str) -> str:
+    """Of the tables' version, and the settings, code and date that the results will rest on."""
+    run, code = job.run, (Path(netlift.__file__).parent, bundled("expectations"))
+    settings = job.config, run.request.public, run.request.dated, run.window_days, job.workspace.root
+    rules = [(path, (status := path.stat()).st_mtime_ns, status.st_size) for path in _files(*code)]
+    versions = [version(name) for name in _LIBRARIES]
+    inputs = tables, settings, rules, versions, run.as_of, utc_now().date()
+    return hashlib.sha256(ascii(inputs).encode()).hexdigest()
+
+
+def is_exported(job: Job) -> bool:
+    """Whether the warehouse and the report are already what this run would make."""
     marker = _export_marker(job)
-    return _may_skip(job) and marker.exists() and marker.read_text() == _digest_export(job, tables)
+    return _may_skip(job) and marker.exists() and marker.read_text() == _digest_export(job)
 
 
-def remember_exported(job: Job, tables: str) -> None:
+def remember_exported(job: Job) -> None:
     if _may_skip(job):
-        _export_marker(job).write_text(_digest_export(job, tables))
+        _export_marker(job).write_text(_digest_export(job))
 
 
 def _may_skip(job: Job) -> bool:
-    """A scheduler's run frees the lock between its steps, and each date of a backfill is asked for."""
     request = job.run.request
-    return not (request.scheduled or request.provisional or request.backfill_to)
+    return not (
+        # A scheduler frees the lock between steps, and a backfill keeps its own record.
+        request.scheduled
+        or request.provisional
+        or request.backfill_to
+        # A workspace's own suite may read the clock, or any file.
+        or any(_files(job.workspace.root / "expectations"))
+        # A question about a session that is cut at the date may have gone unanswered.
+        or (request.dated and job.config.labeling.llm)
+    )
 
 
-def _digest_export(job: Job, tables: str) -> str:
-    """Of all that the gates, the estimates and the report read, and of what they wrote."""
-    workspace, run = job.workspace, job.run
-    parts = [part.path for part in job.lake.parts() if part.table != "runs"]
-    data = tables, parts, read_alerts(job.lake).rows()
-    settings = job.config, run.request.public, run.request.dated, run.window_days, workspace.root
-    code = Path(netlift.__file__).parent, bundled("expectations"), workspace.root / "expectations"
-    rules = [
-        (path, path.stat().st_mtime_ns, path.stat().st_size) for folder in code for path in _files(folder)
-    ]
-    versions = [version(name) for name in _LIBRARIES]
-    digest = hashlib.sha256(ascii((data, settings, rules, versions, run.as_of, utc_now().date())).encode())
-    reports = (workspace.reports / name for name in (str(run.as_of), "latest"))
-    for path in (workspace.warehouse, *(file for folder in reports for file in _files(folder))):
+def _digest_export(job: Job) -> str:
+    """Of the request, the lake and the alerts, and of the files that were made from them."""
+    workspace, parts = job.workspace, [part.path for part in job.lake.parts() if part.table != "runs"]
+    digest = hashlib.sha256(ascii((job.run.state.request, parts, read_alerts(job.lake).rows())).encode())
+    for path in (
+        workspace.warehouse,
+        *_files(workspace.reports / str(job.as_of), workspace.reports / "latest"),
+    ):
         if path.exists():
             with path.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()
 
 
-def _files(folder: Path) -> Iterator[Path]:
-    for parent, folders, names in os.walk(folder, followlinks=True):
-        folders[:] = sorted(set(folders) - {"__pycache__"})
-        yield from (path for name in sorted(names) if (path := Path(parent, name)).is_file())
+def _files(*tops: Path) -> Iterator[Path]:
+    for top in tops:
+        for parent, folders, names in os.walk(top, followlinks=True):
+            folders[:] = sorted(set(folders) - {"__pycache__"})
+            yield from (path for name in sorted(names) if (path := Path(parent, name)).is_file())
 
 
 def _export_marker(job: Job) -> Path:

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Sequence
-from typing import get_args
 
 import duckdb
 import msgspec
@@ -25,7 +24,8 @@ def enforce(job: Job, database: duckdb.DuckDBPyConnection, stage: quality.Stage)
     checks = quality.check(database, stage, job.workspace)
     nameless = [msgspec.structs.replace(check, culprits="") for check in checks]
     (job.folder / f"checks-{stage}.jsonl").write_bytes(msgspec.json.Encoder().encode_lines(nameless))
-    _warn(checks, stage)
+    if warned := _failures(checks, "warning"):
+        log.warning("The quality gate on the %s warns: %s.", stage, warned)
     if failed := _failures(checks, "error"):
         opening = f"The quality gate on the {stage} failed, so nothing was published."
         # An alert leaves the machine, so it names no session or file.
@@ -35,19 +35,6 @@ def enforce(job: Job, database: duckdb.DuckDBPyConnection, stage: quality.Stage)
             f"`severity: warning` in a copy of its suite in the workspace's expectations/{stage}/."
         )
     alerting.gate_passed(job, stage)
-
-
-def repeat_warnings(warehouse: duckdb.DuckDBPyConnection) -> None:
-    """Those of the published checks, for a run that has nothing new to check."""
-    rows = warehouse.sql("from gate_checks where not passed").pl().to_dicts()
-    checks = msgspec.convert(rows, list[quality.Check])
-    for stage in get_args(quality.Stage):
-        _warn([check for check in checks if check.stage == stage], stage)
-
-
-def _warn(checks: Sequence[quality.Check], stage: quality.Stage) -> None:
-    if warned := _failures(checks, "warning"):
-        log.warning("The quality gate on the %s warns: %s.", stage, warned)
 
 
 def summarize(job: Job, stage: quality.Stage) -> str:

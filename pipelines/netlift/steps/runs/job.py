@@ -56,6 +56,8 @@ class State(msgspec.Struct, kw_only=True):
 
     # A digest of the facts and settings as they stood after landing.
     inputs: str = ""
+    # And of what the results will rest on, once the tables are built.
+    request: str = ""
     classifier: str | None = None
     # The language model failed, so the default classifier labelled everything.
     llm_failed: bool = False
