@@ -97,7 +97,7 @@ class _LabelCache:
 
     def _store(self, messages: pl.DataFrame, results: Sequence[Classification], version: str) -> None:
         if results:
-            labelled = pl.read_ndjson(msgspec.json.Encoder().encode_lines(results), schema=LABELS)
+            labelled = pl.read_json(msgspec.json.encode(results), schema=LABELS)
             labelled = labelled.with_columns(
                 *messages.select("session_id", "key", "digest"), classifier=pl.lit(version)
             )
@@ -115,7 +115,15 @@ def _choose_for_llm(database: duckdb.DuckDBPyConnection, cascade: Cascade) -> No
 def _batches(
     database: duckdb.DuckDBPyConnection, query: str, rows: int = _BATCH_ROWS
 ) -> Iterator[pl.DataFrame]:
-    return map(pl.DataFrame, database.sql(query).to_arrow_reader(rows))
+    """DuckDB may hand over far fewer rows than were asked for, and each batch has a fixed cost."""
+    held = pl.DataFrame()
+    for piece in database.sql(query).to_arrow_reader(rows):
+        held = held.vstack(pl.DataFrame(piece))
+        if held.height >= rows:
+            yield held.head(rows).rechunk()
+            held = held.slice(rows)
+    if held.height:
+        yield held.rechunk()
 
 
 def _exchanges(frame: pl.DataFrame) -> list[Exchange]:

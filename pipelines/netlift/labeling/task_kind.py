@@ -60,7 +60,7 @@ def task_kinds(requests: pl.Series) -> pl.Series:
             text=text.str.replace(f"{_PLAN}|{_COMMAND}", "")
             .str.replace(_TITLE, "")
             .str.replace_all(_NAMES, " $1 ")
-            .str.replace_all(r"[ \t*`/]+", " ")
+            .str.replace_all(r"[ \t*`/]{2,}|[\t*`/]", " ")
             .str.strip_chars(),
         )
         .with_columns(lead=text.str.extract(r"^(.*?)(?:[.?!] |[\n。]|$)").str.head(_LEAD_CHARACTERS))

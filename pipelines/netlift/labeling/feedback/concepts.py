@@ -13,7 +13,7 @@ from zlib import crc32
 
 import polars as pl
 
-from netlift.labeling.feedback.preprocessing import CJK, PASTE, QUOTE, tokens
+from netlift.labeling.feedback.preprocessing import CJK, PASTE, QUOTE, distinct, tokens
 
 LEXICON = Path(__file__).with_name("lexicon")
 
@@ -30,7 +30,7 @@ _READ_WITH = {
 }
 _SYMBOLS = r"\x{f0000}-\x{fffff}"
 _CHOICE = re.compile(r"\(([^()]*)\)")
-_SPACELESS = re.compile(f"[{CJK}]")
+_WHOLE_WORD = f"[{CJK}]| [^ {CJK}]+ "
 _REST_OF_WORD = "\x01"
 
 
@@ -46,8 +46,7 @@ def concepts(words: pl.Series, language: pl.Series) -> pl.Series:
     language = language.fill_null("")
     for code in language.unique():
         rows = (language == code).arg_true()
-        rewritten = pl.lit(words.gather(rows)).str.replace_many(*_phrases(code), leftmost=True)
-        tagged.scatter(rows, pl.select(rewritten).to_series())
+        tagged.scatter(rows, _rewritten(words.gather(rows), code))
     stop, paste = symbol("STOP"), symbol("PASTE")
     return (
         tagged.str.replace_all(f"{_REST_OF_WORD}[^ ]*", "")
@@ -57,6 +56,15 @@ def concepts(words: pl.Series, language: pl.Series) -> pl.Series:
         .str.replace_all(f"{stop}{{2,}}", stop)
         .str.strip_chars(stop)
     )
+
+
+def _rewritten(words: pl.Series, language: str) -> pl.Series:
+    """Building the search costs more than running it, so phrases that cannot occur are left out."""
+    words, places = distinct(words)
+    said = words.str.extract_all(_WHOLE_WORD).explode(empty_as_null=False).unique().implode()
+    phrases = _phrases(language).filter(pl.col("needs").is_in(said).fill_null(True))
+    patterns, meanings = (pl.lit(phrases[name]).implode() for name in ("pattern", "meaning"))
+    return pl.select(pl.lit(words).str.replace_many(patterns, meanings, leftmost=True)).to_series()[places]
 
 
 def entries(language: str) -> Iterator[tuple[str, list[str]]]:
@@ -78,28 +86,33 @@ def _spelled_out(entry: str) -> Iterator[str]:
 
 
 @cache
-def _patterns(language: str) -> dict[str, str]:
-    listed = list(entries(language))
-    frame = pl.DataFrame({"phrase": [phrase for phrase, _ in listed]}, schema={"phrase": pl.String})
-    patterns = {}
-    for (phrase, names), spaced in zip(
-        listed, frame.select(tokens(pl.col("phrase"))).to_series(), strict=True
-    ):
-        pattern, meaning = spaced, " " + "".join(map(symbol, names))
-        # Chinese and Japanese have no spaces. There, ^ and $ tie a phrase to the edge of a run of characters.
-        if _SPACELESS.match(phrase):
-            pattern = pattern.lstrip()
-        if phrase.endswith("*") or _SPACELESS.match(phrase[-1]):
-            pattern = pattern.rstrip()
-        patterns[pattern] = meaning + (_REST_OF_WORD if phrase.endswith("*") else " ")
-    return patterns
+def _patterns(language: str) -> pl.DataFrame:
+    listed = [(phrase, "".join(map(symbol, names))) for phrase, names in entries(language)]
+    frame = pl.DataFrame(dict(zip(("phrase", "meaning"), zip(*listed, strict=True), strict=True)))
+    phrase, pattern = pl.col("phrase"), pl.col("pattern")
+    is_stem = phrase.str.ends_with("*")
+    # Chinese and Japanese have no spaces. There, ^ and $ tie a phrase to the edge of a run of characters.
+    opens, closes = phrase.str.contains(f"^[{CJK}]"), is_stem | phrase.str.contains(f"[{CJK}]$")
+    return (
+        frame.with_columns(pattern=tokens(phrase))
+        .with_columns(pattern=pl.when(opens).then(pattern.str.strip_chars_start()).otherwise(pattern))
+        .select(
+            pattern=pl.when(closes).then(pattern.str.strip_chars_end()).otherwise(pattern),
+            meaning=" "
+            + pl.col("meaning")
+            + pl.when(is_stem).then(pl.lit(_REST_OF_WORD)).otherwise(pl.lit(" ")),
+        )
+    )
 
 
 @cache
-def _phrases(language: str) -> tuple[pl.Expr, pl.Expr]:
-    """Every pattern for a language, longest first, and their replacements."""
-    merged = {f" {mark} ": f" {symbol(name)} " for mark, name in _MARKS.items()}
-    for code in _READ_WITH.get(language, _READ_WITH["en"]):
-        merged |= _patterns(code)
-    phrases = sorted(merged, key=len, reverse=True)
-    return pl.lit(pl.Series(phrases)).implode(), pl.lit(pl.Series(map(merged.get, phrases))).implode()
+def _phrases(language: str) -> pl.DataFrame:
+    """A language's every `pattern`, longest first, with its `meaning` and a word that it `needs`, if any."""
+    rows = [(f" {mark} ", f" {symbol(name)} ") for mark, name in _MARKS.items()]
+    marks, pattern = pl.DataFrame(rows, ["pattern", "meaning"], orient="row"), pl.col("pattern")
+    return (
+        pl.concat([marks, *map(_patterns, _READ_WITH.get(language, _READ_WITH["en"]))])
+        .unique("pattern", keep="last")
+        .sort(pattern.str.len_chars(), descending=True)
+        .with_columns(needs=pattern.str.extract_all(_WHOLE_WORD).list.last())
+    )

@@ -25,7 +25,7 @@ from netlift.workspace import Workspace
 log = logging.getLogger(__name__)
 
 _Result = TypeVar("_Result")
-_MIN_BATCH, _MAX_BATCH = 2_000, 12_500
+_MIN_BATCH, _MAX_BATCH = 2_000, 25_000
 _COMPLAINT, _CORRECTION = LABELS.index("complaint"), LABELS.index("correction")
 
 
@@ -95,7 +95,8 @@ def shipped() -> FeedbackClassifier:
 def _in_batches(exchanges: Sequence[Exchange], finish: Callable[[Features], _Result]) -> list[_Result]:
     """Polars works through a column of text on one core, so batches run in threads."""
     threads = pl.thread_pool_size()
-    size = min(max(_MIN_BATCH, math.ceil(len(exchanges) / threads)), _MAX_BATCH)
+    count = max(min(threads, len(exchanges) // _MIN_BATCH), math.ceil(len(exchanges) / _MAX_BATCH), 1)
+    size = math.ceil(len(exchanges) / count) or 1
     batches = (exchanges[start : start + size] for start in range(0, len(exchanges), size))
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(lambda batch: finish(describe(batch)), batches))

@@ -6,7 +6,7 @@ from zlib import crc32
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from netlift.labeling.feedback.preprocessing import distinct
 
@@ -15,6 +15,8 @@ BUCKETS = 1 << 19
 # were fitted without them, as in a team's older refit, keep their meaning.
 COLUMNS = BUCKETS + (1 << 17)
 _SPACE, _FIRST_IDEOGRAPH = 32, 0x3000
+# Texts are hashed a few at a time, so that the arrays stay in the processor's cache.
+_CHUNK_CHARACTERS = {"character": 30_000, "word": 300_000}
 _Hashes = NDArray[np.uint32]
 
 
@@ -32,11 +34,22 @@ def ngrams(
     if texts.is_empty():
         return csr_array((0, COLUMNS), dtype=np.float32)
     texts, places = distinct(texts)
-    units, ends = _units(texts, by_word=unit == "word")
-    rows = np.repeat(np.arange(len(texts)), np.diff(ends, prepend=0))
+    counts = (texts.str.len_chars().cum_sum() // _CHUNK_CHARACTERS[unit]).rle().struct.field("len")
+    chunks = (texts.slice(end - count, count) for end, count in zip(counts.cum_sum(), counts, strict=True))
+    blocks = [_marks(*_units(chunk, by_word=unit == "word"), bucket(name), sizes, gap) for chunk in chunks]
+    return vstack(blocks, format="csr")[places]
+
+
+def as_surroundings(block: csr_array) -> csr_array:
+    """The same features, moved to the columns of the surroundings."""
+    return csr_array((block.data, BUCKETS + block.indices % (COLUMNS - BUCKETS), block.indptr), block.shape)
+
+
+def _marks(units: _Hashes, ends: NDArray[np.intp], salt: int, sizes: range, gap: int) -> csr_array:
+    rows = np.repeat(np.arange(len(ends)), np.diff(ends, prepend=0))
     # How many units its text has from each unit on.
     left = ends[rows] - np.arange(len(units))
-    state = np.full_like(units, bucket(name))
+    state = np.full_like(units, salt)
     pair_state = _mixed(state + np.uint32(1), units)
     hashes, fits = [], []
     for size in range(1, max(sizes.stop, gap + 3 if gap else 0)):
@@ -48,14 +61,9 @@ def ngrams(
     within = np.flatnonzero(np.stack(fits, axis=1))
     rows, columns = rows[within // len(fits)], np.stack(hashes, axis=1).ravel()[within] % np.uint32(BUCKETS)
     is_new = _first_of_each(rows, columns)
-    starts = np.searchsorted(rows[is_new], np.arange(len(texts) + 1)).astype(np.int32)
+    starts = np.searchsorted(rows[is_new], np.arange(len(ends) + 1)).astype(np.int32)
     marks = (np.ones(starts[-1], np.float32), columns[is_new].astype(np.int32), starts)
-    return csr_array(marks, shape=(len(texts), COLUMNS))[places]
-
-
-def as_surroundings(block: csr_array) -> csr_array:
-    """The same features, moved to the columns of the surroundings."""
-    return csr_array((block.data, BUCKETS + block.indices % (COLUMNS - BUCKETS), block.indptr), block.shape)
+    return csr_array(marks, shape=(len(ends), COLUMNS))
 
 
 def _mixed(state: _Hashes, value: _Hashes) -> _Hashes:
