@@ -1,7 +1,6 @@
 """Labelling the assembled sessions. Labels are kept in the lake, so each message is classified once."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 
 import duckdb
 import msgspec
@@ -13,8 +12,8 @@ from netlift.labeling.category import categorise
 from netlift.labeling.classifier import Classification, Exchange
 from netlift.labeling.feedback import languages
 from netlift.labeling.task_kind import task_kinds
-from netlift.lake import Lake
-from netlift.lake.sql import create_view
+from netlift.lake import Lake, Part
+from netlift.lake.sql import create_view, quote
 from netlift.lake.tables import LABELS
 from netlift.sql import load_sql
 
@@ -33,8 +32,8 @@ def label_messages(
 ) -> None:
     """Fills `landed.labels`."""
     run_script(database, "find_exchanges")
-    cache = _LabelCache(database, lake, advance)
     default = cascade.default
+    cache = _LabelCache(database, lake, advance, {default.version, cascade.llm and cascade.llm.version})
     cache.fill(
         "from exchanges where not is_first",
         default.version,
@@ -55,7 +54,7 @@ def label_messages(
             cascade.llm.answers,
             _LLM_BATCH_ROWS,
         )
-    create_view(database, "labels", lake, lake.parts("labels"), LABELS)
+    cache.open_labels()
     database.execute("set variable default_classifier = ?", [default.version])
     database.execute("set variable llm_classifier = ?::varchar", [cascade.llm and cascade.llm.version])
     run_script(database, "choose_labels")
@@ -72,17 +71,37 @@ def label_categories(database: duckdb.DuckDBPyConnection) -> None:
     database.execute("create or replace table landed.categories as from categories")
 
 
-@dataclass(frozen=True)
 class _LabelCache:
-    database: duckdb.DuckDBPyConnection
-    lake: Lake
-    advance: Callable[[int, int], None]
+    """The stored labels of the sessions in `exchanges`. The lake's history of labels is read once."""
+
+    def __init__(
+        self,
+        database: duckdb.DuckDBPyConnection,
+        lake: Lake,
+        advance: Callable[[int, int], None],
+        versions: set[str | None],
+    ) -> None:
+        self.database, self.lake, self.advance = database, lake, advance
+        self._added: list[Part] = []
+        parts = [part for part in lake.parts("labels") if part.tag in versions]
+        create_view(database, "lake_labels", lake, parts, LABELS)
+        database.execute(
+            "create or replace temp table earlier_labels as "
+            "from lake_labels where session_id in (select session_id from exchanges)"
+        )
+
+    def open_labels(self) -> None:
+        """Creates the view `labels`."""
+        create_view(self.database, "new_labels", self.lake, self._added, LABELS)
+        self.database.execute(
+            "create or replace temp view labels as from earlier_labels union all by name from new_labels"
+        )
 
     def fill(self, query: str, version: str, classify: Classify, rows: int = _BATCH_ROWS) -> None:
         """Classifies the exchanges of `query` that have no label yet, and stores the labels."""
-        parts = [part for part in self.lake.parts("labels") if part.tag == version]
-        create_view(self.database, "labels", self.lake, parts, LABELS)
-        missing = f"from ({query}) anti join labels using (session_id, key, digest)"
+        self.open_labels()
+        stored = f"from labels where classifier = {quote(version)}"
+        missing = f"from ({query}) anti join ({stored}) using (session_id, key, digest)"
         done, total = 0, self.database.execute(f"select count(*) {missing}").fetchall()[0][0]
         for frame in _batches(self.database, missing, rows):
             exchanges = _exchanges(frame)
@@ -101,7 +120,8 @@ class _LabelCache:
             labelled = labelled.with_columns(
                 *messages.select("session_id", "key", "digest"), classifier=pl.lit(version)
             )
-            self.lake.commit([self.lake.write("labels", labelled, tag=version)])
+            self._added.append(self.lake.write("labels", labelled, tag=version))
+            self.lake.commit(self._added[-1:])
 
 
 def _choose_for_llm(database: duckdb.DuckDBPyConnection, cascade: Cascade) -> None:

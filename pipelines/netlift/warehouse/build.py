@@ -36,11 +36,13 @@ class BuildState(msgspec.Struct, frozen=True):
 
 
 @contextmanager
-def connect(workspace: Workspace, database: str | None = None) -> Iterator[duckdb.DuckDBPyConnection]:
+def connect(
+    workspace: Workspace, database: str | None = None, *, memory_bytes: int = MEMORY_BYTES
+) -> Iterator[duckdb.DuckDBPyConnection]:
     """A connection to the build database, or another, that spills to the workspace and stays offline."""
     settings: dict[str, str | bool | int | float | list[str]] = {
         "autoinstall_known_extensions": False,
-        "memory_limit": os.environ.get(MEMORY_VARIABLE) or f"{MEMORY_BYTES}B",
+        "memory_limit": os.environ.get(MEMORY_VARIABLE) or f"{memory_bytes}B",
         "temp_directory": str(workspace.build / "spill"),
     }
     with duckdb.connect(database or str(workspace.build_database), config=settings) as connection:
@@ -113,6 +115,9 @@ def sound_state(workspace: Workspace) -> BuildState | None:
 
     Only changed sessions are derived, so a row that another program removed would otherwise stay missing.
     """
+    if not workspace.build_database.exists():
+        discard(workspace)
+        return None
     try:
         with connect(workspace) as database:
             state = read_state(database)
