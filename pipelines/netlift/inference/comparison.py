@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -11,7 +12,7 @@ from threadpoolctl import ThreadpoolController
 from netlift.inference.arrays import Flags, Floats, Singles
 from netlift.inference.contrasts import Effects, Term, baseline_weights, contrast_levels
 from netlift.inference.estimators import find_estimator, stratified
-from netlift.inference.estimators.fixed_effects import FixedEffects
+from netlift.inference.estimators.fixed_effects import fit_fixed_effects
 from netlift.inference.fit import Fit, FitMetric
 from netlift.inference.overlap import Support, find_support
 from netlift.inference.pairs import PAIRS, describe_pairs, pair_levels
@@ -71,31 +72,48 @@ class _Metric:
     terms: Sequence[Term] = ()
 
 
-def compare(frame: pl.DataFrame, question: Question) -> Comparison:
-    """Each level's effect on each outcome, with its interval and p-value. See `estimate`."""
+def compare(frame: pl.DataFrame, question: Question, *, keep_fits: bool = True) -> Comparison:
+    """Each level's effect on each outcome, with its interval and p-value. See `estimate`.
+
+    Only `Comparison.gap` needs the fits to be kept. They hold several arrays of rows for each metric.
+    """
+    find_estimator(question.method)
+    return compare_sample(read_sample(frame, question), question, keep_fits=keep_fits)
+
+
+def compare_sample(sample: Sample, question: Question, *, keep_fits: bool = True) -> Comparison:
+    """Questions that differ only in their method can share a sample, and with it the models learned on it."""
     estimator = find_estimator(question.method)
-    sample = read_sample(frame, question)
     if not sample.levels:
         return Comparison(pl.DataFrame(schema=EFFECTS), pl.DataFrame(schema=NULLS), {}, False)
     # Across a switch, only the additive fit allows for drift.
     if estimator.flexible and (not sample.covariates.size or question.timeline):
         estimator = stratified.ESTIMATOR
     is_additive = bool(question.fixed_effects) and not estimator.flexible
-    fit_metric = FixedEffects(sample).fit if is_additive else estimator.for_sample(sample, question)
+    fit_metric = partial(fit_fixed_effects, sample) if is_additive else estimator.for_sample(sample, question)
     shuffle = not (estimator.flexible or is_additive) and can_shuffle(sample, question.unit is not None)
     if question.timeline:
         # Neither sessions nor clusters can be exchanged across a switch.
         question = replace(question, permutations=0)
     flip = question.permutations > 0 and not shuffle
 
+    def measure(name: str) -> _Metric:
+        metric = _outcome(sample, question, name, flip, fit_metric)
+        is_needed = keep_fits or question.permutations or question.overall.get(name)
+        return metric if is_needed else _Metric(metric.table, pairs=metric.pairs)
+
+    # Metrics that are measured on the same rows follow each other, and so share their model.
+    in_turn = sorted(
+        question.outcomes, key=lambda name: np.packbits(np.isnan(sample.outcomes[name])).tobytes()
+    )
     weights: dict[str, float] = {}
     # Threaded BLAS adds in an order that depends on the thread count. Metrics run side by side instead.
     with (
         _BLAS.limit(limits=1, user_api="blas"),
         ThreadPoolExecutor(min(thread_count(), _METRICS_AT_ONCE)) as pool,
     ):
-        each = pool.map(lambda name: _outcome(sample, question, name, flip, fit_metric), question.outcomes)
-        metrics = dict(zip(question.outcomes, each, strict=True))
+        found = dict(zip(in_turn, pool.map(measure, in_turn), strict=True))
+        metrics = {name: found[name] for name in question.outcomes}
         if any(question.overall.values()):
             metrics[OVERALL], weights = _overall(sample, question, metrics, flip)
 
@@ -113,14 +131,14 @@ def compare(frame: pl.DataFrame, question: Question) -> Comparison:
         counts = tally(plan.null, plan.observed, question.seed, range(question.permutations))
         table = add_p_values(table, sample.levels, tuple(tested), plan, counts)
         nulls = null_histograms(table, sample.levels, tuple(tested), plan, counts)
-    terms = {name: metric.terms for name, metric in metrics.items() if metric.terms}
+    terms = {name: metric.terms for name, metric in metrics.items() if metric.terms and keep_fits}
     return Comparison(table, nulls, weights, sample.clusters_dropped, pairs, notes, sample.levels, terms)
 
 
 def _outcome(sample: Sample, question: Question, name: str, flip: bool, fit_metric: FitMetric) -> _Metric:
     outcome = sample.outcomes[name]
     measured = ~np.isnan(outcome)
-    support = find_support(sample, measured, sample.baseline_levels, question.min_units)
+    support = sample.once(find_support, measured, sample.baseline_levels, question.min_units)
     fit = fit_metric(outcome, support.ok) if len(support.ok) else None
     if fit and (added := question.added_variance.get(name)):
         variance = np.array([added.get(sample.levels[level], 0.0) for level in fit.levels])
@@ -168,7 +186,7 @@ def _overall(
     measured = np.zeros(len(sample.level), bool)
     for name in fits or wanted:
         measured |= ~np.isnan(sample.outcomes[name])
-    support = find_support(sample, measured, sample.baseline_levels, question.min_units)
+    support = sample.once(find_support, measured, sample.baseline_levels, question.min_units)
     # A level's status is that of the metrics behind it, since pooling their rows adds no estimate.
     nearest = max(fits or wanted, key=lambda name: metrics[name].table["n"].sum())
     status = metrics[nearest].table["status"].to_numpy().copy()
@@ -189,6 +207,8 @@ def _mark_not_compared(support: Support, reason: str, but: Sequence[int] = ()) -
 
 
 def _raw_means(sample: Sample, outcome: Floats) -> Floats:
-    measured, size = ~np.isnan(outcome), len(sample.levels)
-    n = np.bincount(sample.level[measured], minlength=size)
-    return np.bincount(sample.level[measured], outcome[measured], size) / np.where(n > 0, n, np.nan)
+    is_missing, size = np.isnan(outcome), len(sample.levels)
+    # The missing values go to a level of their own.
+    level = np.where(is_missing, size, sample.level) if is_missing.any() else sample.level
+    n = np.bincount(level, minlength=size)[:size]
+    return np.bincount(level, outcome, size)[:size] / np.where(n > 0, n, np.nan)

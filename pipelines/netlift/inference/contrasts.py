@@ -134,18 +134,17 @@ def contrast_levels(terms: Sequence[Term], levels: Ints, contrast: Floats) -> tu
     weighted = [(term.fit, term.weighted_contrast(levels, contrast)) for term in terms]
     influence = reduce(iadd, (fit.influence @ weights for fit, weights in weighted))
     inflation = np.max([term.fit.working_model.inflation for term in terms], axis=0)
-    share = reduce(
-        iadd, (fit.working_model.expected(fit.cells.to_means @ weights) for fit, weights in weighted)
-    )
-    share /= np.maximum(np.einsum("gc->c", share), 1e-300)
-    df = 1 / np.maximum(np.einsum("g,gc,gc->c", inflation, share, share), 1e-300)
     clusters = int(np.count_nonzero(inflation))
     fit, weights = weighted[int(np.argmax([abs(term.weight) for term in terms]))]
     if fit.df is not None:
         share = weights**2 / fit.effective_n[:, None]
         df = share.sum(axis=0) / np.maximum((1 / fit.df) @ share, 1e-300)
-    elif fit.working_model.grouped:
-        for k in np.flatnonzero((df < MOST_DF) & (share.max(axis=0) > DOMINANT_SHARE)).tolist():
+    else:
+        share = reduce(iadd, (each.working_model.expected(each.cells.to_means @ w) for each, w in weighted))
+        share /= np.maximum(np.einsum("gc->c", share), 1e-300)
+        df = 1 / np.maximum(np.einsum("g,gc,gc->c", inflation, share, share), 1e-300)
+        few = np.flatnonzero((df < MOST_DF) & fit.margins.grouped)
+        for k in few[share[:, few].max(axis=0) > DOMINANT_SHARE].tolist():
             df[k] = min(
                 max(df[k], 1) * df_factor(fit.working_model, fit.cells.to_means @ weights[:, k]), MOST_DF
             )

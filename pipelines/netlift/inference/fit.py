@@ -25,7 +25,7 @@ class Fit:
     working_model: WorkingModel
     rows: Ints  # the sample's rows that entered
     cell: Ints  # their cells
-    score: Floats  # their outcomes minus the stratum's mean, times `relative_weight`
+    outcome: Floats  # their outcomes, adjusted for the covariates
     relative_weight: Floats  # their weights over their propensities, scaled to their cell's summed weight
     # Per level against the others, where the cells' working model does not give the degrees of freedom.
     df: Floats | None = None

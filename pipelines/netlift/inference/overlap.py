@@ -50,6 +50,8 @@ def find_support(sample: Sample, measured: Flags, in_baseline: Ints, min_units: 
 
 
 def _linked(stratum: Ints, level: Ints, size: int) -> Ints:
+    first = number(stratum, level)[1]
+    stratum, level = stratum[first], level[first]
     seen = sparse.csr_array((np.ones(len(level)), (stratum, level)), shape=(stratum.max() + 1, size))
     return np.asarray(connected_components(seen.T @ seen, directed=False)[1], np.int64)
 

@@ -1,6 +1,7 @@
 """A frame as arrays, sorted by value so that the order of its rows cannot change a result."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
@@ -17,6 +18,7 @@ from netlift.inference.columns import (
     read_weights,
 )
 from netlift.inference.drift import Switch
+from netlift.inference.memo import Memo, Result
 from netlift.inference.pooling import pool_strata, ratio_bias
 from netlift.inference.question import POOLED_BASELINES, Question
 
@@ -47,6 +49,11 @@ class Sample:
     covariates: Floats
     outcomes: dict[str, Floats]
     clusters_dropped: bool
+    _memo: Memo = field(default_factory=Memo, init=False, repr=False, compare=False)
+
+    def once(self, function: Callable[..., Result], *arguments: object) -> Result:
+        """`function(self, *arguments)`, computed once for all the metrics that ask for it in turn."""
+        return self._memo.call(function, self, *arguments)
 
 
 def read_sample(frame: pl.DataFrame, question: Question) -> Sample:
@@ -117,7 +124,7 @@ def few_crossed_clusters(cluster: Ints, level: Ints) -> bool:
 
     Rows then count as independent, and the result holds for these clusters only.
     """
-    if not 0 < len(np.unique(cluster)) < FEW_CLUSTERS:
+    if not 0 < np.count_nonzero(np.bincount(cluster)) < FEW_CLUSTERS:
         return False
     levels = np.bincount(cluster[number(cluster, level)[1]])
     return bool((levels[cluster] > 1).mean() > 0.5)

@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from netlift.inference import OVERALL, Comparison
+from netlift.inference import OVERALL, Comparison, compare
 from netlift.inference.arrays import number, sum_by
 from netlift.studies.claims import adjust_within_metrics
 from netlift.studies.metric_weights import NET_EFFECT
-from netlift.studies.study import Study, estimate_study
+from netlift.studies.study import Study
 from netlift.warehouse.analysis import Metric
 
 _FEW_USERS_NOTE = (
@@ -89,9 +89,9 @@ def _compare(study: Study, permute_all_up_to: int) -> Comparison:
     headline = {column: weight for column, weight in question.overall.items() if weight}
     rest = tuple(column for column in question.outcomes if column not in headline)
     if len(study.frame) <= permute_all_up_to or not (question.permutations and headline and rest):
-        return estimate_study(study)
+        return compare(study.frame, question, keep_fits=False)
     first, second = (
-        estimate_study(replace(study, question=part))
+        compare(study.frame, part, keep_fits=False)
         for part in (
             replace(question, outcomes=tuple(headline), overall=headline),
             replace(question, outcomes=rest, overall={}, permutations=0),

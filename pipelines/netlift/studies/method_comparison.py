@@ -6,7 +6,9 @@ import numpy as np
 import polars as pl
 
 from netlift.inference import compare
+from netlift.inference.comparison import compare_sample
 from netlift.inference.estimators import ESTIMATORS
+from netlift.inference.sample import read_sample
 from netlift.studies.leaderboard import metric_directions, oriented_effects
 from netlift.studies.study import Study
 
@@ -34,14 +36,14 @@ def method_comparison(study: Study, most_sessions: int) -> pl.DataFrame | None:
             f"{note} It lacks the baseline, so the average is used.",
         )
     unadjusted = replace(asked, strata=(), fixed_effects=(), timeline=None, covariates=())
-    questions = {"raw": replace(unadjusted, propensity=None, weight=None)}
+    found = {"raw": compare(frame, replace(unadjusted, propensity=None, weight=None))}
+    samples = {
+        each: read_sample(frame, replace(asked, covariates=each)) for each in {plain, plain + study.features}
+    }
     for name, estimator in ESTIMATORS.items():
         covariates = plain + study.features if estimator.flexible else plain
-        questions[name] = replace(asked, method=name, covariates=covariates)
-    effects = pl.concat(
-        compare(frame, question).effects.with_columns(method=pl.lit(name))
-        for name, question in questions.items()
-    )
+        found[name] = compare_sample(samples[covariates], replace(asked, method=name, covariates=covariates))
+    effects = pl.concat(each.effects.with_columns(method=pl.lit(name)) for name, each in found.items())
     return (
         oriented_effects(effects, metric_directions(study.metrics))
         .with_columns(sample_share=len(frame) / len(study.frame), note=pl.lit(note, pl.String))

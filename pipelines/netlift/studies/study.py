@@ -161,7 +161,7 @@ def plan_study(
 
 
 def estimate_study(study: Study) -> Comparison:
-    """The one estimate behind leaderboards and verdicts."""
+    """The estimate behind a leaderboard, with the fits that verdicts and explanations read."""
     return compare(study.frame, study.question)
 
 

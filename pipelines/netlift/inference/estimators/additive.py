@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from netlift.inference.arrays import Floats, Ints, mean_by, number, sum_by
+from netlift.inference.arrays import Floats, Ints, number, sum_by, summing, with_values
 from netlift.inference.sample import Sample
 
 # In rows: a cell of this size gets half of its own g.
@@ -21,6 +21,8 @@ _MOST_CELLS = 600
 _RIDGE = 1e-6
 # Clusters with less of an estimate's variance get the average leverage.
 _HEAVY_SHARE = 0.005
+# A sparse multiplication takes about as long as this many of a dense block, which has this many rows.
+_SPARSE_COST, _BLOCK = 200, 2048
 
 
 @dataclass(frozen=True)
@@ -30,35 +32,46 @@ class AdditiveModel:
     weight: Floats  # with a mean of 1
     design: sparse.csr_array  # rows × terms
     group: Ints  # the absorbed factor
+    mean_of_group: sparse.csr_array  # groups × rows
     group_means: sparse.csr_array  # groups × terms
     inverse: Floats  # of the normal equations, with the groups eliminated
     targets: Floats  # terms × levels: a level's adjusted mean is the rows' mean + the slopes @ targets
     bridged: Floats  # per level, the share of the work in strata that lack it
 
     def centred(self, values: Floats) -> Floats:
-        return values - mean_by(self.group, values, self.weight)[self.group]
+        return np.asarray(values - (self.mean_of_group @ values)[self.group])
 
-    def explained(self, y: Floats) -> Floats:
-        """The fitted values, without the absorbed factor."""
-        return np.asarray(self.design @ (self.inverse @ (self.design.T @ (self.weight * self.centred(y)))))
+    def slopes(self, y: Floats) -> Floats:
+        """One for each term. The absorbed factor has none."""
+        return np.asarray(self.inverse @ ((self.weight * self.centred(y)) @ self.design))
 
     def coefficients(self) -> Floats:
         """Rows × levels: each adjusted mean is the rows' mean + y @ coefficients."""
         slopes = self.inverse @ self.targets
-        return np.asarray(
-            self.weight[:, None] * (self.design @ slopes - (self.group_means @ slopes)[self.group])
-        )
+        coefficients: Floats = self.design @ slopes
+        coefficients -= (self.group_means @ slopes).take(self.group, axis=0)
+        coefficients *= self.weight[:, None]
+        return coefficients
 
-    def leverage(self, k: Floats, cluster: Ints, clusters: int) -> tuple[Floats, Floats]:
-        """Per cluster, the variance that it adds to y @ k, and the part that its residuals do not show."""
-        own = sum_by(cluster, k**2 / self.weight, clusters)
-        sums = sparse.csr_array((k, (cluster, self.group)), shape=(clusters, self.group_means.shape[0]))
-        absorbed = sums.power(2) @ (1 / sum_by(self.group, self.weight))
+    def leverage(self, k: Floats, cluster: Ints, members: sparse.csr_array) -> tuple[Floats, Floats]:
+        """Clusters × estimates: the variance that each adds to y @ k, and the part that its residuals hide."""
+        own = with_values(members, 1 / self.weight[members.indices]) @ k**2
+        pair, first = number(cluster, self.group)
+        sums = summing(pair) @ k
+        inverse_weight = 1 / sum_by(self.group, self.weight)[self.group[first]]
+        absorbed = summing(cluster[first], inverse_weight, len(own)) @ sums**2
         fitted = own * min(self.design.shape[1] / len(k), 0.5)
-        heavy = np.flatnonzero(own > _HEAVY_SHARE * own.sum())
-        rows = sparse.csr_array((k, (cluster, np.arange(len(k)))), shape=(clusters, len(k)))[heavy]
-        along = (rows @ self.design).toarray() - (sums[heavy] @ self.group_means).toarray()
-        fitted[heavy] = np.einsum("gp,gp->g", along @ self.inverse, along)
+        is_heavy = own > _HEAVY_SHARE * np.einsum("gc->c", own)
+        for column in np.flatnonzero(is_heavy.any(axis=0)):
+            heavy = np.flatnonzero(is_heavy[:, column])
+            rows = members[heavy]
+            rows = with_values(rows, k[rows.indices, column])
+            groups = sparse.csr_array(
+                (rows.data, self.group[rows.indices], rows.indptr),
+                shape=(len(heavy), self.group_means.shape[0]),
+            )
+            along = (rows @ self.design).toarray() - (groups @ self.group_means).toarray()
+            fitted[heavy, column] = np.einsum("gp,gp->g", along @ self.inverse, along)
         return own, np.minimum(absorbed + fitted, own)
 
 
@@ -86,18 +99,25 @@ def fit_additive(sample: Sample, rows: Ints, level: Ints) -> AdditiveModel:
     sizes = [int(codes.max()) + 1 for codes, _, _ in terms]
     starts = np.cumsum([0, *sizes])
     width = starts[-1] + x.shape[1]
-    indicators = (start + codes for start, (codes, _, _) in zip(starts, terms, strict=False))
-    columns = np.column_stack([*indicators, np.broadcast_to(np.arange(starts[-1], width), x.shape)])
-    values = np.column_stack([np.ones((len(rows), len(terms))), x])
-    layout = columns.ravel(), np.arange(len(rows) + 1) * columns.shape[1]
-    design, weighted = (
-        sparse.csr_array((each.ravel(), *layout), shape=(len(rows), width))
-        for each in (values, values * weight[:, None])
-    )
+    columns = np.empty((len(rows), len(terms) + x.shape[1]), np.int32)
+    for place, (codes, _, _) in enumerate(terms):
+        columns[:, place] = starts[place] + codes
+    columns[:, len(terms) :] = np.arange(starts[-1], width)
+    values = np.ones(columns.shape)
+    values[:, len(terms) :] = x
+    ends = np.arange(len(rows) + 1, dtype=np.int32) * columns.shape[1]
+    design = sparse.csr_array((values.ravel(), columns.ravel(), ends), shape=(len(rows), width))
     totals = sum_by(group, weight)
-    sums = sparse.csr_array((np.ones(len(rows)), (group, np.arange(len(rows))))) @ weighted
-    group_means = sparse.csr_array(sums.multiply(1 / totals[:, None]))
-    normal = (design.T @ weighted - sums.T @ group_means).toarray()
+    mean_of_group = summing(group, weight / totals[group])
+    group_means = mean_of_group @ design
+    # Rows that agree in every term differ only in their covariates.
+    alike, first = number(level)
+    for codes in (*sample.strata[rows].T, *factors):
+        alike, first = number(alike, codes)
+    normal = _cross_product(design[first], sum_by(alike, weight))
+    normal[:, starts[-1] :] = design.T @ (x * weight[:, None])
+    normal[starts[-1] :] = normal[:, starts[-1] :].T
+    normal -= _cross_product(group_means, totals)
 
     targets, penalty = np.zeros((width, levels)), np.full(width, _RIDGE)
     for start, size, (codes, shrinkage, wanted) in zip(starts, sizes, terms, strict=False):
@@ -105,4 +125,17 @@ def fit_additive(sample: Sample, rows: Ints, level: Ints) -> AdditiveModel:
         if wanted is not None:
             targets[start : start + size] = wanted - sum_by(codes, weight)[:, None] / len(rows)
     inverse = np.linalg.inv(normal + np.diag(penalty))
-    return AdditiveModel(weight, design, group, group_means, inverse, targets, bridged)
+    return AdditiveModel(weight, design, group, mean_of_group, group_means, inverse, targets, bridged)
+
+
+def _cross_product(x: sparse.csr_array, weight: Floats) -> Floats:
+    """XᵀWX. BLAS is quicker on blocks of rows than a sparse product, unless they are almost all zeros."""
+    rows, width = x.shape
+    x = with_values(x, x.data * np.repeat(np.sqrt(weight), np.diff(x.indptr)))
+    if _SPARSE_COST * (np.diff(x.indptr).astype(np.float64) ** 2).sum() < rows * width**2:
+        return np.asarray((x.T @ x).toarray())
+    product = np.zeros((width, width))
+    for start in range(0, rows, _BLOCK):
+        block = x[start : start + _BLOCK].toarray()
+        product += block.T @ block
+    return product

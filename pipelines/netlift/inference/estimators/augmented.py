@@ -9,13 +9,12 @@ given the strata and covariates.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from threading import Lock
 
 import numpy as np
 
 from netlift.inference.arrays import Flags, Floats, Ints, level_shares, sum_by
 from netlift.inference.estimators.features import Features, balancing_terms, make_features
-from netlift.inference.estimators.fixed_effects import FixedEffects
+from netlift.inference.estimators.fixed_effects import fit_fixed_effects
 from netlift.inference.estimators.nuisance import learn_outcomes, learn_propensities
 from netlift.inference.fit import Fit
 from netlift.inference.overlap import find_support
@@ -43,39 +42,30 @@ class _Weighting:
     levels: Ints
     rows: Ints
     features: Features | None  # None where no covariate varies
-    propensity: Floats  # per row of the sample
-    terms: Floats | None = None  # the sample's rows × what the residuals are regressed on
+    plain: Sample  # with those propensities, and no covariates
+    balanced: Sample | None = None  # the same, with the covariates that the residuals are regressed on
 
 
 class Augmented:
-    """Fits a sample's metrics. Those that are measured on the same rows share one propensity model."""
+    """Fits a sample's metrics. Metrics and weighting rules share the models that have the same inputs."""
 
     def __init__(self, sample: Sample, question: Question, rule: WeightingRule) -> None:
         self._sample, self._question, self._rule = sample, question, rule
-        self._cache: dict[bytes, _Weighting] = {}
-        self._lock = Lock()
 
     def fit(self, outcome: Floats, levels: Ints) -> Fit | None:
         """None if fewer than two levels overlap, or if a level of the baseline does not."""
-        sample = self._sample
+        sample, seed = self._sample, self._question.seed
         rows = np.flatnonzero(~np.isnan(outcome) & np.isin(sample.level, levels))
-        key = rows.tobytes()
-        with self._lock:
-            if key not in self._cache:
-                self._cache[key] = _weigh(sample, self._question, self._rule, rows, levels)
-            weighting = self._cache[key]
+        weighting = sample.once(_weigh, seed, self._question.min_units, self._rule, rows, levels)
         if not len(weighting.levels):
             return None
         rows, data = weighting.rows, weighting.features
-        plain = replace(sample, propensity=weighting.propensity, covariates=sample.covariates[:, :0])
         if data is None or not np.ptp(outcome[rows]):
-            return FixedEffects(plain).fit(outcome, weighting.levels)
-        predicted = learn_outcomes(data, outcome[rows])
+            return fit_fixed_effects(weighting.plain, outcome, weighting.levels)
+        predicted = sample.once(_predict_outcomes, data, outcome[rows])
         own = predicted[np.arange(len(rows)), data.level]
-        fit = None
-        if weighting.terms is not None and not sample.factors.size:
-            fit = FixedEffects(replace(plain, covariates=weighting.terms)).fit(outcome, weighting.levels, own)
-        fit = fit or FixedEffects(plain).fit(outcome, weighting.levels, own)
+        fit = weighting.balanced and fit_fixed_effects(weighting.balanced, outcome, weighting.levels, own)
+        fit = fit or fit_fixed_effects(weighting.plain, outcome, weighting.levels, own)
         if fit is None:
             return None
         predicted = predicted[:, np.isin(weighting.levels, fit.levels)]
@@ -90,30 +80,44 @@ class Augmented:
         return replace(fit, means=fit.means + means, influence=influence)
 
 
-def _weigh(sample: Sample, question: Question, rule: WeightingRule, rows: Ints, levels: Ints) -> _Weighting:
+def _predict_outcomes(_: Sample, data: Features, y: Floats) -> Floats:
+    return learn_outcomes(data, y)
+
+
+def _predict_levels(_: Sample, data: Features) -> Floats:
+    return learn_propensities(data)
+
+
+def _weigh(
+    sample: Sample, seed: int, min_units: int, rule: WeightingRule, rows: Ints, levels: Ints
+) -> _Weighting:
+    plain = replace(sample, covariates=sample.covariates[:, :0])
     if not np.ptp(sample.covariates[rows], axis=0).any():
-        return _Weighting(levels, rows, None, sample.propensity)
-    data = make_features(sample, rows, question.seed)
+        return _Weighting(levels, rows, None, plain)
+    data = sample.once(make_features, rows, seed)
     informative = rule.is_informative(sample.propensity[rows], data.level, data.stratum)
     logged = np.isin(data.stratum, data.stratum[informative])
     if logged.all():
-        return _Weighting(levels, rows, data, sample.propensity)
-    estimated = learn_propensities(data)
+        return _Weighting(levels, rows, data, plain)
+    estimated = sample.once(_predict_levels, data)
     kept = _overlapping(estimated, data, sample.unit[rows])
     if len(kept) < len(levels):
         rest = np.isin(np.arange(len(sample.level)), rows[np.isin(data.level, kept)])
         # A dropped level may have been the only bridge between others.
-        linked = find_support(sample, rest, sample.baseline_levels, question.min_units).ok
+        linked = find_support(sample, rest, sample.baseline_levels, min_units).ok
         if not len(linked):
-            return _Weighting(linked, rows[:0], None, sample.propensity)
-        return _weigh(sample, question, rule, rows[np.isin(sample.level[rows], linked)], linked)
+            return _Weighting(linked, rows[:0], None, plain)
+        return _weigh(sample, seed, min_units, rule, rows[np.isin(sample.level[rows], linked)], linked)
     learned = rule.propensity(estimated, data.level, data.stratum, data.weight)
     propensity = sample.propensity.copy()
     propensity[rows] = np.where(logged, propensity[rows], learned)
+    plain = replace(plain, propensity=propensity)
+    if sample.factors.size:
+        return _Weighting(levels, rows, data, plain)
     balanced = balancing_terms(data, sample.cluster[rows])
     terms = np.zeros((len(propensity), balanced.shape[1]))
     terms[rows] = balanced
-    return _Weighting(levels, rows, data, propensity, terms)
+    return _Weighting(levels, rows, data, plain, replace(plain, covariates=terms))
 
 
 def _overlapping(estimated: Floats, data: Features, unit: Ints) -> Ints:

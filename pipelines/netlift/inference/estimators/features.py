@@ -33,7 +33,7 @@ class Fold:
     validation: Ints
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Features:
     """The rows of one comparison. Levels and strata count from 0."""
 

@@ -7,15 +7,14 @@ Across a switch it is that of `drift`.
 """
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import numpy as np
 from scipy import sparse
 
-from netlift.inference.arrays import Flags, Floats, Ints, sum_by
+from netlift.inference.arrays import Flags, Floats, Ints, number, sum_by, summing, with_values
 from netlift.inference.drift import Jump, measure_jump
 from netlift.inference.estimators.additive import AdditiveModel, fit_additive
-from netlift.inference.estimators.stratified import fit_stratified
+from netlift.inference.estimators.stratified import StratifiedModel, fit_stratified
 from netlift.inference.fit import Fit
 from netlift.inference.sample import Sample
 
@@ -25,7 +24,6 @@ _MOST_VARIANCE = 0.25
 _UNIDENTIFIED = 100.0
 # If one or two clusters make the whole comparison, the residuals hide this much of its variance.
 _MOST_HIDDEN = 0.8
-_CACHED_MODELS = 8
 
 
 @dataclass(frozen=True)
@@ -35,8 +33,9 @@ class _Solution:
     levels: Ints
     rows: Ints
     model: AdditiveModel
-    coefficients: Floats  # rows × levels
-    clustered: Floats  # the same without the jumps, which have a variance of their own
+    # With all else taken out, the levels' plain means give the margins and the correlation in clusters.
+    plain: StratifiedModel
+    clustered: Floats  # rows × levels: the coefficients, without the jumps, which have their own variance
     jumps: tuple[tuple[Jump, Floats] | None, ...]  # per switch, with its weight in each level's mean
     contrast: Floats  # levels × levels: each against the others' rows
     variance: Floats  # of each of these contrasts, for independent rows of variance 1
@@ -47,28 +46,25 @@ class _Solution:
     together: Floats
 
 
-class FixedEffects:
-    """Fits a sample's metrics. Without factors it is the stratified estimator."""
-
-    def __init__(self, sample: Sample) -> None:
-        self._sample = sample
-        self._solve = lru_cache(_CACHED_MODELS)(lambda key: _solve(sample, np.frombuffer(key, np.int64)))
-
-    def fit(self, outcome: Floats, levels: Ints, explained: Floats | None = None) -> Fit | None:
-        """Drops the levels that the factors leave too little to compare. `explained` is as for strata."""
-        sample = self._sample
-        if not sample.factors.size:
-            return fit_stratified(sample, outcome, levels, 0.0 if explained is None else explained)
-        rows = np.flatnonzero(~np.isnan(outcome) & np.isin(sample.level, levels))
-        if (solution := self._solve(rows.tobytes())) is None:
-            return None
-        known = np.zeros(len(outcome))
-        known[rows] = 0 if explained is None else explained
-        return _fit(sample, solution, outcome, known[solution.rows])
+def fit_fixed_effects(
+    sample: Sample, outcome: Floats, levels: Ints, explained: Floats | None = None
+) -> Fit | None:
+    """Drops the levels that the factors leave too little to compare. Without factors it is `fit_stratified`."""
+    if not sample.factors.size:
+        return fit_stratified(sample, outcome, levels, 0.0 if explained is None else explained)
+    measured = ~np.isnan(outcome)
+    if (solution := sample.once(_solve, measured, levels)) is None:
+        return None
+    if explained is None:
+        return _fit(sample, solution, outcome[solution.rows], 0.0)
+    is_kept = np.isin(sample.level[measured & np.isin(sample.level, levels)], solution.levels)
+    return _fit(sample, solution, outcome[solution.rows], explained[is_kept])
 
 
-def _solve(sample: Sample, rows: Ints) -> _Solution | None:
-    levels, level = np.unique(sample.level[rows], return_inverse=True)
+def _solve(sample: Sample, measured: Flags, wanted: Ints) -> _Solution | None:
+    rows = np.flatnonzero(measured & np.isin(sample.level, wanted))
+    level, first = number(sample.level[rows])
+    levels = sample.level[rows[first]]
     if len(levels) < 2 or not np.isin(sample.baseline_levels, levels).all():
         return None
     model = fit_additive(sample, rows, level)
@@ -76,26 +72,29 @@ def _solve(sample: Sample, rows: Ints) -> _Solution | None:
     traffic = sum_by(level, model.weight)
     contrast = np.where(np.eye(len(levels)), 1, -traffic[:, None] / (traffic.sum() - traffic))
     clustered, jumps, unmeasured = _split_jumps(sample, rows, model, coefficients)
+    covariance = coefficients.T @ coefficients
     linked = (
         (_gap_variance(model.targets.T @ model.inverse @ model.targets) < _UNIDENTIFIED)
-        & (_gap_variance(coefficients.T @ coefficients) <= _MOST_VARIANCE)
+        & (_gap_variance(covariance) <= _MOST_VARIANCE)
         & (_gap_variance(unmeasured) < 0.01)
     )
     kept = _main_group(linked, traffic, np.isin(levels, sample.baseline_levels))
     if kept.all():
         cluster, clusters = sample.cluster[rows], int(sample.cluster.max()) + 1
-        squares, rest = (coefficients @ contrast) ** 2, clustered @ contrast
-        leverage = np.stack([model.leverage(k, cluster, clusters) for k in rest.T], axis=-1)
-        own, hidden = leverage / ((1 / model.weight) @ squares)
+        members = summing(cluster, size=clusters)
+        variance = np.einsum("lc,lc->c", contrast, covariance @ contrast)
+        whole = np.einsum("lc,lc->c", contrast, (coefficients.T / model.weight) @ coefficients @ contrast)
+        own, hidden = (each / whole for each in model.leverage(clustered @ contrast, cluster, members))
         kept = hidden.sum(axis=0) < _MOST_HIDDEN
         if kept.all():
             inflation = 1 / np.maximum(1 - hidden.sum(axis=1) / np.maximum(own.sum(axis=1), 1e-300), 0.05)
-            members = sparse.csr_array(
-                (np.ones(len(rows)), (cluster, np.arange(len(rows)))), (clusters, len(rows))
-            )
-            spread = squares.sum(axis=0), members, inflation, members @ rest**2, (members @ rest) ** 2
-            return _Solution(levels, rows, model, coefficients, clustered, jumps, contrast, *spread)
-    return _solve(sample, rows[kept[level]])
+            rest = clustered @ contrast
+            together = (members @ rest) ** 2
+            spread = variance, members, inflation, members @ np.square(rest, out=rest), together
+            bare = replace(sample, stratum=np.zeros_like(sample.stratum), covariates=sample.covariates[:, :0])
+            plain = StratifiedModel(bare, measured, levels)
+            return _Solution(levels, rows, model, plain, clustered, jumps, contrast, *spread)
+    return _solve(sample, measured, levels[kept])
 
 
 def _split_jumps(
@@ -126,28 +125,31 @@ def _main_group(linked: Flags, traffic: Floats, in_baseline: Flags) -> Flags:
     return np.asarray(linked[np.argmax(in_baseline if in_baseline.any() else gathered)])
 
 
-def _fit(sample: Sample, solution: _Solution, outcome: Floats, explained: Floats) -> Fit:
-    rows, model, contrast = solution.rows, solution.model, solution.contrast
-    floor = outcome[rows].min()
-    y = outcome[rows] - floor - explained
-    unexplained = y - model.explained(y)
+def _fit(sample: Sample, solution: _Solution, outcome: Floats, explained: Floats | float) -> Fit:
+    """`outcome` and `explained` are over the solution's rows."""
+    model, contrast, members = solution.model, solution.contrast, solution.members
+    floor = outcome.min()
+    y = outcome - floor - explained
+    slopes = model.slopes(y)
+    unexplained = y - model.design @ slopes
     residual = model.centred(unexplained)
-    mean = model.weight @ y / len(y)
-    means = mean + y @ solution.coefficients
+    means = model.weight @ y / len(y) + slopes @ model.targets
 
-    # With all else taken out, the levels' plain means give the margins and the correlation in clusters.
-    level = np.searchsorted(solution.levels, sample.level[rows])
-    plain = replace(sample, stratum=np.zeros_like(sample.stratum), covariates=sample.covariates[:, :0])
-    fit = fit_stratified(plain, outcome, solution.levels, outcome[rows] - floor - means[level] - residual)
+    fit = solution.plain.fit(outcome, outcome - floor - means[solution.plain.level] - residual)
     assert fit is not None
-    scale = np.sqrt(solution.inflation)[:, None]
-    influence = [scale * (solution.members @ (residual[:, None] * solution.clustered))]
+    influence = [with_values(members, residual[members.indices]) @ solution.clustered]
+    influence[0] *= np.sqrt(solution.inflation)[:, None]
 
     rho, variance = fit.working_model.correlation, solution.variance
     share = (1 - rho) * solution.apart + rho * solution.together
-    share /= np.maximum(share.sum(axis=0), 1e-300)
-    parts = [((influence[0] @ contrast) ** 2).sum(axis=0)]
-    inverse_df, least = [np.minimum(solution.inflation, 2) @ share**2], [np.zeros(len(means))]
+    inverse_df = [
+        np.einsum("g,gc,gc->c", np.minimum(solution.inflation, 2), share, share)
+        / np.maximum(np.einsum("gc->c", share) ** 2, 1e-300)
+    ]
+    parts, least = (
+        [((influence[0] @ contrast) ** 2).sum(axis=0) if sample.switches else variance],
+        [np.zeros(len(means))],
+    )
     for switch, found in zip(sample.switches, solution.jumps, strict=True):
         influence.append(np.zeros((len(switch.placebo_cuts), len(means))))
         if found:

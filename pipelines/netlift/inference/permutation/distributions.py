@@ -4,20 +4,32 @@ A p-value counts the observed value as one draw (Phipson and Smyth, 2010). Adjus
 statistic over the levels (Westfall and Young, 1993).
 """
 
+import math
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import add
+from typing import TypeVar
 
 import numpy as np
 from numba import config
+from numpy.typing import NDArray
 from scipy import special
 
 from netlift.inference.arrays import Flags, Floats, Ints, Singles
-from netlift.inference.permutation.kernels import LANES, flip_sums, shuffle_moments, table_moments
+from netlift.inference.permutation.kernels import (
+    LANES,
+    TILE_GROUPS,
+    TILE_WIDTH,
+    flip_sums,
+    shuffle_moments,
+    table_moments,
+)
+
+_Number = TypeVar("_Number", np.float32, np.float64)
 
 BIN_EDGES = np.linspace(-6, 6, 49)
-_BATCH = 128
+_BATCH = 512
 # A statistic with no variance behind it is rounding error. Beyond this they all tie.
 _LARGEST = 100
 # Single precision must not break a tie with the observed value.
@@ -143,24 +155,31 @@ class Shuffles:
 class Flips:
     """Clusters' contributions change sign. The statistic is their sum over their root sum of squares."""
 
-    parts: Singles  # clusters, padded to a multiple of four × (levels × metrics)
+    parts: Singles  # blocks × clusters × columns, padded to whole tiles. The columns are levels × metrics.
+    levels: int
     metrics: int
 
     @classmethod
     def arrange(cls, parts: Singles) -> "Flips":
         """From clusters × levels × metrics."""
-        flat = np.pad(parts.reshape(len(parts), -1), ((0, -len(parts) % 4), (0, 0)))
+        flat = np.pad(parts.reshape(len(parts), -1), ((0, -len(parts) % (4 * TILE_GROUPS)), (0, 0)))
         scale = np.sqrt(np.einsum("ij,ij->j", flat, flat, dtype=np.float64))
         flat /= np.where(scale > 0, scale, 1)
-        return cls(flat, parts.shape[2])
+        return cls(_in_blocks(flat, TILE_WIDTH), parts.shape[1], parts.shape[2])
 
     def observed(self) -> Floats:
-        return np.asarray(self.parts.sum(axis=0, dtype=np.float64)).reshape(-1, self.metrics)
+        return np.asarray(self._unblocked(self.parts.sum(axis=1, keepdims=True, dtype=np.float64))[0])
 
     def draw(self, seed: int, permutations: range) -> Floats:
-        out = np.zeros((len(permutations), self.parts.shape[1]))
-        flip_sums(self.parts, np.uint64(seed), permutations.start, np.empty((16, out.shape[1])), out)
-        return out.reshape(len(permutations), -1, self.metrics)
+        out = _aligned((len(self.parts), len(permutations), TILE_WIDTH), np.float64)
+        table = _aligned((TILE_GROUPS, 16, TILE_WIDTH), np.float64)
+        picks = np.empty((len(permutations), TILE_GROUPS), np.uint8)
+        flip_sums(self.parts, np.uint64(seed), permutations.start, table, picks, out)
+        return self._unblocked(out)
+
+    def _unblocked(self, sums: Floats) -> Floats:
+        flat = sums.swapaxes(0, 1).reshape(sums.shape[1], -1)
+        return flat[:, : self.levels * self.metrics].reshape(-1, self.levels, self.metrics)
 
 
 @dataclass(frozen=True)
@@ -219,13 +238,18 @@ def tally(
         return reduce(add, pool.map(count, range(0, len(permutations), _BATCH)))
 
 
-def _in_blocks(values: Floats | Singles) -> Singles:
-    """Cuts the last axis into blocks of LANES, which become the first axis."""
-    padded = np.pad(values, [(0, 0)] * (values.ndim - 1) + [(0, -values.shape[-1] % LANES)])
-    blocks = np.moveaxis(padded.reshape(*values.shape[:-1], -1, LANES), -2, 0)
-    # NumPy aligns to 16 bytes, which would leave half the vectors across two cache lines.
-    room = np.empty(blocks.size + LANES, np.float32)
-    skip = -room.ctypes.data // room.itemsize % LANES
-    aligned = room[skip : skip + blocks.size].reshape(blocks.shape)
+def _in_blocks(values: Floats | Singles, width: int = LANES) -> Singles:
+    """Cuts the last axis into blocks, which become the first axis."""
+    padded = np.pad(values, [(0, 0)] * (values.ndim - 1) + [(0, -values.shape[-1] % width)])
+    blocks = np.moveaxis(padded.reshape(*values.shape[:-1], -1, width), -2, 0)
+    aligned = _aligned(blocks.shape, np.float32)
     aligned[...] = blocks
     return aligned
+
+
+def _aligned(shape: tuple[int, ...], kind: type[_Number]) -> NDArray[_Number]:
+    """Zeros. NumPy aligns to 16 bytes, which would leave half the vectors across two cache lines."""
+    size = math.prod(shape)
+    room = np.zeros(size + LANES, kind)
+    skip = -room.ctypes.data // room.itemsize % LANES
+    return room[skip : skip + size].reshape(shape)

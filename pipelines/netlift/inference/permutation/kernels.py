@@ -20,6 +20,8 @@ LANES = 8
 # Single-precision sums move to double precision after this many rows, which keeps ties tied.
 _RUN = 256
 _UNROLL = 4
+# Signs are flipped in tiles of this many groups of four rows, and this many columns, which fit the cache.
+TILE_GROUPS, TILE_WIDTH = 8, 2 * LANES
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _SINGLES = ir.VectorType(ir.FloatType(), LANES)
 _DOUBLES = ir.VectorType(ir.DoubleType(), LANES)
@@ -275,25 +277,47 @@ def table_moments(
                     _add_cell(coefficients, source * levels, levels, sums, out, target * levels)
 
 
+@_vector_code
+def _add_picks(_: Any, table: Any, picks: Any, draw: Any, out: Any, target: Any) -> Any:
+    """Adds table[group, picks[draw, group]] to vector number `target` of `out`, for each group in turn."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        sums, signs, result = (_data(context, builder, signature, arguments, i) for i in (0, 1, 3))
+        index, kind = arguments[2].type, ir.VectorType(ir.DoubleType(), TILE_WIDTH)
+        address, first = (
+            _vectors(builder, result, kind, arguments[4]),
+            builder.mul(arguments[2], index(TILE_GROUPS)),
+        )
+        total = builder.load(address, align=4)
+        for group in range(TILE_GROUPS):
+            pick = builder.zext(builder.load(builder.gep(signs, [builder.add(first, index(group))])), index)
+            row = _vectors(builder, sums, kind, builder.add(pick, index(16 * group)))
+            total = builder.fadd(total, builder.load(row, align=4))
+        builder.store(total, address, align=4)
+
+    return types.void(table, picks, types.int64, out, types.int64), generate
+
+
 @_compiled
-def flip_sums(parts: Singles, seed: np.uint64, start: int, table: Floats, out: Floats) -> None:
-    """Fills out[permutation] with the sum of the rows of `parts`, each under a random sign.
+def flip_sums(parts: Singles, seed: np.uint64, start: int, table: Floats, picks: Any, out: Floats) -> None:
+    """Fills out[block, permutation] with the sum of the rows of parts[block], each under a random sign.
 
     Rows go four at a time: their 16 signed sums are made once, and each permutation picks one.
     """
-    width = parts.shape[1]
-    for group in range(len(parts) // 4):
-        row = 4 * group
-        for k in range(width):
-            table[0, k] = (
-                np.float64(parts[row, k]) + parts[row + 1, k] + parts[row + 2, k] + parts[row + 3, k]
-            )
-        for bit in range(4):
-            for known in range(1 << bit):
-                source, target, part = table[known], table[known + (1 << bit)], parts[row + bit]
-                for k in range(width):
-                    target[k] = source[k] - 2.0 * part[k]
-        for draw in range(len(out)):
-            signs = _mix(_mix(_mix(seed, 0), start + draw), group) >> np.uint64(60)
-            for k in range(width):
-                out[draw, k] += table[signs, k]
+    draws, base = out.shape[1], _mix(seed, 0)
+    for first in range(0, parts.shape[1] // 4, TILE_GROUPS):
+        for draw in range(draws):
+            key = _mix(base, start + draw)
+            for group in range(TILE_GROUPS):
+                picks[draw, group] = _mix(key, first + group) >> np.uint64(60)
+        for block in range(len(parts)):
+            for group in range(TILE_GROUPS):
+                rows, sums = parts[block, 4 * (first + group) :], table[group]
+                for k in range(TILE_WIDTH):
+                    sums[0, k] = np.float64(rows[0, k]) + rows[1, k] + rows[2, k] + rows[3, k]
+                for bit in range(4):
+                    for known in range(1 << bit):
+                        for k in range(TILE_WIDTH):
+                            sums[known + (1 << bit), k] = sums[known, k] - 2.0 * rows[bit, k]
+            for draw in range(draws):
+                _add_picks(table, picks, draw, out, block * draws + draw)

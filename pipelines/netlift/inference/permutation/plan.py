@@ -45,7 +45,9 @@ def parts_under_null(effects: Effects, parts: Contributions) -> Singles:
             term.fit.working_model,
             term.fit.cells.to_means @ term.weighted_contrast(effects.levels, effects.contrast),
         )
-        share += model.parts @ (k**2 * model.own.sum(axis=0)[:, None])
+        share += model.clusters.parts @ (
+            k**2 * (model.clusters.squares.sum(axis=0) * model.deviation**2)[:, None]
+        )
     share /= np.maximum(share.sum(axis=0), 1e-300)
     total = influence + (effects.effect - influence.sum(axis=0)) * share
     return np.asarray(total / np.maximum(np.abs(total).max(axis=0), 1e-300), np.float32)
@@ -61,7 +63,7 @@ def plan_flips(
         stacked[:, effects.levels, k] = part
         cap[effects.levels, k] = effects.statistic(alpha)
         # Sums of many sessions are not symmetric, so with few such clusters the flips are not exact.
-        if any(term.fit.working_model.grouped for term in effects.terms):
+        if any(term.fit.margins.grouped for term in effects.terms):
             least_p[effects.levels, k] = effects.p_value(alpha)
     null = Flips.arrange(stacked)
     return NullPlan(null, _smaller(null.observed(), cap), least_p)
@@ -90,7 +92,9 @@ def plan_shuffles(sample: Sample, metrics: Sequence[Effects], alpha: float) -> N
             weight = sum_by(unit[fit.rows], fit.relative_weight, len(unit_rows))
             mean_weight = mean_by(stratum[unit_cell], weight, np.ones(len(weight)))[stratum[unit_cell]]
             exact[k] &= len(fit.rows) == len(rows) and np.allclose(weight, mean_weight)
-            score = sum_by(unit[fit.rows], fit.score, len(unit_rows))
+            own = fit.cells.stratum[fit.cell]
+            centred = fit.outcome - mean_by(own, fit.outcome, fit.relative_weight)[own]
+            score = sum_by(unit[fit.rows], fit.relative_weight * centred, len(unit_rows))
             scores[:, k] += term.weight * score / np.where(mean_weight > 0, mean_weight, 1)
             cells: Ints = np.zeros(len(fit.cells.level), np.int64)
             cells[fit.cell] = cell[fit.rows]

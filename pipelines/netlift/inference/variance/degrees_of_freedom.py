@@ -29,7 +29,7 @@ def df_factor(model: WorkingModel, coefficients: Floats) -> float:
     """
     size = np.abs(coefficients)
     # The algebra below does not hold for residuals from the additive fit.
-    if size[model.singleton].sum() > 0.1 * size.sum():
+    if size[model.clusters.singleton].sum() > 0.1 * size.sum():
         return 1.0
     share = model.expected(coefficients[:, None])[:, 0]
     coefficients, share = coefficients / np.sqrt(share.sum()), share / share.sum()
@@ -64,15 +64,14 @@ def df_factor(model: WorkingModel, coefficients: Floats) -> float:
 
 def _covariance(model: WorkingModel, k: Floats, dominant: Ints, share: Floats) -> Floats:
     """Of the estimate's error, and then of the dominant clusters' influences as the residuals show them."""
-    rho, shared = model.correlation, model.shared
+    rho, clusters, k = model.correlation, model.clusters, k * model.deviation
+    shared, own = clusters.pairs, clusters.squares
     # Dominant clusters × cells: what the cell's mean takes from an influence, and how the two covary.
-    mean_term = model.parts[dominant].toarray() * k * ~model.singleton
-    pairs = sparse.csr_array(model.pair_to_cluster[dominant] * (shared @ k))
-    along = rho * (pairs @ shared).toarray() + (1 - rho) * model.own[dominant].toarray() * k
+    mean_term = clusters.parts[dominant].toarray() * k * ~clusters.singleton
+    pairs = sparse.csr_array(clusters.pair_to_cluster[dominant] * (shared @ k))
+    along = rho * (pairs @ shared).toarray() + (1 - rho) * own[dominant].toarray() * k
     # The covariance of the cell means, times that term.
-    spread = (
-        rho * (shared.T @ (shared @ mean_term.T)) + (1 - rho) * model.own.sum(axis=0)[:, None] * mean_term.T
-    )
+    spread = rho * (shared.T @ (shared @ mean_term.T)) + (1 - rho) * own.sum(axis=0)[:, None] * mean_term.T
     joint = np.ones((len(dominant) + 1,) * 2)
     joint[1:, 1:] = np.diag(share) - along @ mean_term.T - mean_term @ along.T + mean_term @ spread
     joint[0, 1:] = joint[1:, 0] = share - k @ spread
