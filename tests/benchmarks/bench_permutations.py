@@ -11,12 +11,12 @@ from functools import partial
 
 import numpy as np
 import polars as pl
-from numba import config
 from scipy import stats
 
 from netlift import estimate
 from netlift.inference import Question
 from netlift.inference.permutation.distributions import tally
+from netlift.inference.threads import thread_count
 from tests.inference.permuting import permutation_inputs
 
 SESSIONS, STRATA, MODELS, METRICS, PERMUTATIONS = 100_000, 24, 10, 8, 10_000
@@ -72,7 +72,7 @@ def main() -> None:
     print(f"{SESSIONS:,} sessions, {STRATA} strata, {PERMUTATIONS:,} permutations")
     print(f"first call, with 1 permutation and any compiling: {first:.1f} s")
     print(
-        f"netlift.estimate, {MODELS} models × {METRICS} metrics, {config.NUMBA_NUM_THREADS} threads: "
+        f"netlift.estimate, {MODELS} models × {METRICS} metrics, {thread_count()} threads: "
         f"{wall:.2f} s ({processor:.2f} s of CPU)"
     )
     print(f"SciPy, 1 model × 1 metric{scaled}: {scipy_wall:.2f} s ({scipy_processor:.2f} s of CPU)")

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from netlift.config.estimation import Estimation
-from netlift.steps.results import compute_piece, merge, plan
+from netlift.steps.results import compute_pieces, merge, plan
 from netlift.workspace import bundled
 from tests.studies.marts import window_of
 
@@ -52,16 +52,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sessions", type=int, default=128_000)
     marts, settings = traffic(parser.parse_args().sessions, np.random.default_rng(0)), Estimation()
-    began = last = time.process_time()
+    began = time.process_time()
     wall = time.perf_counter()
     window = window_of(**marts)
-    print(f"{time.process_time() - last:6.1f} s  making and reading the marts")
-    computed = {}
-    for piece in plan(window, settings):
-        last = time.process_time()
-        computed[piece] = compute_piece(window, piece, settings)
-        print(f"{time.process_time() - last:6.1f} s  {piece}")
-    merge(computed, settings)
+    print(f"{time.process_time() - began:6.1f} s  making and reading the marts")
+    merge(compute_pieces(window, plan(window, settings), settings), settings)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     print(f"{time.process_time() - began:6.1f} s CPU, {time.perf_counter() - wall:.1f} s wall, {peak:.1f} GB")
 

@@ -32,7 +32,5 @@ def redrawn(window, keep=None, assigned=(), **columns):
 def leaderboard(window, settings=QUICK):
     """Skips the diagnostics, which take most of the time and change no estimate."""
     with patch.object(results, "_diagnostic_tables", return_value={}):
-        computed = {
-            piece: results.compute_piece(window, piece, settings) for piece in results.plan(window, settings)
-        }
+        computed = results.compute_pieces(window, results.plan(window, settings), settings)
     return results.merge(computed, settings)["leaderboard"]

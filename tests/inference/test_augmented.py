@@ -5,7 +5,6 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from numba import config
 from polars.testing import assert_frame_equal
 from scipy import special
 
@@ -14,6 +13,7 @@ from netlift.inference import Question, compare
 from netlift.inference.estimators.features import make_features
 from netlift.inference.estimators.matching import MATCHES, match_weights
 from netlift.inference.sample import read_sample
+from netlift.inference.threads import thread_count
 
 both_methods = pytest.mark.parametrize("method", ["dml", "matching"])
 
@@ -58,7 +58,7 @@ def test_nonlinear_confounding_is_removed_in_any_row_order_and_on_any_threads(me
     y, z, overall = result.effects.filter(level="b").rows(named=True)
     assert overall["effect"] == pytest.approx(0.75 * y["effect"] + 0.25 * z["effect"])
     assert overall["p_adjusted"] == 1 / 100
-    monkeypatch.setattr(config, "NUMBA_NUM_THREADS", 3 if config.NUMBA_NUM_THREADS == 1 else 1)
+    monkeypatch.setenv("NUMBA_NUM_THREADS", "3" if thread_count() == 1 else "1")
     assert_frame_equal(compare(messy.reverse(), question).effects, result.effects, check_exact=True)
 
 

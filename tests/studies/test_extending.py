@@ -12,7 +12,7 @@ from netlift.config.estimation import Estimation
 from netlift.inference.estimators import ESTIMATORS
 from netlift.inference.estimators.stratified import fit_stratified
 from netlift.inference.fit import Estimator
-from netlift.steps.results import compute_piece, merge, plan
+from netlift.steps.results import compute_pieces, merge, plan
 from netlift.warehouse.analysis import read_window
 from netlift.warehouse.scopes import SCOPES, Scope
 from tests.studies.marts import AS_OF, counts, marts, results, row
@@ -24,9 +24,7 @@ def test_a_scope_is_any_condition_on_sessions():
     with marts(pl.concat([hard, unknown])) as database:
         window = read_window(database, AS_OF, None, 60, (*SCOPES, Scope("hard", "Hard", "source = 'hard'")))
     settings = Estimation(permutations=0, method_comparison_sessions=0)
-    tables = merge(
-        {piece: compute_piece(window, piece, settings) for piece in plan(window, settings)}, settings
-    )
+    tables = merge(compute_pieces(window, plan(window, settings), settings), settings)
     found = [row(tables, "a", "task_success", scope)["net_improvement"] for scope in ("all", "hard")]
     assert found == pytest.approx([0.1, 0.2])
 

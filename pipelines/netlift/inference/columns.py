@@ -16,8 +16,7 @@ def check_columns(frame: pl.DataFrame, q: Question) -> None:
         raise UsageError(
             "frame must be a Polars DataFrame. Convert it with polars.DataFrame(), or collect it."
         )
-    optional = (name for name in (q.cluster, q.unit, q.propensity, q.weight) if name is not None)
-    for name in (q.treatment, *q.outcomes, *q.strata, *q.covariates, *optional):
+    for name in q.columns:
         if name not in frame.columns:
             raise UsageError(f"the frame has no column '{name}'. It has: {', '.join(frame.columns)}.")
         if frame[name].dtype.is_nested() or frame[name].dtype == pl.Object:
@@ -39,7 +38,21 @@ def as_ranks(frame: pl.DataFrame, name: str | None) -> pl.Series:
     """Numbers a column's values from 1, the same whether they are held as numbers, text or categories."""
     if name is None:
         return pl.repeat(None, len(frame), dtype=pl.Int64, eager=True)
-    return as_text(frame[name]).rank("dense").cast(pl.Int64)
+    column = frame[name]
+    if not column.dtype.is_integer():
+        return pl.Series(dense_ranks(as_text(column))).replace(0, None)
+    values = column.unique().drop_nulls()
+    return column.replace_strict(values, as_text(values).rank("dense"), default=None, return_dtype=pl.Int64)
+
+
+def dense_ranks(column: pl.Series) -> Ints:
+    """Numbers the values from 1 in sorted order, and NULL as 0."""
+    if column.dtype == pl.String:
+        # Only the distinct values are sorted.
+        codes = column.cast(pl.Enum(column.unique().drop_nulls().sort())).to_physical().cast(pl.Int64) + 1
+    else:
+        codes = column.rank("dense").cast(pl.Int64)
+    return codes.fill_null(0).to_numpy()
 
 
 def as_codes(column: pl.Series) -> Ints:
@@ -53,10 +66,13 @@ def as_numbers(frame: pl.DataFrame, name: str) -> pl.Series:
     column = frame[name]
     if not (column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Null)):
         raise UsageError(f"column '{name}' holds {column.dtype}. It must hold numbers or booleans.")
-    column = column.cast(pl.Float64).fill_nan(None)
-    if column.is_infinite().any():
+    column = column.cast(pl.Float64)
+    values = column.to_numpy()
+    if np.count_nonzero(np.isfinite(values)) == column.count():
+        return column
+    if np.isinf(values).any():
         raise UsageError(f"column '{name}' holds an infinite value. Mend it, or make it NULL.")
-    return column
+    return column.fill_nan(None)
 
 
 def as_covariate(frame: pl.DataFrame, name: str) -> pl.Series:

@@ -1,13 +1,11 @@
 """Running a comparison: each metric's fit, their weighted sum `overall`, and the permutation test."""
 
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
 import polars as pl
-from threadpoolctl import ThreadpoolController
 
 from netlift.inference.arrays import Flags, Floats, Singles
 from netlift.inference.contrasts import Effects, Term, baseline_weights, contrast_levels
@@ -16,21 +14,15 @@ from netlift.inference.estimators.fixed_effects import fit_fixed_effects
 from netlift.inference.fit import Fit, FitMetric
 from netlift.inference.overlap import Support, find_support
 from netlift.inference.pairs import PAIRS, describe_pairs, pair_levels
-from netlift.inference.permutation.distributions import tally, thread_count
-from netlift.inference.permutation.plan import (
-    can_shuffle,
-    parts_under_null,
-    plan_flips,
-    plan_shuffles,
-)
+from netlift.inference.permutation.choice import can_shuffle, parts_under_null
 from netlift.inference.question import OVERALL, Question
 from netlift.inference.sample import Sample, cells_are_too_small, read_sample
 from netlift.inference.sequential import Gap
-from netlift.inference.tables import EFFECTS, NULLS, add_p_values, describe, null_histograms
+from netlift.inference.tables import EFFECTS, NULLS, describe
+from netlift.inference.threads import serial_blas, side_by_side
 
-_BLAS = ThreadpoolController()
-# Each holds several arrays of clusters × levels.
-_METRICS_AT_ONCE = 4
+# With fewer rows, a fit is mostly Python, and threads only wait for each other.
+_LEAST_FOR_THREADS = 2_000
 _SMALL_CELLS = (
     "The logged propensities do not match the levels' shares, and the strata are too small to make up for "
     "that, so the effect may be biased beyond its interval. Check that they are the router's probabilities."
@@ -107,12 +99,9 @@ def compare_sample(sample: Sample, question: Question, *, keep_fits: bool = True
         question.outcomes, key=lambda name: np.packbits(np.isnan(sample.outcomes[name])).tobytes()
     )
     weights: dict[str, float] = {}
-    # Threaded BLAS adds in an order that depends on the thread count. Metrics run side by side instead.
-    with (
-        _BLAS.limit(limits=1, user_api="blas"),
-        ThreadPoolExecutor(min(thread_count(), _METRICS_AT_ONCE)) as pool,
-    ):
-        found = dict(zip(in_turn, pool.map(measure, in_turn), strict=True))
+    with serial_blas():
+        at_once = len(in_turn) if len(sample.level) >= _LEAST_FOR_THREADS else 1
+        found = dict(zip(in_turn, side_by_side(measure, in_turn, at_once), strict=True))
         metrics = {name: found[name] for name in question.outcomes}
         if any(question.overall.values()):
             metrics[OVERALL], weights = _overall(sample, question, metrics, flip)
@@ -123,14 +112,11 @@ def compare_sample(sample: Sample, question: Question, *, keep_fits: bool = True
     tested = {name: metric.effects for name, metric in metrics.items() if metric.effects}
     nulls = pl.DataFrame(schema=NULLS)
     if tested and question.permutations:
-        if flip:
-            parts = [metric.parts for metric in metrics.values() if metric.parts is not None]
-            plan = plan_flips(sample, list(tested.values()), parts, question.alpha)
-        else:
-            plan = plan_shuffles(sample, list(tested.values()), question.alpha)
-        counts = tally(plan.null, plan.observed, question.seed, range(question.permutations))
-        table = add_p_values(table, sample.levels, tuple(tested), plan, counts)
-        nulls = null_histograms(table, sample.levels, tuple(tested), plan, counts)
+        # Numba takes half a second to load.
+        from netlift.inference.permutation.p_values import permute
+
+        parts = [metric.parts for metric in metrics.values() if metric.parts is not None]
+        table, nulls = permute(sample, question, table, tested, parts)
     terms = {name: metric.terms for name, metric in metrics.items() if metric.terms and keep_fits}
     return Comparison(table, nulls, weights, sample.clusters_dropped, pairs, notes, sample.levels, terms)
 

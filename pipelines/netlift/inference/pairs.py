@@ -47,7 +47,7 @@ def holm(p_values: Floats) -> Floats:
 
 def describe_pairs(pairs: Effects, names: tuple[str, ...], metric: str, alpha: float) -> pl.DataFrame:
     """Both orders of every pair. `p_adjusted` is Holm's, over the metric's pairs."""
-    first, second = (np.array(names)[pairs.levels[side]] for side in np.triu_indices(len(pairs.levels), 1))
+    first, second = (pairs.levels[side] for side in np.triu_indices(len(pairs.levels), 1))
     se, p_value = pairs.standard_error(alpha), pairs.p_value(alpha)
     low, high = pairs.interval(alpha / 2)
     known = ~np.isnan(se)
@@ -65,11 +65,13 @@ def describe_pairs(pairs: Effects, names: tuple[str, ...], metric: str, alpha: f
         "p_asymptotic": (p_value, p_value),
         "p_sequential": (sequential, sequential),
     }
+    level, other = np.concatenate([first, second]), np.concatenate([second, first])
+    order = np.lexsort((other, level))
     columns = {
-        "level": [*first.tolist(), *second.tolist()],
-        "other": [*second.tolist(), *first.tolist()],
-        "metric": [metric] * 2 * len(se),
-        **{name: np.where(known, sides, np.nan).ravel() for name, sides in numbers.items()},
-        "status": ["ok" if each else "no_variance" for each in known] * 2,
+        "level": [names[code] for code in level[order]],
+        "other": [names[code] for code in other[order]],
+        "metric": [metric] * len(order),
+        **{name: np.where(known, sides, np.nan).ravel()[order] for name, sides in numbers.items()},
+        "status": np.where(np.tile(known, 2), "ok", "no_variance")[order].tolist(),
     }
-    return pl.DataFrame(columns, schema=PAIRS, nan_to_null=True).sort("level", "other")
+    return pl.DataFrame(columns, nan_to_null=True)

@@ -62,6 +62,14 @@ class Question:
                 raise UsageError(f"'{name}' is the treatment or an outcome, so it cannot be adjusted for.")
 
     @property
+    def columns(self) -> tuple[str, ...]:
+        """All that the comparison reads."""
+        optional = [self.cluster, self.unit, self.propensity, self.weight]
+        optional += [self.timeline.day, self.timeline.within] if self.timeline else []
+        adjusted = *self.strata, *self.covariates, *self.fixed_effects
+        return (self.treatment, *self.outcomes, *adjusted, *(name for name in optional if name is not None))
+
+    @property
     def baseline_levels(self) -> tuple[str, ...]:
         """The levels that the baseline names, if it names any."""
         if isinstance(self.baseline, str):

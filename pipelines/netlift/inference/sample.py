@@ -15,6 +15,7 @@ from netlift.inference.columns import (
     as_text,
     check_columns,
     covariate_matrix,
+    dense_ranks,
     read_weights,
 )
 from netlift.inference.drift import Switch
@@ -59,13 +60,14 @@ class Sample:
 def read_sample(frame: pl.DataFrame, question: Question) -> Sample:
     """The rows that have a level and a weight above zero."""
     check_columns(frame, question)
-    frame = frame.filter(as_text(frame[question.treatment]).is_not_null())
+    if (names := as_text(frame[question.treatment])).has_nulls():
+        frame, names = frame.filter(names.is_not_null()), names.drop_nulls()
     weight, propensity = read_weights(frame, question)
     strata = {f"s{i}": as_ranks(frame, name).fill_null(0) for i, name in enumerate(question.strata)}
     covariates = {f"x{i}": as_covariate(frame, name) for i, name in enumerate(question.covariates)}
     outcomes = {f"y{i}": as_numbers(frame, name) for i, name in enumerate(question.outcomes)}
     design = {
-        "level": as_text(frame[question.treatment]),
+        "level": pl.Series(dense_ranks(names) - 1),
         "cluster": as_ranks(frame, question.cluster or question.unit),
         "unit": as_ranks(frame, question.unit),
         "weight": weight,
@@ -75,13 +77,14 @@ def read_sample(frame: pl.DataFrame, question: Question) -> Sample:
     if timeline := question.timeline:
         design |= {"day": frame[timeline.day], "within": as_ranks(frame, timeline.within).fill_null(0)}
     rows = pl.DataFrame(strata | design | factors | covariates | outcomes).filter(pl.col("weight") > 0)
-    rows = rows.sort(rows.columns)
-    levels = tuple(rows["level"].unique().sort())
-    _check_baseline(question, levels)
-    level = rows["level"].rank("dense").cast(pl.Int64).to_numpy() - 1
     stratum = np.zeros(len(rows), np.int64)
     for key in strata:
         stratum = number(stratum, rows[key].to_numpy())[0]
+    level, first = number(rows["level"].to_numpy())
+    levels = tuple(names.unique().sort().gather(rows["level"].gather(first)))
+    _check_baseline(question, levels)
+    order = _sorted_order(rows, number(number(stratum, level)[0], rows["cluster"].fill_null(0).to_numpy())[0])
+    rows, stratum, level = rows[order], stratum[order], level[order]
     columns = rows.select(*strata).to_numpy() if strata else np.empty((len(rows), 0), np.int64)
     weights, propensities = rows["weight"].to_numpy(), rows["propensity"].to_numpy()
     pool = None
@@ -107,9 +110,26 @@ def read_sample(frame: pl.DataFrame, question: Question) -> Sample:
         weight=weights,
         propensity=propensities,
         covariates=covariate_matrix([rows[key] for key in covariates], len(rows)),
-        outcomes={name: rows[key].to_numpy() for name, key in zip(question.outcomes, outcomes, strict=True)},
+        # Each column is dropped as it is converted, so that the outcomes are not held twice.
+        outcomes={
+            name: rows.drop_in_place(key).to_numpy()
+            for name, key in zip(question.outcomes, outcomes, strict=True)
+        },
         clusters_dropped=dropped,
     )
+
+
+def _sorted_order(rows: pl.DataFrame, leading: Ints) -> Ints:
+    """The order by all columns. `leading` is the rank by the first few, which leaves few ties to sort."""
+    order = np.argsort(leading)
+    is_tied = np.bincount(leading)[leading] > 1
+    tied = (
+        rows.filter(is_tied)
+        .select(pl.arg_sort_by(pl.lit(pl.Series("leading", leading[is_tied])), *rows.columns))
+        .to_series()
+    )
+    order[is_tied[order]] = np.flatnonzero(is_tied)[tied.to_numpy()]
+    return order
 
 
 def cells_are_too_small(sample: Sample) -> bool:

@@ -1,15 +1,11 @@
 """The frames that a comparison returns."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import polars as pl
 
 from netlift.inference.arrays import Floats
 from netlift.inference.contrasts import Effects, level_means
 from netlift.inference.overlap import Support
-from netlift.inference.permutation.distributions import BIN_EDGES, Tally
-from netlift.inference.permutation.plan import NullPlan
 from netlift.inference.question import Question
 from netlift.inference.sample import Sample
 from netlift.inference.sequential import information, sequential_p, sequential_tail
@@ -39,8 +35,8 @@ def describe(
     """One metric's rows, with p-values from the t distribution."""
     size = len(sample.levels)
     status = np.array(support.status, dtype=object)
-    numbers = {name: np.full(size, np.nan) for name, kind in EFFECTS.items() if kind.is_numeric()}
-    numbers["n"][:], numbers["n_units"][:], numbers["rate"][:] = support.n, support.units, rate
+    numbers = {name: np.full(size, np.nan) for name, kind in EFFECTS.items() if kind.is_float()}
+    numbers["rate"][:] = rate
     numbers["null_share"][:] = 1 - support.n / np.bincount(sample.level)
     if effects:
         errors = _errors(effects, question.alpha)
@@ -52,7 +48,8 @@ def describe(
         for name, values in _estimates(effects).items():
             numbers[name][effects.levels] = np.where(known | is_baseline, values, np.nan)
     labels = {"level": list(sample.levels), "metric": [metric] * size, "status": [str(s) for s in status]}
-    return pl.DataFrame(numbers | labels, nan_to_null=True).select(EFFECTS.names()).cast(EFFECTS)
+    columns = numbers | labels | {"n": support.n, "n_units": support.units}
+    return pl.DataFrame({name: columns[name] for name in EFFECTS}, nan_to_null=True)
 
 
 def _errors(effects: Effects, alpha: float) -> dict[str, Floats]:
@@ -85,39 +82,3 @@ def _estimates(effects: Effects) -> dict[str, Floats]:
         "effective_n": np.min([fit.effective_n[own] for fit, own in fits], axis=0),
         "bridged_share": np.max([fit.cells.bridged[own] for fit, own in fits], axis=0),
     }
-
-
-def add_p_values(
-    table: pl.DataFrame, levels: Sequence[str], metrics: Sequence[str], plan: NullPlan, counts: Tally
-) -> pl.DataFrame:
-    """Replaces the p-values with the permutation test's. Where that is not exact, the t test's limit them."""
-    tests = np.count_nonzero(plan.least_p, axis=0)
-    sidak = 1 - (1 - plan.least_p) ** np.where(tests > 2, tests, 1)
-    tested = _grid(levels, metrics).with_columns(
-        p_value=np.maximum(counts.p_value, plan.least_p).ravel(),
-        p_adjusted=np.maximum(counts.p_adjusted, np.maximum(sidak, plan.least_p)).ravel(),
-    )
-    return table.update(_only_tested(tested, table), on=["level", "metric"])
-
-
-def null_histograms(
-    table: pl.DataFrame, levels: Sequence[str], metrics: Sequence[str], plan: NullPlan, counts: Tally
-) -> pl.DataFrame:
-    """The bins that hold a draw."""
-    row, slot = np.nonzero(counts.histogram.reshape(plan.observed.size, -1))
-    bins = _grid(levels, metrics)[row].with_columns(
-        bin_low=BIN_EDGES[slot],
-        bin_high=BIN_EDGES[slot + 1],
-        draws=counts.histogram[counts.histogram > 0],
-        observed=plan.observed.ravel()[row],
-    )
-    return _only_tested(bins, table)
-
-
-def _grid(levels: Sequence[str], metrics: Sequence[str]) -> pl.DataFrame:
-    pairs = [(level, metric) for level in levels for metric in metrics]
-    return pl.DataFrame(pairs, schema=["level", "metric"], orient="row")
-
-
-def _only_tested(rows: pl.DataFrame, table: pl.DataFrame) -> pl.DataFrame:
-    return rows.join(table.drop_nulls("se"), on=["level", "metric"], how="semi", maintain_order="left")

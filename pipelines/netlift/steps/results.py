@@ -10,11 +10,11 @@ from datetime import date
 
 import duckdb
 import polars as pl
-from threadpoolctl import threadpool_limits
 
 from netlift.config import Config
 from netlift.config.estimation import Estimation
 from netlift.inference.question import MIN_UNITS
+from netlift.inference.threads import serial_blas, side_by_side
 from netlift.monitoring.names import resolve_declared
 from netlift.studies import diagnostics
 from netlift.studies.agreement import population_agreement
@@ -27,7 +27,7 @@ from netlift.studies.kind_effects import kind_effects
 from netlift.studies.leaderboard import estimate_tables
 from netlift.studies.method_comparison import method_comparison
 from netlift.studies.metric_weights import OVERALL_VERSION, choose_weights
-from netlift.studies.study import Study, in_scope, plan_study
+from netlift.studies.study import Study, at_once, in_scope, plan_study
 from netlift.studies.turn_effects import turn_effects
 from netlift.studies.why.nightly import choose_pairs, explanation_rows
 from netlift.warehouse.analysis import Window, read_window
@@ -91,7 +91,7 @@ def compute_results(
     window = read_input(database, as_of, window_days, config)
     computed = dict(ready(window))
     pieces = [piece for piece in plan(window, config.estimation) if piece not in computed]
-    computed |= {piece: compute_piece(window, piece, config.estimation) for piece in pieces}
+    computed |= compute_pieces(window, pieces, config.estimation)
     tables = merge(computed, config.estimation)
     return tables | {"explanations": _explanations(database, window, tables, config.estimation)}
 
@@ -125,19 +125,29 @@ def plan(window: Window, settings: Estimation) -> list[Piece]:
     return pieces
 
 
-def compute_piece(window: Window, piece: Piece, settings: Estimation) -> Tables:
-    """The piece's rows of each table that it adds to."""
-    # Threaded BLAS adds in an order that depends on the thread count.
-    with threadpool_limits(limits=1, user_api="blas"):
-        population = window.sessions.filter(population=piece.population)
-        scoring = choose_weights(window, population, settings.weights)
-        scope = next(scope for scope in window.scopes if scope.name == piece.scopes[0])
-        study = plan_study(window, piece.population, piece.component, scope, scoring, settings)
-        found: Mapping[str, pl.DataFrame | None]
-        if piece.compares_methods:
-            found = {"method_comparison": method_comparison(study, settings.method_comparison_sessions)}
-        else:
-            found = _leaderboard_tables(window, piece, scope, study, settings)
+def compute_pieces(window: Window, pieces: Iterable[Piece], settings: Estimation) -> dict[Piece, Tables]:
+    """Each piece's rows of the tables that it adds to. Pieces of one scope share their study."""
+    alike: dict[tuple[str, str, str], list[Piece]] = {}
+    for piece in pieces:
+        alike.setdefault((piece.population, piece.component, piece.scopes[0]), []).append(piece)
+    scopes = {scope.name: scope for scope in window.scopes}
+
+    def compute(key: tuple[str, str, str]) -> dict[Piece, Tables]:
+        population, component, name = key
+        study = _plan_study(window, population, component, scopes[name], settings)
+        return {piece: _compute_piece(window, piece, scopes[name], study, settings) for piece in alike[key]}
+
+    largest_first = sorted(alike, key=lambda key: -window.sessions[scopes[key[2]].column].sum())
+    parts = side_by_side(compute, largest_first, at_once(window.sessions.height))
+    return {piece: tables for part in parts for piece, tables in part.items()}
+
+
+def _compute_piece(window: Window, piece: Piece, scope: Scope, study: Study, settings: Estimation) -> Tables:
+    found: Mapping[str, pl.DataFrame | None]
+    if piece.compares_methods:
+        found = {"method_comparison": method_comparison(study, settings.method_comparison_sessions)}
+    else:
+        found = _leaderboard_tables(window, piece, scope, study, settings)
     keys = {
         "as_of": pl.lit(window.as_of),
         "window_days": pl.lit(window.days),
@@ -194,7 +204,7 @@ def _explanations(
         board = {name: tables[name].filter(**key) for name in ("leaderboard", "comparisons", "self_checks")}
         if pairs := choose_pairs(board):
             details = details or read_session_details(database, window)
-            with threadpool_limits(limits=1, user_api="blas"):
+            with serial_blas():
                 study = plan_whole_study(window, population, MODEL, settings)
                 rows = explanation_rows(study, details, pairs, board)
             dated = key | {"as_of": window.as_of, "window_days": window.days}
@@ -204,14 +214,18 @@ def _explanations(
 
 def plan_whole_study(window: Window, population: str, component: str, settings: Estimation) -> Study:
     """The study behind the leaderboard of all tasks."""
+    return _plan_study(window, population, component, ALL, settings)
+
+
+def _plan_study(window: Window, population: str, component: str, scope: Scope, settings: Estimation) -> Study:
     scoring = choose_weights(window, window.sessions.filter(population=population), settings.weights)
-    return plan_study(window, population, component, ALL, scoring, settings)
+    return plan_study(window, population, component, scope, scoring, settings)
 
 
 def _leaderboard_tables(
     window: Window, piece: Piece, scope: Scope, study: Study, settings: Estimation
 ) -> dict[str, pl.DataFrame | None]:
-    sessions = window.sessions.filter(in_scope(piece.population, piece.component, scope))
+    sessions = window.sessions.lazy().filter(in_scope(piece.population, piece.component, scope))
     adherence = diagnostics.adherence(window, sessions, piece.component)
     study = replace(study, notes=(*study.notes, *diagnostics.adherence_notes(adherence)))
     accumulates = (window.days or NIGHTS) >= NIGHTS and settings.half_life_days is None

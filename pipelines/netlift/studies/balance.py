@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from netlift.inference.arrays import Flags, Floats, Ints, mean_by, number, sum_by
+from netlift.inference.columns import dense_ranks
 from netlift.studies.components import column_of
 from netlift.studies.study import Study
 from netlift.warehouse.analysis import FEATURE, HISTORY
@@ -92,7 +93,7 @@ def overlap(study: Study) -> pl.DataFrame:
 
 def _layout(study: Study) -> _Layout:
     frame = study.frame
-    level = frame["level"].rank("dense").cast(pl.Int64).to_numpy() - 1
+    level = dense_ranks(frame["level"]) - 1
     block = number(frame[study.question.strata[0]].cast(pl.Int64).to_numpy())[0]
     cell, first = number(block, level)
     weight = frame["weight"].to_numpy()

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from netlift.inference.arrays import number, sum_by
+from netlift.inference.arrays import number, summing
+from netlift.inference.columns import dense_ranks
 from netlift.studies.leaderboard import metric_directions, named, oriented
 from netlift.studies.study import Study
 from netlift.warehouse.analysis import Metric
@@ -33,30 +34,29 @@ def length_breakdown(study: Study) -> pl.DataFrame:
     length = pl.coalesce(
         pl.when(pl.col("human_turns") >= least).then(pl.lit(name)) for name, least in _LENGTHS.items()
     )
-    frame = study.sessions.with_columns(session_length=length).drop_nulls("session_length")
+    columns = "level", "user", *(metric.column for metric in study.metrics)
+    frame = study.sessions.select(*columns, session_length=length).drop_nulls("session_length")
     return _rates(frame, "session_length", study.metrics).with_columns(note=pl.lit(_DESCRIPTIVE))
 
 
 def _rates(frame: pl.DataFrame, key: str, metrics: Sequence[Metric]) -> pl.DataFrame:
     """Per value of the key, level and measured metric: n, n_users and rate."""
-    cell, first = number(
-        *(frame[name].rank("dense").fill_null(0).cast(pl.Int64).to_numpy() for name in (key, "level"))
-    )
+    cell, first = number(*(dense_ranks(frame[name]) for name in (key, "level")))
     user = frame["user"].cast(pl.Int64).fill_null(-1).to_numpy()
     cell_user, cell_user_first = number(cell, user + 1)
     labels = frame.select(key, "level")[first]
+    by_cell, by_user = summing(cell), summing(cell_user, 1.0 * (user >= 0))
     parts = []
     for metric in metrics:
         values = frame[metric.column].to_numpy()
         known = ~np.isnan(values)
-        n = np.bincount(cell[known], minlength=len(first))
-        has_value = np.bincount(cell_user[known & (user >= 0)], minlength=len(cell_user_first)) > 0
+        n, has_value = (by_cell @ known).astype(np.int64), by_user @ known > 0
         parts.append(
             labels.with_columns(
                 metric=pl.lit(metric.column),
                 n=n,
                 n_users=np.bincount(cell[cell_user_first][has_value], minlength=len(first)),
-                rate=(sum_by(cell[known], values[known], len(first)) / np.maximum(n, 1)).round(12),
+                rate=(by_cell @ np.where(known, values, 0) / np.maximum(n, 1)).round(12),
             )
         )
     return named(pl.concat(parts).filter(pl.col("n") > 0), metric_directions(metrics)).sort(

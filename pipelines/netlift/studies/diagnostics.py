@@ -70,9 +70,10 @@ def sensitivity(leaderboard: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def adherence(window: Window, sessions: pl.DataFrame, component: str) -> pl.DataFrame:
+def adherence(window: Window, sessions: pl.LazyFrame, component: str) -> pl.DataFrame:
     """Per experiment and arm, the sessions that left it and the users who also hold another."""
-    frame = with_assignments(sessions, window.assignments, component).drop_nulls("arm")
+    own = sessions.select("position", "user", "first_model", "last_model").collect()
+    frame = with_assignments(own, window.assignments, component).drop_nulls("arm")
     replies = window.turns.join(frame.select("position", "arm"), on="position")
     other_model = replies.filter(pl.col("model") != pl.col("arm"))["position"]
     switched = pl.any_horizontal(

@@ -12,8 +12,8 @@ from netlift.studies.study import Study
 def kind_effects(study: Study) -> pl.DataFrame | None:
     """None where users were assigned, since what they go on to ask for is an outcome."""
     weights = {column: weight for column, weight in study.question.overall.items() if weight}
-    frame = study.frame.drop_nulls("task_kind")
-    if not weights or frame.is_empty() or frame["by_user"].any():
+    kinds = study.frame["task_kind"]
+    if not weights or not kinds.count() or study.frame["by_user"].filter(kinds.is_not_null()).any():
         return None
     question = replace(
         study.question,
@@ -24,8 +24,9 @@ def kind_effects(study: Study) -> pl.DataFrame | None:
         permutations=0,
     )
     parts = []
-    for (kind,), own in frame.sort("task_kind", "position").partition_by("task_kind", as_dict=True).items():
-        comparison = compare(own, question)
+    for kind in kinds.unique().drop_nulls().sort():
+        own = study.frame.select(*{"user", *question.columns}).filter(kinds == kind)
+        comparison = compare(own, question, keep_fits=False)
         users = own.group_by("level").agg(n_users=pl.col("user").drop_nulls().n_unique())
         effects = comparison.effects.filter(metric=OVERALL).join(users, on="level", maintain_order="left")
         table = oriented_effects(effects, metric_directions(study.metrics, comparison))

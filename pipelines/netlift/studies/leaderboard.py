@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 
 from netlift.inference import OVERALL, Comparison, compare
-from netlift.inference.arrays import number, sum_by
+from netlift.inference.arrays import number, summing
+from netlift.inference.columns import dense_ranks
 from netlift.studies.claims import adjust_within_metrics
 from netlift.studies.metric_weights import NET_EFFECT
 from netlift.studies.study import Study
@@ -160,28 +161,30 @@ def _raw_counts(study: Study, comparison: Comparison) -> pl.DataFrame:
     weights = comparison.overall_weights
     scored = list(weights) or [name for name, weight in study.question.overall.items() if weight]
     sessions = study.sessions
-    level = sessions["level"].rank("dense").cast(pl.Int64).to_numpy() - 1
+    level = dense_ranks(sessions["level"]) - 1
     user = sessions["user"].cast(pl.Int64).fill_null(-1).to_numpy()
     level_user, first = number(level, user + 1)
+    by_level, by_user = summing(level), summing(level_user, 1.0 * (user >= 0))
+    names, sizes = sessions["level"].unique().sort(), np.bincount(level)
     known, rates = {}, {}
     for name in study.question.outcomes:
         values = sessions[name].cast(pl.Float64).to_numpy()
         known[name] = ~np.isnan(values)
-        n = sum_by(level, 1.0 * known[name])
-        rates[name] = sum_by(level, np.nan_to_num(values)) / np.where(n > 0, n, np.nan)
+        n = by_level @ known[name]
+        rates[name] = by_level @ np.where(known[name], values, 0) / np.where(n > 0, n, np.nan)
     known[OVERALL] = np.any([np.zeros(len(level), bool), *(known[name] for name in scored)], axis=0)
     rates[OVERALL] = np.sum(
         [weight * rates[name] for name, weight in weights.items()] or [np.full(1, np.nan)], axis=0
     )
     tables = []
     for name, measured in known.items():
-        n = sum_by(level, 1.0 * measured)
+        n = by_level @ measured
         columns = {
-            "level": sessions["level"].unique().sort(),
-            "metric": name,
+            "level": names,
+            "metric": [name] * len(n),
             "n": n,
-            "n_users": np.bincount(level[first], np.bincount(level_user, measured & (user >= 0)) > 0),
-            "null_share": 1 - n / np.bincount(level),
+            "n_users": np.bincount(level[first], by_user @ measured > 0),
+            "null_share": 1 - n / sizes,
             "rate": np.round(rates[name] + 0 * n, 12),
         }
         tables.append(pl.DataFrame(columns, nan_to_null=True))

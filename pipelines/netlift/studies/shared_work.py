@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from netlift.inference.arrays import number
+from netlift.inference.columns import dense_ranks
 
 # How each division of the work is worded. A session whose value is unknown belongs to no kind.
 _DIVISIONS = {
@@ -32,7 +33,7 @@ def find_shared_work(frame: pl.DataFrame, levels: list[str]) -> SharedWork:
     missed: dict[str, list[str]] = {}
     unshared = np.zeros(len(frame), bool)
     code = frame["level"].replace_strict(levels, range(len(levels)), default=len(levels)).to_numpy()
-    ranks = {name: frame[name].rank("dense").fill_null(0).to_numpy().astype(np.int64) for name in _names()}
+    ranks = {name: dense_ranks(frame[name]) for name in _names()}
     lacking = np.zeros((len(levels), len(frame)), bool)
     for names, wording in _DIVISIONS.items():
         kind, first = number(*(ranks[name] for name in names))

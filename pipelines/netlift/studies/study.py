@@ -29,6 +29,7 @@ from netlift.warehouse.analysis import FEATURE, Metric, Window
 from netlift.warehouse.scopes import ALL, Scope
 
 _SCORE = "complexity_score"
+_SESSIONS_AT_ONCE = 500_000
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,8 @@ def plan_study(
     else:
         enrolment = enrol(window, component)
         followed = earlier.join(enrolment.filter("is_user", "is_followed"), on="position", how="semi")
-        sessions = pl.concat([sessions, followed]).sort("position")
+        if len(followed):
+            sessions = pl.concat([sessions, followed]).sort("position")
         design = live_design(sessions, enrolment, component, others)
         if design.name in UNRANDOMIZED:
             design = observational_design(design)
@@ -158,6 +160,11 @@ def plan_study(
         {column.name: str(correction.source) for column in correction.columns},
         uneven,
     )
+
+
+def at_once(sessions: int) -> int:
+    """How many comparisons of this many sessions may be in memory together."""
+    return _SESSIONS_AT_ONCE // max(sessions, 1)
 
 
 def estimate_study(study: Study) -> Comparison:

@@ -1,6 +1,7 @@
 """Turn-level effects: each model's replies against the average model's, from the same conversation state."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import polars as pl
@@ -8,6 +9,7 @@ from scipy import sparse, special
 from scipy.sparse.csgraph import connected_components
 
 from netlift.inference.arrays import Flags, Floats, Ints, mean_by, number, sum_by
+from netlift.inference.columns import dense_ranks
 from netlift.inference.overlap import MIN_CLUSTERS
 from netlift.inference.question import MIN_UNITS
 from netlift.inference.sample import few_crossed_clusters
@@ -78,7 +80,7 @@ def turn_effects(
     states = frame.select("block", "task_category", "complexity", "previous_verdict", *steps)
     replies = _Replies(
         level=_codes(frame["model"]),
-        state=states.select(pl.struct(pl.all()).rank("dense")).to_series().cast(pl.Int64).to_numpy() - 1,
+        state=reduce(lambda left, right: number(left, right)[0], map(dense_ranks, states)),
         cluster=_codes(cluster),
         unit=_codes(frame["assignee"].fill_null(frame["position"])),
         weight=(user_cap_weights(cluster, user_cap) * frame["decay"] / frame["propensity"]).to_numpy(),
@@ -111,7 +113,7 @@ def turn_effects(
 
 
 def _codes(values: pl.Series) -> Ints:
-    return values.rank("dense").cast(pl.Int64).to_numpy() - 1
+    return dense_ranks(values) - 1
 
 
 def _too_few_users_to_cluster(frame: pl.DataFrame) -> bool:

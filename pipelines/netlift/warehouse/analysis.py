@@ -1,16 +1,18 @@
 """Reading the sessions that an estimate is about."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time, timedelta
 from typing import Literal
 
 import duckdb
+import numpy as np
 import polars as pl
 
 from netlift.config.monitoring import Experiment
 from netlift.lake.sql import quote
 from netlift.sql import load_sql
+from netlift.warehouse.buffers import release_buffers
 from netlift.warehouse.catalog import read_definitions
 from netlift.warehouse.scopes import CATEGORIES, Scope, read_scopes
 
@@ -97,8 +99,7 @@ def read_window(
     """The sessions of the `days` days up to `as_of`, or of all history."""
 
     def run(query: str, **parameters: object) -> pl.DataFrame:
-        text = load_sql(__package__, "window", query=query)
-        frame: pl.DataFrame = database.sql(text, params={"as_of": as_of, "days": days, **parameters}).pl()
+        frame: pl.DataFrame = query_window(database, as_of, days, query, **parameters).pl()
         return frame
 
     def read(name: str, **parameters: object) -> pl.DataFrame:
@@ -107,30 +108,26 @@ def read_window(
     def read_if_built(name: str, order: str) -> pl.DataFrame:
         """An earlier release's warehouse has no such table."""
         try:
-            return read(name).join(positions, on="session_id").drop("session_id").sort("position", order)
+            return read(name).sort("position", order)
         except duckdb.CatalogException:
             return pl.DataFrame()
 
     metrics, signal_types = read_metrics(database), _read_signal_types(database)
     scopes = scopes or read_scopes(database)
     idle_before = datetime.combine(as_of, time()) + timedelta(days=1, minutes=-idle_minutes)
-    sessions = read("window_sessions", idle_before=idle_before).sort("session_id")
+    sessions = read("window_sessions", idle_before=idle_before).sort("position")
     flags = ", ".join(f"{scope.sql} as s{i}" for i, scope in enumerate(scopes))
-    in_scopes = run(f"select session_id, {flags} from window_sessions")
-    columns, names = metric_columns(metrics)
-    values = run(
-        f"select session_id, {columns} from session_metrics semi join window_sessions using (session_id)"
-        " group by session_id"
-    )
-    for wide in (
-        in_scopes.rename({f"s{i}": scope.column for i, scope in enumerate(scopes)}),
-        values.rename(names),
-        _wide(read("window_signal_sums"), "", {kind.name: kind.column for kind in signal_types}),
-        _wide(read("window_components"), COMPONENT),
-        _wide(read("window_features", most_features=_MOST_FEATURES), FEATURE),
-    ):
-        sessions = sessions.join(wide, on="session_id", how="left", maintain_order="left")
-    sessions = sessions.with_row_index("position").with_columns(
+    in_scopes = run(f"select {flags} from window_sessions order by session_id")
+    names = [metric.name for metric in metrics]
+    values = query_window(database, as_of, days, load_sql(__package__, "window_metrics"), metrics=names)
+    size = len(sessions)
+    sessions = sessions.with_columns(
+        *in_scopes.rename({f"s{i}": scope.column for i, scope in enumerate(scopes)}),
+        *_pivot_metrics(values, metrics, size),
+        *_wide(read("window_signal_sums"), size, "", {kind.name: kind.column for kind in signal_types}),
+        *_wide(read("window_components"), size, COMPONENT),
+        *_wide(read("window_features", most_features=_MOST_FEATURES), size, FEATURE),
+    ).with_columns(
         *(pl.col(kind.column).fill_null(0.0) for kind in signal_types),
         # Pseudonyms depend on the workspace's key, and results must not. A user's first position does not.
         user=pl.when(pl.col("user_key").is_not_null()).then(pl.col("position").min().over("user_key")),
@@ -138,18 +135,28 @@ def read_window(
     )
     users = sessions.select("user_key", "user").unique()
     history = read("window_history").join(users, on="user_key").drop("user_key").sort("metric", "user")
-    positions = sessions.select("session_id", "position")
-    assignments, turns = (
-        read(name).join(positions, on="session_id").drop("session_id").sort("position", *order)
-        for name, order in (("window_assignments", ["component"]), ("window_turns", ["turn", "model"]))
+    assignments = read("window_assignments").sort("position", "component")
+    turns = read("window_turns").sort("position", "turn", "model")
+    follow_ups, reviews = (
+        read_if_built("window_follow_ups", "number"),
+        read_if_built("window_reviews", "metric"),
     )
-    sessions = _not_yet_abandoned(sessions.drop("user_key", "session_id"), metrics, signal_types)
+    release_buffers(database)
+    sessions = _not_yet_abandoned(sessions.drop("user_key"), metrics, signal_types)
     inside, earlier = (sessions.filter(in_window=side).drop("in_window").rechunk() for side in (True, False))
     return replace(
         Window(as_of, days, metrics, signal_types, scopes, inside, assignments, history, turns, earlier),
-        follow_ups=read_if_built("window_follow_ups", "number"),
-        reviews=read_if_built("window_reviews", "metric"),
+        follow_ups=follow_ups,
+        reviews=reviews,
     )
+
+
+def query_window(
+    database: duckdb.DuckDBPyConnection, as_of: date, days: int | None, query: str, **parameters: object
+) -> duckdb.DuckDBPyRelation:
+    """The query may read the tables of sql/window.sql."""
+    text = load_sql(__package__, "window", query=query)
+    return database.sql(text, params={"as_of": as_of, "days": days, **parameters})
 
 
 def read_metrics(database: duckdb.DuckDBPyConnection) -> tuple[Metric, ...]:
@@ -179,13 +186,23 @@ def _read_signal_types(database: duckdb.DuckDBPyConnection) -> tuple[SignalType,
     return tuple(SignalType(*row) for row in rows.fetchall())
 
 
-def _wide(long: pl.DataFrame, prefix: str, columns: Mapping[str, str] | None = None) -> pl.DataFrame:
-    """From rows of session_id, name and value. Without `columns`, each name that occurs gets one."""
-    wide = long.select("session_id").unique()
+def _pivot_metrics(long: duckdb.DuckDBPyRelation, metrics: Sequence[Metric], size: int) -> list[pl.Series]:
+    """A column for each metric. DuckDB's own pivot tests every row against every metric."""
+    table = np.full((len(metrics), size), np.nan)
+    for batch in long.to_arrow_reader():
+        position, place, value = (column.to_numpy() for column in batch.columns)
+        table[place, position] = value
+    return [pl.Series(m.column, row, nan_to_null=True) for m, row in zip(metrics, table, strict=True)]
+
+
+def _wide(
+    long: pl.DataFrame, size: int, prefix: str, columns: Mapping[str, str] | None = None
+) -> Iterator[pl.Series]:
+    """From rows of position, name and value. Without `columns`, each name that occurs gets one."""
+    positions = pl.select(position=pl.int_range(size, dtype=pl.UInt32))
     for name, column in (columns or {name: prefix + name for name in long["name"].unique().sort()}).items():
-        own = long.filter(name=name).select("session_id", pl.col("value").alias(column))
-        wide = wide.join(own, on="session_id", how="left")
-    return wide
+        own = long.filter(name=name).select("position", "value")
+        yield positions.join(own, on="position", how="left", maintain_order="left")["value"].alias(column)
 
 
 def _not_yet_abandoned(

@@ -6,7 +6,8 @@ import duckdb
 import polars as pl
 
 from netlift.sql import load_sql
-from netlift.warehouse.analysis import Window
+from netlift.warehouse.analysis import Window, query_window
+from netlift.warehouse.buffers import release_buffers
 
 # A failure is tested only if this many sessions have it.
 MIN_FAILURES = 10
@@ -24,12 +25,11 @@ class SessionDetails:
 
 def read_session_details(database: duckdb.DuckDBPyConnection, window: Window) -> SessionDetails:
     def read(name: str, **parameters: int) -> pl.DataFrame:
-        query = load_sql(__package__, "window", query=load_sql(__package__, name))
-        dates = {"as_of": window.as_of, "days": window.days}
-        frame: pl.DataFrame = database.sql(query, params=dates | parameters).pl()
+        query = load_sql(__package__, name)
+        frame: pl.DataFrame = query_window(database, window.as_of, window.days, query, **parameters).pl()
         return frame
 
-    names = read("window_names").sort("session_id").with_row_index("position")
+    names = read("window_names").sort("position")
     failures = read("window_failures", least=MIN_FAILURES)
-    failures = failures.join(names.select("session_id", "position"), on="session_id").drop("session_id")
+    release_buffers(database)
     return SessionDetails(names, failures)

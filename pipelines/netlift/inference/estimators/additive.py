@@ -9,7 +9,7 @@ cell keeps its own mean, and a thin or empty one borrows the level's gap from th
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 
 from netlift.inference.arrays import Floats, Ints, number, sum_by, summing, with_values
 from netlift.inference.sample import Sample
@@ -34,27 +34,35 @@ class AdditiveModel:
     group: Ints  # the absorbed factor
     mean_of_group: sparse.csr_array  # groups × rows
     group_means: sparse.csr_array  # groups × terms
-    inverse: Floats  # of the normal equations, with the groups eliminated
+    factored: tuple[Floats, Ints]  # the LU factors of the normal equations, with the groups eliminated
     targets: Floats  # terms × levels: a level's adjusted mean is the rows' mean + the slopes @ targets
     bridged: Floats  # per level, the share of the work in strata that lack it
+
+    def solve(self, moments: Floats) -> Floats:
+        """The equations are nearly singular, so multiplying by their inverse would lose most digits."""
+        # LAPACK's wrapper writes to the pivots, which threads share.
+        return np.asarray(
+            linalg.lu_solve((self.factored[0], self.factored[1].copy()), moments, check_finite=False)
+        )
 
     def centred(self, values: Floats) -> Floats:
         return np.asarray(values - (self.mean_of_group @ values)[self.group])
 
-    def slopes(self, y: Floats) -> Floats:
-        """One for each term. The absorbed factor has none."""
-        return np.asarray(self.inverse @ ((self.weight * self.centred(y)) @ self.design))
+    def fit(self, y: Floats) -> tuple[Floats, Floats]:
+        """The fitted values without the absorbed factor, and each level's adjusted mean."""
+        slopes = self.solve((self.weight * self.centred(y)) @ self.design)
+        return self.design @ slopes, self.weight @ y / len(y) + slopes @ self.targets
 
     def coefficients(self) -> Floats:
         """Rows × levels: each adjusted mean is the rows' mean + y @ coefficients."""
-        slopes = self.inverse @ self.targets
+        slopes = self.solve(self.targets)
         coefficients: Floats = self.design @ slopes
         coefficients -= (self.group_means @ slopes).take(self.group, axis=0)
         coefficients *= self.weight[:, None]
         return coefficients
 
     def leverage(self, k: Floats, cluster: Ints, members: sparse.csr_array) -> tuple[Floats, Floats]:
-        """Clusters × estimates: the variance that each adds to y @ k, and the part that its residuals hide."""
+        """Clusters × estimates: the variance each adds to y @ k, and the part that its residuals hide."""
         own = with_values(members, 1 / self.weight[members.indices]) @ k**2
         pair, first = number(cluster, self.group)
         sums = summing(pair) @ k
@@ -71,7 +79,7 @@ class AdditiveModel:
                 shape=(len(heavy), self.group_means.shape[0]),
             )
             along = (rows @ self.design).toarray() - (groups @ self.group_means).toarray()
-            fitted[heavy, column] = np.einsum("gp,gp->g", along @ self.inverse, along)
+            fitted[heavy, column] = np.einsum("pg,gp->g", self.solve(along.T), along)
         return own, np.minimum(absorbed + fitted, own)
 
 
@@ -124,8 +132,8 @@ def fit_additive(sample: Sample, rows: Ints, level: Ints) -> AdditiveModel:
         penalty[start : start + size] += shrinkage
         if wanted is not None:
             targets[start : start + size] = wanted - sum_by(codes, weight)[:, None] / len(rows)
-    inverse = np.linalg.inv(normal + np.diag(penalty))
-    return AdditiveModel(weight, design, group, mean_of_group, group_means, inverse, targets, bridged)
+    factored = linalg.lu_factor(normal + np.diag(penalty), check_finite=False)
+    return AdditiveModel(weight, design, group, mean_of_group, group_means, factored, targets, bridged)
 
 
 def _cross_product(x: sparse.csr_array, weight: Floats) -> Floats:

@@ -49,7 +49,7 @@ class _Solution:
 def fit_fixed_effects(
     sample: Sample, outcome: Floats, levels: Ints, explained: Floats | None = None
 ) -> Fit | None:
-    """Drops the levels that the factors leave too little to compare. Without factors it is `fit_stratified`."""
+    """Drops the levels that the factors leave too little to compare. `explained` is as for strata."""
     if not sample.factors.size:
         return fit_stratified(sample, outcome, levels, 0.0 if explained is None else explained)
     measured = ~np.isnan(outcome)
@@ -74,7 +74,7 @@ def _solve(sample: Sample, measured: Flags, wanted: Ints) -> _Solution | None:
     clustered, jumps, unmeasured = _split_jumps(sample, rows, model, coefficients)
     covariance = coefficients.T @ coefficients
     linked = (
-        (_gap_variance(model.targets.T @ model.inverse @ model.targets) < _UNIDENTIFIED)
+        (_gap_variance(model.targets.T @ model.solve(model.targets)) < _UNIDENTIFIED)
         & (_gap_variance(covariance) <= _MOST_VARIANCE)
         & (_gap_variance(unmeasured) < 0.01)
     )
@@ -130,10 +130,9 @@ def _fit(sample: Sample, solution: _Solution, outcome: Floats, explained: Floats
     model, contrast, members = solution.model, solution.contrast, solution.members
     floor = outcome.min()
     y = outcome - floor - explained
-    slopes = model.slopes(y)
-    unexplained = y - model.design @ slopes
+    fitted, means = model.fit(y)
+    unexplained = y - fitted
     residual = model.centred(unexplained)
-    means = model.weight @ y / len(y) + slopes @ model.targets
 
     fit = solution.plain.fit(outcome, outcome - floor - means[solution.plain.level] - residual)
     assert fit is not None

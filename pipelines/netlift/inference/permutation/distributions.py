@@ -12,7 +12,6 @@ from operator import add
 from typing import TypeVar
 
 import numpy as np
-from numba import config
 from numpy.typing import NDArray
 from scipy import special
 
@@ -25,6 +24,7 @@ from netlift.inference.permutation.kernels import (
     shuffle_moments,
     table_moments,
 )
+from netlift.inference.threads import thread_count
 
 _Number = TypeVar("_Number", np.float32, np.float64)
 
@@ -206,11 +206,6 @@ class Tally:
     @property
     def p_adjusted(self) -> Floats:
         return (1 + self.family_hits) / (1 + self.permutations)
-
-
-def thread_count() -> int:
-    """The cores that this process may use, unless NUMBA_NUM_THREADS says otherwise."""
-    return int(config.NUMBA_NUM_THREADS)
 
 
 def tally(

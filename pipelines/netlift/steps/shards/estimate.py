@@ -54,7 +54,7 @@ def _perform(task: EstimateTask, worker: Worker) -> Output:
     window = worker.mailbox.get("window", Window)
     if window is None:
         return Output()
-    pieces = [(piece, results.compute_piece(window, piece, task.settings)) for piece in task.pieces]
+    pieces = list(results.compute_pieces(window, task.pieces, task.settings).items())
     return Output(record=encode(_Computed(task.digest, pieces)))
 
 

@@ -24,7 +24,8 @@ def correct_labels(
     if window.follow_ups.is_empty() or frame.is_empty():
         return Correction()
     counts = window.follow_ups.group_by("position").agg(follow_ups=pl.len())
-    frame = frame.join(counts, on="position", how="left", maintain_order="left")
+    counts = frame.select("position").join(counts, on="position", how="left", maintain_order="left")
+    frame = frame.with_columns(counts["follow_ups"])
     if not frame["follow_ups"].count():
         return Correction()
     # Reviews from the weeks that a level had to itself say little about a comparison side by side.

@@ -33,9 +33,9 @@ def false_flag_rate(messages: pl.DataFrame, label: str) -> tuple[float, float]:
 def _lowest_rate(messages: pl.DataFrame, label: str) -> tuple[float, float]:
     """Of the level and kind of message whose rate is most surely low: that rate, and its messages."""
     flag, number = pl.col(label), pl.col("number")
-    messages = messages.with_columns(
-        earlier=flag.cum_sum().over("position") > flag, just_before=flag.shift(1) & (number > 1)
-    )
+    before = flag.cum_sum() - flag
+    at_start = pl.when(pl.col("position").is_first_distinct()).then(before).forward_fill()
+    messages = messages.with_columns(earlier=before > at_start, just_before=flag.shift(1) & (number > 1))
     kinds = (
         number > 0,
         number > 1,

@@ -11,6 +11,7 @@ import polars as pl
 from scipy import special
 
 from netlift.inference.arrays import Floats, Ints, mean_by
+from netlift.inference.columns import dense_ranks
 from netlift.studies.label_errors.correction import Correction
 from netlift.studies.label_errors.false_flags import false_flag_rate
 from netlift.warehouse.analysis import Window
@@ -49,7 +50,7 @@ _SHIFTS: dict[str, dict[str, Callable[[Floats, Floats, float], Floats]]] = {
 def correct_for_length(frame: pl.DataFrame, window: Window) -> Correction:
     """`frame` is a study's, with `follow_ups`."""
     names = frame["level"].unique().sort().to_list()
-    level = frame["level"].rank("dense").cast(pl.Int64).to_numpy() - 1
+    level = dense_ranks(frame["level"]) - 1
     lengths = frame["follow_ups"].cast(pl.Float64).to_numpy()
     if not _differ(lengths, level):
         return Correction()

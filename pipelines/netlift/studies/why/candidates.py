@@ -52,7 +52,7 @@ def with_failures(
     frame: pl.DataFrame, details: SessionDetails, levels: Sequence[str]
 ) -> tuple[pl.DataFrame, list[Failure]]:
     """Adds the columns of the commonest failures. `frame` has those of `details.names`."""
-    compared = frame.filter(pl.col("level").is_in(levels)).select("position")
+    compared = frame["position"].filter(frame["level"].is_in(levels)).to_frame()
     counts = details.failures.filter("failed").join(compared, on="position").group_by("measure", "name").len()
     common = counts.filter(pl.col("len") >= MIN_FAILURES).sort(
         "measure", "len", "name", descending=[True, True, False]
@@ -66,13 +66,13 @@ def with_failures(
         used = details.failures.filter(measure=failure.measure, name=failure.name)
         for name, rows in ((failure.used, used), (failure.column, used.filter("failed"))):
             found = pl.col("position").is_in(rows["position"].implode())
-            columns.append(pl.when(measured[failure.measure]).then(found.cast(pl.Float64)).alias(name))
+            columns.append(pl.when(measured[failure.measure]).then(found.cast(pl.UInt8)).alias(name))
     return frame.with_columns(columns), failures
 
 
 def names_programs(frame: pl.DataFrame) -> pl.Expr:
     """Leaves out whole periods without text. To drop just their failed sessions would flatter a level."""
-    nameless = frame.filter("lacks_programs")
+    nameless = frame.select("session_date", "lacks_programs").filter("lacks_programs")
     if len(nameless) <= _MOST_NAMELESS * frame["lacks_programs"].count():
         return pl.lit(True)
     day = pl.col("session_date")

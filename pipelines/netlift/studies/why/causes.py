@@ -7,15 +7,17 @@ intersection-union test), so that a gap that is the same everywhere is blamed on
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import polars as pl
 from scipy import special
 
 from netlift.inference import OVERALL, Comparison
 from netlift.inference.question import MIN_UNITS
-from netlift.studies.study import Study, estimate_study
+from netlift.inference.threads import side_by_side
+from netlift.studies.study import Study, at_once, estimate_study
 from netlift.studies.why.candidates import Failure, Subset, find_subsets, with_failures
 from netlift.studies.why.figures import Figure, Pair, sample_size
 from netlift.warehouse.failures import MIN_FAILURES, SessionDetails
@@ -60,12 +62,15 @@ class _Estimate:
 class _Fits:
     """One comparison of all the levels, for the score and some failures."""
 
-    def __init__(self, study: Study, frame: pl.DataFrame, columns: Sequence[str]) -> None:
+    def __init__(self, study: Study, subset: Subset | None, candidates: Collection[_Candidate]) -> None:
+        columns = sorted({candidate.column for candidate in candidates})
         score = study.question.overall if OVERALL in columns else {}
         outcomes = (*score, *(column for column in columns if column != OVERALL))
         question = replace(study.question, outcomes=outcomes, overall=score)
-        self.frame = frame
-        self.comparison: Comparison = estimate_study(replace(study, frame=frame, question=question))
+        used = (candidate.failure.used for candidate in candidates if candidate.failure)
+        frame = study.frame.lazy().filter(subset.rows if subset else True)
+        self.frame = frame.select(*{"user", "weight", *question.columns, *used}).collect()
+        self.comparison: Comparison = estimate_study(replace(study, frame=self.frame, question=question))
         pairs = self.comparison.pairs.filter(status="ok")
         rows = pairs.select("metric", "other", "level", "effect", "se", "df", "p_value").rows()
         self._estimates = {row[:3]: _Estimate(*row[3:]) for row in rows if None not in row}
@@ -91,26 +96,30 @@ def find_causes(
     everything = [candidate for group in groups.values() for candidate in group]
     sizes = Counter(candidate.family for candidate in everything)
     found: dict[Pair, list[tuple[float, Figure]]] = {pair: [] for pair in pairs}
-    whole, is_large = None, len(frame) > _LARGE_STUDY
+    is_large = len(frame) > _LARGE_STUDY
     crude = {(each.pair, each.failure): each.crude_gap for each in groups[None]}
     worth_fitting = {
         each for each in everything if _is_promising(each, crude.get((each.pair, each.failure), 0), is_large)
     }
-    for subset, group in groups.items():
-        promising = [candidate for candidate in group if candidate in worth_fitting]
-        fitted = promising if subset else list(worth_fitting)
-        if not fitted:
-            continue
-        rows = study.frame.filter(subset.rows) if subset else study.frame
-        fits = _Fits(study, rows, sorted({candidate.column for candidate in fitted}))
-        whole = whole or fits
+
+    def test(subset: Subset | None) -> list[tuple[Pair, float, Figure]]:
+        if not (promising := [candidate for candidate in groups[subset] if candidate in worth_fitting]):
+            return []
+        fits, findings = _Fits(study, subset, promising) if subset else whole, []
+        share = float(fits.frame["weight"].sum()) / float(study.frame["weight"].sum())
         for candidate in promising:
             alpha = study.question.alpha * _SHARES[candidate.family] / sizes[candidate.family]
-            if (estimate := fits.get(candidate)) and estimate.p_value <= alpha:
-                share = float(rows["weight"].sum()) / float(study.frame["weight"].sum())
-                if not subset or _p_against_rest(estimate, whole.get(candidate), share) <= alpha:
-                    clarity = abs(estimate.effect) / estimate.se
-                    found[candidate.pair].append((clarity, _figure(candidate, fits, alpha, share)))
+            if not (estimate := fits.get(candidate)) or estimate.p_value > alpha:
+                continue
+            if not subset or _p_against_rest(estimate, whole.get(candidate), share) <= alpha:
+                clarity = abs(estimate.effect) / estimate.se
+                findings.append((candidate.pair, clarity, _figure(candidate, fits, alpha, share)))
+        return findings
+
+    if worth_fitting:
+        whole = _Fits(study, None, worth_fitting)
+        for pair, clarity, figure in chain(*side_by_side(test, groups, at_once(len(frame)))):
+            found[pair].append((clarity, figure))
     tests = Counter(candidate.pair for candidate in everything)
     return {pair: _clearest_first(figures) for pair, figures in found.items()}, tests
 

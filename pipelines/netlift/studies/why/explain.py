@@ -34,7 +34,10 @@ def explain_gaps(
     checks: SelfChecks,
 ) -> list[Explanation]:
     """`comparisons` are the study's own rows of that table, which decide whether a gap is significant."""
-    frame = study.frame.join(details.names, on="position", how="left", maintain_order="left")
+    names = study.frame.select("position").join(
+        details.names, on="position", how="left", maintain_order="left"
+    )
+    frame = study.frame.hstack(names.drop("position"))
     scored = {column: weight for column, weight in study.question.overall.items() if weight}
     question = replace(
         study.question, outcomes=tuple(scored) or study.question.outcomes, overall=scored, permutations=0

@@ -55,9 +55,9 @@ class Explanation:
 
 def sample_size(sessions: pl.DataFrame, pair: Pair, events: str | None = None) -> tuple[int, int]:
     """The fewest sessions, and users, of either level or with the event. Public reports go by these."""
-    own = sessions.select("level", "user", *filter(None, [events])).filter(pl.col("level").is_in(pair))
-    groups = [own.filter(level=level) for level in pair] + (
-        [own.filter(pl.col(events) > 0)] if events else []
-    )
-    users = [group["user"].drop_nulls().n_unique() for group in groups]
-    return min(map(len, groups)), min(filter(None, users), default=0)
+    groups = [sessions["level"] == name for name in pair]
+    if events:
+        groups.append((groups[0] | groups[1]) & (sessions[events] > 0))
+    users = [sessions["user"].filter(group) for group in groups]
+    counts = (each.drop_nulls().n_unique() for each in users)
+    return min(map(len, users)), min(filter(None, counts), default=0)

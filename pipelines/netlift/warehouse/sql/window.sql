@@ -1,4 +1,5 @@
--- Runs a query that may read `known_sessions` (all up to the date) and `window_sessions` (those that enter).
+-- Runs a query that may read `known_sessions` (all up to the date), `window_sessions` (those that enter) and
+-- their `positions`.
 -- sqlfluff:templater:jinja:context:query:select * from window_sessions
 with known_sessions as not materialized (
     select * from sessions
@@ -36,6 +37,13 @@ followed as (
 window_sessions as not materialized (
     select * from dated
     where in_window or (user_key is not null and session_id in (select followed.session_id from followed))
+),
+
+positions as (
+    select
+        session_id,
+        (row_number() over (order by session_id) - 1)::uinteger as position
+    from window_sessions
 )
 
 select * from ({{ query }})  -- noqa: AM04

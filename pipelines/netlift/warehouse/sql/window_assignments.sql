@@ -1,5 +1,5 @@
 select
-    assignments.session_id,
+    positions.position,
     assignments.component,
     assignments.experiment,
     assignments.arm,
@@ -7,4 +7,4 @@ select
     assignments.split::varchar as split,
     assignments.propensity::double as propensity
 from assignments
-inner join window_sessions on assignments.session_id = window_sessions.session_id
+inner join positions on assignments.session_id = positions.session_id

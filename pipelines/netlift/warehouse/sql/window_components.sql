@@ -1,13 +1,14 @@
 with entries as (
     select
-        session_id,
-        unnest(map_keys(components::json::map (varchar, varchar))) as name,
-        unnest(map_values(components::json::map (varchar, varchar))) as value
-    from window_sessions
+        positions.position,
+        unnest(map_keys(sessions.components::json::map (varchar, varchar))) as name,
+        unnest(map_values(sessions.components::json::map (varchar, varchar))) as value
+    from window_sessions as sessions
+    inner join positions on sessions.session_id = positions.session_id
 )
 
 select
-    session_id,
+    position,
     name,
     value
 from entries

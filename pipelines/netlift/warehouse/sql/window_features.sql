@@ -1,15 +1,16 @@
 -- The numeric features that most sessions have.
 with entries as (
     select
-        session_id,
-        unnest(map_keys(features::json::map (varchar, varchar))) as name,
-        unnest(map_values(features::json::map (varchar, varchar))) as text
-    from window_sessions
+        positions.position,
+        unnest(map_keys(sessions.features::json::map (varchar, varchar))) as name,
+        unnest(map_values(sessions.features::json::map (varchar, varchar))) as text
+    from window_sessions as sessions
+    inner join positions on sessions.session_id = positions.session_id
 ),
 
 numbers as (
     select
-        session_id,
+        position,
         name,
         try_cast(text as double) as value
     from entries

@@ -8,9 +8,11 @@ with failed_commands as (
 )
 
 select
+    positions.position,
     window_sessions.session_id,
     window_sessions.project as project_name,
     window_sessions.task_type,
     failed_commands.lacks_programs
 from window_sessions
+inner join positions on window_sessions.session_id = positions.session_id
 left join failed_commands on window_sessions.session_id = failed_commands.session_id

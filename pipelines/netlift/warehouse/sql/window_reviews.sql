@@ -7,9 +7,10 @@ with reviewed as (
 )
 
 select
-    reviewed.session_id,
+    positions.position,
     reviewed.probability,
     reviewed_metrics.metric,
     coalesce(reviewed_metrics.value - reviewed_metrics.predicted, 0) as error
 from reviewed
 inner join reviewed_metrics on reviewed.session_id = reviewed_metrics.session_id
+inner join positions on reviewed.session_id = positions.session_id

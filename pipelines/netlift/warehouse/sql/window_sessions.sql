@@ -8,7 +8,7 @@ with call_counts as (
 )
 
 select
-    sessions.session_id,
+    positions.position,
     sessions.population,
     sessions.model,
     sessions.user_key,
@@ -34,4 +34,5 @@ select
     coalesce(call_counts.calls, 0) as calls,
     coalesce(call_counts.unknown_calls, 0) as unknown_calls
 from window_sessions as sessions
+inner join positions on sessions.session_id = positions.session_id
 left join call_counts on sessions.session_id = call_counts.session_id
