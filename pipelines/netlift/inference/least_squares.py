@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from netlift.inference.arrays import Flags, Floats, Ints
+from netlift.inference.arrays import Flags, Floats, Ints, mean_by
 
 _PSEUDO_EVENTS = 2
 
@@ -91,6 +91,17 @@ def day_variance(values: Floats, day: Ints) -> tuple[float, int]:
     within = ((values - means[day]) ** 2).sum() / (rows - len(sizes))
     excess = sizes @ (means - values.mean()) ** 2 - (len(sizes) - 1) * within
     return max(float(excess / (rows - sizes @ sizes / rows)), 0.0), len(sizes)
+
+
+def equal_means_p(values: Floats, group: Ints) -> float:
+    """The F test of a one-way analysis of variance. 1 if there is nothing to test."""
+    groups = int(group.max(initial=0)) + 1
+    if groups < 2 or len(values) <= groups or not np.ptp(values):
+        return 1.0
+    means = mean_by(group, values, np.ones(len(values)))[group]
+    between, within = ((means - values.mean()) ** 2).sum(), ((values - means) ** 2).sum()
+    ratio = between / (groups - 1) / max(within / (len(values) - groups), 1e-12)
+    return float(special.fdtrc(groups - 1, len(values) - groups, ratio))
 
 
 def cluster_cap_weights(cluster: Ints, treated: Flags, most: int) -> Floats:

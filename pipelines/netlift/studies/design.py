@@ -47,7 +47,9 @@ def live_design(
 ) -> Design:
     """`enrolment` comes from `randomized.enrol`."""
     own = sessions.select("position", pl.exclude(enrolment.columns))
-    enrolled, replaced = drop_replaced(own.join(enrolment, on="position", maintain_order="left"))
+    # Joining the positions alone spares a copy of every metric.
+    entries = own.select("position").join(enrolment, on="position", maintain_order="left")
+    enrolled, replaced = drop_replaced(own.hstack(entries.drop("position")))
     frame, followed = keep_followed(enrolled)
     frame, preferred = prefer_assigned(frame)
     by_user, logged = pl.col("by_user"), pl.col("logged_propensity")

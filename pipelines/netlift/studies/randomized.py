@@ -4,10 +4,11 @@ import json
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
 
+import numpy as np
 import polars as pl
-from scipy import stats
 
 from netlift.config.monitoring import Experiment
+from netlift.inference.least_squares import equal_means_p
 from netlift.inference.question import MIN_UNITS
 from netlift.studies.assignment import mark_randomized, mark_unit
 from netlift.studies.components import column_of
@@ -50,16 +51,17 @@ def enrol(window: Window, component: str) -> pl.DataFrame:
         hours=pl.col("hours").fill_null(pl.when(is_user).then(_USER_HOURS).otherwise(_SESSION_HOURS)),
         is_user=is_user,
     )
-    until = pl.col("started_at").first().over(_UNIT) + pl.col("hours") * timedelta(hours=1)
+    entry = pl.lit(frame.with_row_index("row").select(pl.col("row").min().over(_UNIT)).to_series())
+    until = pl.col("started_at").gather(entry) + pl.col("hours") * timedelta(hours=1)
     return frame.with_columns(
-        pl.col("level", "split", "propensity", "logged_propensity", "week").first().over(_UNIT),
+        pl.col("level", "split", "propensity", "logged_propensity", "week").gather(entry),
         followed_until=until,
         is_entry=pl.col("position") == pl.col(_UNIT),
         # A ramp moves users between arms, so it ends the follow-up in every arm alike.
         is_followed=pl.col("has_started")
-        & pl.col("split").eq_missing(pl.col("split").first().over(_UNIT))
+        & pl.col("split").eq_missing(pl.col("split").gather(entry))
         & (pl.col("started_at") <= until).fill_null(True),
-        has_other_arm=pl.col("level") != pl.col("level").first().over(_UNIT),
+        has_other_arm=pl.col("level") != pl.col("level").gather(entry),
     )
 
 
@@ -190,4 +192,5 @@ def _retention_differs(sessions: pl.DataFrame) -> bool:
         return False
     if all(arm.std() < 1e-9 for arm in arms):
         return True
-    return bool(stats.f_oneway(*arms).pvalue < _RETENTION_ALPHA)
+    arm = np.repeat(np.arange(len(arms)), [len(each) for each in arms])
+    return equal_means_p(np.concatenate(arms), arm) < _RETENTION_ALPHA

@@ -8,10 +8,10 @@ from collections.abc import Callable
 
 import numpy as np
 import polars as pl
-from scipy import special
 
-from netlift.inference.arrays import Floats, Ints, mean_by
+from netlift.inference.arrays import Floats, mean_by
 from netlift.inference.columns import dense_ranks
+from netlift.inference.least_squares import equal_means_p
 from netlift.studies.label_errors.correction import Correction
 from netlift.studies.label_errors.false_flags import false_flag_rate
 from netlift.warehouse.analysis import Window
@@ -52,7 +52,7 @@ def correct_for_length(frame: pl.DataFrame, window: Window) -> Correction:
     names = frame["level"].unique().sort().to_list()
     level = dense_ranks(frame["level"]) - 1
     lengths = frame["follow_ups"].cast(pl.Float64).to_numpy()
-    if not _differ(lengths, level):
+    if equal_means_p(lengths, level) >= _CHANCE:
         return Correction()
     messages = window.follow_ups.join(frame.select("position", "level", "follow_ups"), on="position")
     messages = messages.sort("position", "number")
@@ -62,7 +62,7 @@ def correct_for_length(frame: pl.DataFrame, window: Window) -> Correction:
         flags = messages.group_by("position").agg(pl.col(label).sum())
         flagged = frame.select("position").join(flags, on="position", how="left", maintain_order="left")
         unflagged = lengths - flagged[label].fill_null(0).to_numpy()
-        if not _differ(unflagged, level):
+        if equal_means_p(unflagged, level) >= _CHANCE:
             continue
         rate, error = false_flag_rate(messages, label)
         for name in (name for name in shifts if rate and name in known):
@@ -79,14 +79,3 @@ def correct_for_length(frame: pl.DataFrame, window: Window) -> Correction:
                 added = 2 * means**2 * (error / rate) ** 2
                 variance[known[name]] = dict(zip(names, added.tolist(), strict=True))
     return Correction("length", tuple(columns), variance, (_NOTE,)) if columns else Correction()
-
-
-def _differ(values: Floats, level: Ints) -> bool:
-    """The F test of a one-way analysis of variance."""
-    levels = int(level.max(initial=0)) + 1
-    if levels < 2 or len(values) <= levels or not np.ptp(values):
-        return False
-    means = mean_by(level, values, np.ones(len(values)))[level]
-    between, within = ((means - values.mean()) ** 2).sum(), ((values - means) ** 2).sum()
-    ratio = between / (levels - 1) / max(within / (len(values) - levels), 1e-12)
-    return bool(special.fdtrc(levels - 1, len(values) - levels, ratio) < _CHANCE)
