@@ -117,12 +117,14 @@ def read_window(
     idle_before = datetime.combine(as_of, time()) + timedelta(days=1, minutes=-idle_minutes)
     sessions = read("window_sessions", idle_before=idle_before).sort("position")
     flags = ", ".join(f"{scope.sql} as s{i}" for i, scope in enumerate(scopes))
-    in_scopes = run(f"select {flags} from window_sessions order by session_id")
+    in_scopes = run(f"select position, {flags} from window_sessions inner join positions using (session_id)")
     names = [metric.name for metric in metrics]
     values = query_window(database, as_of, days, load_sql(__package__, "window_metrics"), metrics=names)
     size = len(sessions)
     sessions = sessions.with_columns(
-        *in_scopes.rename({f"s{i}": scope.column for i, scope in enumerate(scopes)}),
+        *in_scopes.sort("position")
+        .drop("position")
+        .rename({f"s{i}": scope.column for i, scope in enumerate(scopes)}),
         *_pivot_metrics(values, metrics, size),
         *_wide(read("window_signal_sums"), size, "", {kind.name: kind.column for kind in signal_types}),
         *_wide(read("window_components"), size, COMPONENT),
