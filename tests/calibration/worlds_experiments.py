@@ -89,16 +89,18 @@ def thin_strata(rng, n=3000, strata=1500):
     return Data(model, mean, 0.06, columns, {"strata": ["s", "week"], "propensity": "p"})
 
 
-def canary(rng, sigma=1.5):
+def canary(rng, sigma=1.5, old_sigma=1.5):
     """Forty sessions of new beside a thousand of old. On `dearer`, new costs half as much again."""
     is_new = np.arange(1040) < 40
     costs = {"same": 1.0, "dearer": 1.5}
+    spread = np.where(is_new, sigma, old_sigma)
     columns = {
-        name: rng.lognormal(0, sigma, 1040) * np.where(is_new, ratio, 1) for name, ratio in costs.items()
+        name: rng.lognormal(-(spread**2) / 2, spread) * np.where(is_new, ratio, 1)
+        for name, ratio in costs.items()
     }
     frame = pl.DataFrame({"model": np.where(is_new, "new", "old")} | columns)
     table = estimate(frame, outcomes=list(costs), baseline="old", permutations=0).filter(level="new")
-    truth = (pl.col("metric").replace_strict(costs) - 1) * np.exp(sigma**2 / 2)
+    truth = pl.col("metric").replace_strict(costs) - 1
     return table.select("level", "metric", "effect", "se", "ci_low", "ci_high", truth=truth)
 
 
@@ -121,5 +123,6 @@ WORLDS = [
     World("A router in the 117 default strata", "stratified", routed_sessions),
     World("A router in 1,500 strata, with a launch", "stratified", partial(replicate, thin_strata)),
     World("A canary of 40 sessions, lognormal cost", "stratified", canary),
+    World("The canary's tail is heavier than the other arm's", "stratified", partial(canary, old_sigma=0.5)),
     World("Five bent features, no method given", "dml", partial(replicate, bent_features), replications=300),
 ]

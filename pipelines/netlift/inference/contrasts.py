@@ -73,7 +73,7 @@ class Effects:
         # The errors of rare and skewed outcomes grow with the critical value.
         start = t_critical(alpha / 2, self.df)
         if (t > start).any() and any(
-            term.fit.margins.any_rare or term.fit.margins.skewness for term in self.terms
+            term.fit.margins.any_rare or term.fit.margins.tails for term in self.terms
         ):
             low, high = start, np.maximum(2 * t, start)
             for _ in range(_BISECTIONS):

@@ -19,7 +19,7 @@ from netlift.inference.pooling import stratum_means
 from netlift.inference.sample import Sample
 from netlift.inference.variance.cluster_robust import LeverageCorrection
 from netlift.inference.variance.intervals import Margins
-from netlift.inference.variance.skewness import pooled_skewness
+from netlift.inference.variance.skewness import fit_tails
 
 
 class StratifiedModel:
@@ -74,6 +74,7 @@ class StratifiedModel:
 
         raw_means, rho = self._sum_of_level @ raw / self._level_weight, working_model.correlation
         commonest = max(np.count_nonzero(raw == 0), np.count_nonzero(raw == span))
+        size = 1 / ((1 - rho) * self._apart + rho * self._together)
         return Fit(
             levels=self.levels,
             means=floor + means @ cells.to_means,
@@ -84,11 +85,11 @@ class StratifiedModel:
                 span=float(span),
                 mean=raw_means,
                 outcome_variance=self._sum_of_level @ (raw - raw_means[level]) ** 2 / self._level_weight,
-                size=1 / ((1 - rho) * self._apart + rho * self._together),
+                size=size,
                 variance=np.einsum("gl,gl->l", influence, influence),
                 grouped=working_model.clusters.grouped,
                 nearly_constant=bool(commonest / len(raw) >= 0.9),
-                skewness=pooled_skewness(raw, residual, level, raw_means),
+                tails=fit_tails(raw, residual, level, raw_means, size),
             ),
             cells=cells,
             working_model=working_model,

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import special
 
 from netlift.inference.arrays import Flags, Floats
-from netlift.inference.variance.skewness import variance_above
+from netlift.inference.variance.skewness import Tails
 
 RARE_EVENTS = 20
 _COMMON = 0.2
@@ -26,7 +26,7 @@ class Margins:
     variance: Floats  # of its adjusted mean, estimated from the residuals
     grouped: bool  # whether clusters hold several rows of a level
     nearly_constant: bool  # whether nine rows in ten have the lowest value, or the highest
-    skewness: float = 0.0  # above 0 if the outcome has a long right tail
+    tails: Tails | None = None  # if some level is too small for the outcome's long right tail
     added_variance: Floats | float = 0.0  # of its adjusted mean, from errors that the rows do not show
 
     def extra_variance(self, critical: Floats) -> tuple[Floats, Floats]:
@@ -48,8 +48,9 @@ class Margins:
         counted = np.minimum(binomial / n * self.span**2, self.variance)
         below, above = ((self.span * (half + side * (p - centre)) / z) ** 2 - counted for side in (1, -1))
         below, above = below * rare, above * rare
-        if self.skewness:
-            above = np.maximum(above, variance_above(self.mean, self.variance, self.size, self.skewness, z))
+        if self.tails:
+            needed = self.tails.variance_above(self.mean, self.variance, self.outcome_variance, critical)
+            above = np.maximum(above, needed)
         return below + self.added_variance, above + self.added_variance
 
     @property
