@@ -28,7 +28,9 @@ def test_a_third_level_does_not_let_history_outvote_an_experiment(last_day, desi
     tables, new, verdict = answers(pl.concat([history, third, assigned(traffic(2, 400, (21, 35)))]))
     gap = new["net_improvement"] - row(tables, "old", "overall")["net_improvement"]
     assert (new["design"], gap) == (design, pytest.approx(verdict.effect, abs=0.005))
-    assert (row(tables, "third", "overall")["status"] == "ok") == (design == "observational")
+    retired = row(tables, "third", "overall")
+    assert retired["status"] == {"observational": "ok", "randomized": "no_overlap"}[design]
+    assert ("never overlapped" in (retired["next_step"] or "")) == (design == "randomized")
 
 
 def test_an_experiment_on_easy_work_claims_nothing_about_the_rest():

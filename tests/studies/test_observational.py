@@ -131,6 +131,19 @@ def test_three_models_in_turn_are_linked_by_their_two_switches():
     assert gaps["se"][1] > gaps["se"][0]
 
 
+def test_two_models_that_ran_side_by_side_after_a_switch_are_not_before_and_after():
+    frame = teams.switched(rng(), a_day=60, step=0)
+    later = pl.Series(rng(1).choice(["old", "new"], len(frame)))
+    tables, _, verdict = answers(
+        frame.with_columns(model=pl.when(model="old").then(pl.lit("first")).otherwise(later))
+    )
+    designs = dict(
+        tables["comparisons"].filter(scope="all", metric="overall", level="new")["other", "design"].rows()
+    )
+    assert designs == {"first": "before_after", "old": "observational"}
+    assert (verdict.design, "cannot tell a small jump" in verdict.reason) == ("observational", False)
+
+
 def test_a_model_that_missed_the_hard_work_neither_leads_nor_ships():
     _, new, verdict = answers(teams.easy_work_only(rng(), n=6000, effect=0.25))
     assert (new["rank"], new["rank_worst"], verdict.verdict, verdict.low > 0) == (1, 2, "hold", True)

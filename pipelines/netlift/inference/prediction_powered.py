@@ -13,8 +13,8 @@ from netlift.inference.arrays import Flags, Floats, Ints
 
 # With fewer whole errors than this in a group's sample, the residuals understate the variance.
 _FEW_ERRORS = 10
-# As in Agresti and Caffo's (2000) interval, such a group is allowed this many errors that were not seen.
-_UNSEEN_ERRORS = 2
+# As in Agresti and Caffo's (2000) interval, such a group is allowed one error that was not seen.
+_UNSEEN_ERRORS = 1
 
 
 def expansion_weights(probability: Floats, weight: Floats, group: Ints) -> Floats:

@@ -28,6 +28,7 @@ class Design:
     timeline: Timeline | None = None
     comparison: str | None = None  # who is compared with whom, as the words after "compared"
     missed_work: Mapping[str, str] = field(default_factory=dict)  # per level, the kinds that it never did
+    eras: Mapping[str, int] = field(default_factory=dict)  # levels that ran side by side share a number
 
 
 def paired_design(sessions: pl.DataFrame, component: str, others: Sequence[str]) -> Design:

@@ -10,6 +10,7 @@ import polars as pl
 from netlift.inference import OVERALL, Comparison, compare
 from netlift.inference.arrays import number, summing
 from netlift.inference.columns import dense_ranks
+from netlift.inference.question import MIN_UNITS
 from netlift.studies.claims import adjust_within_metrics
 from netlift.studies.metric_weights import NET_EFFECT
 from netlift.studies.study import Study
@@ -34,9 +35,13 @@ def estimate_tables(
     )
     comparison = replace(comparison, effects=effects, pairs=pairs)
     names = metric_directions(study.metrics, comparison)
-    pairs = oriented_effects(comparison.pairs, names).with_columns(
-        design=pl.lit(study.design), significant=None
+    pairs = oriented_effects(comparison.pairs, names)
+    designs = pl.DataFrame(
+        [(*pair, study.between(*pair).design) for pair in pairs.select("level", "other").unique().rows()],
+        dict.fromkeys(("level", "other", "design"), pl.String),
+        orient="row",
     )
+    pairs = pairs.join(designs, on=["level", "other"], maintain_order="left").with_columns(significant=None)
     return {
         "leaderboard": _leaderboard(study, comparison, names),
         "comparisons": _with_versions(pairs, study.frame if component == "model" else study.frame.clear()),
@@ -125,8 +130,11 @@ def _leaderboard(study: Study, comparison: Comparison, names: pl.DataFrame) -> p
     # Shuffling the sessions cannot show the doubt about a correction, which the interval holds.
     is_wider = pl.col("corrected_by").is_not_null() & (pl.col("p_asymptotic") > pl.col("p_value"))
     permuted &= ~is_wider.fill_null(False)
+    # A level with enough sessions, none of which the design can use, never ran beside the others.
+    is_apart = (pl.col("n") >= MIN_UNITS) & ~pl.col("level").is_in(study.frame["level"].unique().implode())
+    lacking = pl.when(is_apart).then(pl.lit("no_overlap")).otherwise(pl.lit("insufficient_data"))
     effects = counts.join(estimates, on=["level", "metric"], how="left").with_columns(
-        status=pl.col("status").fill_null("insufficient_data"),
+        status=pl.col("status").fill_null(lacking),
         n_units=pl.col("n_units").fill_null(0),
         p_value=pl.when(is_wider).then("p_asymptotic").otherwise("p_value"),
         p_method=pl.when(pl.col("p_value").is_not_null()).then(

@@ -31,6 +31,8 @@ def next_steps(
         rivals = ranked["level"].to_list() or [name for name in large if name != level]
         if 0 < units[level] < MIN_UNITS:
             steps[level] = f"{level} needs {_more(MIN_UNITS - units[level], unit)} to be ranked."
+        elif not units[level] and status == "no_overlap":
+            steps[level] = f"{level} never overlapped with the comparison of the others. {ONLY_AN_EXPERIMENT}"
         elif units[level] and status in ("no_overlap", "insufficient_data") and study.design in UNRANDOMIZED:
             steps[level] = find_obstacle(
                 study.frame, study.held_equal, component, level, rivals
@@ -42,7 +44,7 @@ def next_steps(
         ):
             if se:
                 sizes = {first: units[first], second: units[second]}
-                steps[first] = why_waiting_fails(study) or _close_call(
+                steps[first] = why_waiting_fails(study.between(first, second)) or _close_call(
                     sizes, unit, gap, se, study.question.alpha
                 )
     return {level: step for level, step in steps.items() if step}

@@ -22,7 +22,7 @@ from netlift.studies.metric_weights import (
     reweigh_net_effect,
     signal_weights,
 )
-from netlift.studies.observational.design import UNRANDOMIZED, observational_design
+from netlift.studies.observational.design import UNRANDOMIZED, observational_design, without_switch
 from netlift.studies.randomized import enrol, phase_weights, unit_share
 from netlift.studies.session_weights import decay, user_cap_weights
 from netlift.warehouse.analysis import FEATURE, Metric, Window
@@ -51,6 +51,13 @@ class Study:
     missed_work: Mapping[str, str] = field(default_factory=dict)
     corrected_by: Mapping[str, str] = field(default_factory=dict)  # by outcome: reviews or length
     uneven_grading: float = 0
+    eras: Mapping[str, int] = field(default_factory=dict)
+
+    def between(self, level: str, other: str) -> "Study":
+        """Named as it bears on one pair: no switch lies between two levels that ran side by side."""
+        if level not in self.eras or self.eras[level] != self.eras.get(other):
+            return self
+        return replace(self, design="observational", comparison=without_switch(self.comparison or ""))
 
 
 def in_scope(population: str, component: str, scope: Scope) -> pl.Expr:
@@ -159,6 +166,7 @@ def plan_study(
         design.missed_work,
         {column.name: str(correction.source) for column in correction.columns},
         uneven,
+        design.eras,
     )
 
 

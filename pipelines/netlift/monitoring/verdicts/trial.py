@@ -117,7 +117,7 @@ def _run(whole: Window, chosen: Population, plan: Experiment, settings: Estimati
     scoring = choose_weights(whole, whole.sessions.filter(population=population), settings.weights)
     # Bounds that hold at every look need evidence that only accumulates, so nothing decays.
     rules = msgspec.structs.replace(settings, baseline="uniform", permutations=0, half_life_days=None)
-    study = plan_study(window, population, component, ALL, scoring, rules, levels=arms)
+    study = plan_study(window, population, component, ALL, scoring, rules, levels=arms).between(*arms)
     if study.comparison:
         notes.append(f"They are compared {study.comparison}.")
     horizon = datetime.combine(window.as_of + timedelta(1), time())

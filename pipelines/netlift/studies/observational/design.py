@@ -25,6 +25,7 @@ from netlift.studies.shared_work import find_shared_work
 
 BEFORE_AFTER = "before_after"
 UNRANDOMIZED = ("observational", BEFORE_AFTER)
+_ACROSS, _ALIKE = "before and after a switch", "on the same kind of work"
 _WEEK_IN_STRATUM = r"\|(\d{4}-\d\d-\d\d|undated)"
 # With this many sessions in each, every kind of work gets its own effect of the week.
 _THICK = 50
@@ -34,7 +35,7 @@ _PLURALS = {("person",): "people", ("project",): "projects", ("person", "project
 
 def observational_design(design: Design) -> Design:
     """Refines a design whose sessions were not all randomized. The assigned ones keep their strata."""
-    design = _on_shared_work(_without_retries(replace(design, comparison="on the same kind of work")))
+    design = _on_shared_work(_without_retries(replace(design, comparison=_ALIKE)))
     frame = design.frame
     keys, free = Keys.of(frame), ~frame["is_assigned"].to_numpy()
     compared = keys.take(free & keys.is_large)
@@ -100,7 +101,16 @@ def observational_design(design: Design) -> Design:
         comparison=_comparison(people, is_before_after=bool(timeline)),
         notes=(*design.notes, *_notes(frame, people, clustering, history)),
     )
-    return replace(design, name=BEFORE_AFTER) if timeline else design
+    if not timeline:
+        return design
+    levels = frame["level"].unique().sort()
+    eras = {levels[code - 1]: era for era, codes in enumerate(history.eras) for code in codes}
+    return replace(design, name=BEFORE_AFTER, eras=eras)
+
+
+def without_switch(comparison: str) -> str:
+    """The words of a before-and-after comparison, for two levels of one era."""
+    return comparison.removeprefix(_ACROSS).removeprefix(", ") or _ALIKE
 
 
 def _without_retries(design: Design) -> Design:
@@ -149,12 +159,12 @@ def _periods(keys: Keys, history: History) -> Ints:
 
 
 def _comparison(people: People, *, is_before_after: bool) -> str:
-    parts = ["before and after a switch"] * is_before_after
+    parts = [_ACROSS] * is_before_after
     if people.between:
         parts.append(f"between {_PLURALS[people.between]}")
     if within := [name for name in people.held_keys if name not in people.between]:
         parts.append(f"within each {' and '.join(within)}")
-    return ", ".join(parts) or "on the same kind of work"
+    return ", ".join(parts) or _ALIKE
 
 
 def _notes(frame: pl.DataFrame, people: People, clustering: Clustering, history: History) -> list[str]:

@@ -39,6 +39,7 @@ class History:
     in_turn: bool = False  # whether any level followed another, measurably or not
     successions: tuple[Succession, ...] = ()
     people: People = People()  # noqa: RUF009
+    eras: tuple[frozenset[int], ...] = ()  # the groups of levels that ran side by side
 
 
 def find_switches(keys: Keys) -> History:
@@ -59,6 +60,7 @@ def find_switches(keys: Keys) -> History:
         if a < b and side_by_side and all(_shared(t[a], t[b]).sum() >= ENOUGH_INFORMATION for t in tables):
             linked.merge(a, b)
 
+    eras = tuple(map(frozenset, linked.subsets()))
     found: list[Succession] = []
     # The pairs that most sessions of the same people compare come first.
     for a, b in sorted(cuts, key=lambda pair: -_shared(*tables[1][list(pair)]).sum()):
@@ -69,7 +71,7 @@ def find_switches(keys: Keys) -> History:
         if switch := _measurable(own, b, int(days[cuts[a, b]]), [each.switch for each in found]):
             found.append(Succession(a, b, switch))
             linked.merge(a, b)
-    return History(True, tuple(sorted(found, key=lambda each: each.switch.window())), people)
+    return History(True, tuple(sorted(found, key=lambda each: each.switch.window())), people, eras)
 
 
 def are_in_turn(keys: Keys) -> bool:

@@ -58,13 +58,14 @@ def explain_gaps(
     for pair in pairs:
         overall = replace(_overall(study, comparison, pair, wins, checks), tests=tests[pair])
         parts = _contributions(study, comparison, pair) if overall.effect is not None else []
+        own = study.between(pair.baseline, pair.candidate)
         explanations.append(
             Explanation(
                 baseline=pair.baseline,
                 candidate=pair.candidate,
                 population="benchmark" if study.design == "paired" else "live",
-                design=study.design,
-                comparison=study.comparison,
+                design=own.design,
+                comparison=own.comparison,
                 figures=(overall, *parts, *causes[pair], *costs[pair]),
                 notes=notes,
             )
