@@ -88,7 +88,7 @@ def fit_tails(y: Floats, residual: Floats, level: Ints, means: Floats, size: Flo
     relative = y / means[level]
     # Low moments are steady in a small sample. In a lognormal, ln E y^(2p) - 2 ln E y^p = (p σ)².
     root = np.sqrt(relative)
-    rows, positive = np.bincount(level), sum_by(level, 1.0 * (y > 0))
+    rows, positive = np.bincount(level), sum_by(level, (y > 0).astype(np.float64))
     halves, quarters = sum_by(level, root) / positive, sum_by(level, np.sqrt(root)) / positive
     sigma = 4 * np.sqrt(np.log(halves / quarters**2).clip(1e-6) * positive / np.maximum(positive - 1, 1))
     own = {}
@@ -100,7 +100,9 @@ def fit_tails(y: Floats, residual: Floats, level: Ints, means: Floats, size: Flo
     counts = np.bincount(bins)
     used = counts > 0
     return Tails(
-        _Shape.of(sum_by(bins, relative)[used] / counts[used], 1.0 * counts[used]), own, float(y.max())
+        _Shape.of(sum_by(bins, relative)[used] / counts[used], counts[used].astype(np.float64)),
+        own,
+        float(y.max()),
     )
 
 
