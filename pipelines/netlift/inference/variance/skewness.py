@@ -86,7 +86,7 @@ def fit_tails(y: Floats, residual: Floats, level: Ints, means: Floats, size: Flo
     if not (is_small := _is_small(residual / means[level], level, size)).any():
         return None
     relative = y / means[level]
-    # Low moments are steady in a small sample. In a lognormal, ln E y^(2p) - 2 ln E y^p = (p σ)².
+    # Low moments are steady in a small sample. In a lognormal, ln E y^(2p) - 2 ln E y^p = (p sigma)².
     root = np.sqrt(relative)
     rows, positive = np.bincount(level), sum_by(level, (y > 0).astype(np.float64))
     halves, quarters = sum_by(level, root) / positive, sum_by(level, np.sqrt(root)) / positive
