@@ -29,17 +29,14 @@
         ~ "(?: [\\w'`./-]+){0,3}? (?:fail|error|broken)\\w*(?: (?:or|and) (?:fail|error)\\w*)?" -%}
     {%- set failure = "(?i)\\b(?:fail(?:s|ed|ing|ures?)?|pre-?existing|unrelated|flaky|broken|timed out"
         ~ "|remaining (?:\\w+ )?(?:errors?|issues?|warnings?)|(?:errors?|issues?) remain\\w*)\\b|❌" -%}
-    {%- set cue = "'(?i)pass|succe|green|clean|compiles'" -%}
     case
         when starts_with({{ text }}, '[TEXT]') then regexp_extract_all({{ text }}, '\[passed (\w+)\]', 1)
-        when not regexp_matches({{ text }}, {{ cue }}) then []
+        when not regexp_matches({{ text }}, '(?i)pass|succe|green|clean|compiles') then []
         when regexp_matches(
             regexp_replace({{ text }}, {{ text_literal(no_failure) }}, '', 'g'), {{ text_literal(failure) }}
         ) then []
         else list_sort(list_distinct(flatten(list_transform(
-            list_filter(
-                regexp_extract_all({{ text }}, '(?:[^.!;—\n]|\.\S)+'), lambda sentence: regexp_matches(sentence, {{ cue }})
-            ),
+            regexp_extract_all({{ text }}, '(?:[^.!;—\n]|\.\S)+'),
             lambda sentence: if(regexp_matches(sentence, {{ text_literal(limited) }}), [], [
                 {%- for kind, subject in subjects.items() %}
                 {%- set compiles = '|\\bcompiles (?:clean|success|fine|without)' if kind == 'build' else '' %}

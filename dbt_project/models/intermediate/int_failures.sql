@@ -1,11 +1,8 @@
 {{ config(materialized='work_table') }}
 
 -- Each failed call, with the later call that repaired it.
-with calls as (
-    select
-        * exclude (evidence),
-        row_number() over (partition by session_id, thread order by seq) as place
-    from {{ ref('int_calls') }}
+with calls as not materialized (
+    select * from {{ ref('int_calls') }}
     where not is_poll
 ),
 
@@ -13,9 +10,23 @@ commands as not materialized (
     select * from {{ source('landed', 'commands') }}
 ),
 
-failures as (
-    select * from calls
-    where is_bad
+-- Apart from the calls' text, which would have to be sorted with them.
+places as materialized (
+    select
+        session_id,
+        seq,
+        thread,
+        row_number() over (partition by session_id, thread order by seq) as place
+    from calls
+),
+
+failures as materialized (
+    select
+        calls.* exclude (evidence),  -- noqa: AM04, RF02
+        places.place
+    from places
+    inner join calls on places.session_id = calls.session_id and places.seq = calls.seq
+    where calls.is_bad
 ),
 
 wants as (
@@ -62,8 +73,6 @@ offers as (
         calls.session_id,
         calls.seq,
         calls.turn,
-        calls.thread,
-        calls.place,
         commands.ignores_missing,
         unnest(
             case
@@ -114,16 +123,23 @@ wanted as (
     inner join jobs on offers.session_id = jobs.session_id and offers.key = jobs.key and offers.seq > jobs.seq
 ),
 
-matches as (
+pairs as (
     select
         needs.*,
         wanted.seq as repair_seq,
         wanted.turn as repair_turn,
-        wanted.ignores_missing,
-        if(wanted.thread = needs.thread, wanted.place - needs.place, wanted.seq - needs.seq) as steps
+        wanted.ignores_missing
     from needs
     inner join jobs on needs.session_id = jobs.session_id and needs.key = jobs.key
     asof inner join wanted on jobs.job = wanted.job and needs.seq < wanted.seq
+),
+
+matches as (
+    select
+        pairs.*,
+        if(places.thread = pairs.thread, places.place - pairs.place, places.seq - pairs.seq) as steps
+    from places
+    inner join pairs on places.session_id = pairs.session_id and places.seq = pairs.repair_seq
 ),
 
 -- Long after, a command that is only similar is new work. Silencing a missing file does not find it.
@@ -151,8 +167,8 @@ last_successes as (
         session_id,
         turn,
         max(seq) as seq
-    from {{ ref('int_calls') }}
-    where is_good and not is_poll
+    from calls
+    where is_good
     group by all
 ),
 
