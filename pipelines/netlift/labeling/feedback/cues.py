@@ -27,7 +27,6 @@ RULES: dict[str, dict[str, tuple[str, str]]] = {
             "stated",
             "OPEN [FILLER]* [_ THIS ALL]{0,3} [NOW FINALLY ALREADY] [_ THIS]{0,2} BEHAVES|FINALLY",
         ),
-        "improved": ("stated", "MUCHBETTER|[THIS SEEMS] _? BETTER"),
         "works_well": ("stated", "[SUCCEEDS BEHAVES] _? [GREAT PERFECTLY GOOD RIGHT]"),
     },
     "praise": {
@@ -37,7 +36,6 @@ RULES: dict[str, dict[str, tuple[str, str]]] = {
         "praises": ("stated", "[ACCLAIM] WORD{0,2} CLOSE|[KUDOS LOVE]"),
         "praises_the_idea": ("stated", "GOODIDEA|[ACCLAIM] _? PLAN|PLAN WORD{0,3} [ACCLAIM]"),
         "likes": ("stated", f"{START} LIKE|MUCHBETTER"),
-        "cheers": ("stated", "OPEN [FILLER]* COOL CLOSE"),
     },
     "complaint": {
         "is_displeased": ("whole", "[DISPLEASURE]"),
@@ -49,13 +47,11 @@ RULES: dict[str, dict[str, tuple[str, str]]] = {
         "protests": ("whole", "(?:^|[STOP BANG]) [HMM HESITATES NO UGH COMMA]* DUDE|NO BANG"),
         "rebukes": ("actual", "DUDE [^PERIOD]{0,8} [FAULT NOT STILL YOU YOUDID]|[FAULT NO] COMMA? DUDE"),
         "accuses": ("actual", "[BLAME NOTASKED ISAID] .{0,25} [BLAME NOTASKED ISAID AGAIN STILL BANG DONT]"),
-        "shouts_a_fault": ("actual", "[FAULT STILL SAME AGAIN] WORD{0,6} [BANG ASK] [BANG ASK]"),
         "fails_yet_again": ("actual", "AGAIN WORD{0,2} [FAULT TROUBLE]|[FAULT] WORD{0,3} AGAIN"),
     },
     "correction": {
         "finds_fault": ("actual", "[FAULT TOO SAME UGLY DISLIKE]"),
         "says_it_fails": ("stated", "FAIL"),
-        "says_it_is_wrong": ("stated", "WRONG"),
         "not_what_was_asked": ("actual", "NOTASKED|IMEANT|ISAID"),
         "does_not_happen": ("stated", "ABSENT|CANT"),
         "describes_a_defect": ("stated", "[GLITCH TOO ODD]"),
@@ -66,12 +62,6 @@ RULES: dict[str, dict[str, tuple[str, str]]] = {
             "STILL WORD{0,5} [FAULT TROUBLE NOT CANT NOTHING NO GETTING]|SAME|[TROUBLE] _? STILL",
         ),
         "still_so": ("stated", f"{START} [NO BUT COMMA]* WORD{{0,4}} STILL"),
-        "reports_an_error": (
-            "actual",
-            "[GETTING NOW AGAIN BEHAVES] WORD{0,3} [TROUBLE]|[TROUBLE] COMMA? PASTE",
-        ),
-        "objects": ("actual", "BUT [^PERIOD]{0,10} [FAULT TROUBLE NOT CANT STILL TOO]"),
-        "opens_with_but": ("whole", f"{START} BUT"),
         "opens_with_no": ("whole", "^[HMM HESITATES COMMA UGH DUDE]* NO"),
         "tried_and_failed": (
             "actual",
@@ -82,7 +72,6 @@ RULES: dict[str, dict[str, tuple[str, str]]] = {
             "SUPPOSED|SHOULD [^PERIOD]{0,8} [NOT INSTEAD]|NOT THIS [^PERIOD]* INSTEAD",
         ),
         "hesitates": ("whole", "^[FILLER]* [HESITATES UGH]"),
-        "contrasts": ("actual", "^[^PERIOD]* (?:INSTEAD|COMMA NOT [_ QUOTE THIS]{1,3} CLOSE)"),
         "falls_short": ("stated", f"{START} NEARLY|[APPROVAL ACCLAIM] [^PERIOD]{{0,6}} BUT"),
         "doubts": ("whole", "DOUBT"),
         "pastes_a_review": ("whole", "SEVERITY"),
@@ -128,12 +117,10 @@ _WORDING = {
         r"(?im)(?:high|medium|low) severity|findings?:"
         r"|^\W*(?:[0-9]\. )?\W*(?:high|medium|low|critical|major|minor|p[0-3])\W{0,3}[:\]—-]"
     ),
-    "writes_as_a_reviewer": r"(?:\. |\n)(?:Consider|This (?:means|can|could|will|makes|causes)|However)",
     "says_a_check_fails": (
         r"(?i)(?-u:\b)(?:tests?|lint[a-z]*|build|ci|checks?|typecheck) (?:[a-z]+ ){0,2}(?:fail|error|broke)"
     ),
     "asks_in_the_negative": r"(?i)(?:should|is|did|does|are|was)n'?t (?:it|this|that|we|you|there) ",
-    "expected_otherwise": r"(?i)would have (?:expected|thought)|i (?:expected|thought) ",
     "says_what_you_did": r"(?i)you(?:'ve| have| just)? (?:[a-z]{3,}ed|did|made|wrote|said|put|left|broke) ",
 }
 
@@ -159,22 +146,13 @@ def joint_cues() -> dict[str, pl.Expr]:
     approves = cue("opens_with_any_approval") | cue("looks_good") | cue("opens_with_praise")
     proposal = (cue("reply_proposes") | cue("reply_asks_leave")) & ~cue("reply_delivers")
     pleased = approves | cue("approves") | cue("praises")
-    faulty = pl.any_horizontal(
-        "finds_fault",
-        "still_so",
-        "still_fails",
-        "objects",
-        "falls_short",
-        "reports_an_error",
-        "pastes_a_failure",
-    )
+    faulty = pl.any_horizontal("finds_fault", "still_so", "still_fails", "falls_short", "pastes_a_failure")
     return {
         "only_approves": pleased & ~faulty,
         "approves_and_faults": pleased & faulty,
         "finds_no_fault": ~pl.any_horizontal(*RULES["correction"], *RULES["complaint"], "pastes_a_failure"),
         "approves_a_result": approves & cue("reply_delivers") & ~cue("permits"),
         "approves_a_proposal": approves & proposal,
-        "approves_and_permits": approves & cue("permits"),
         "answers_no": cue("opens_with_no") & cue("reply_asks") & ~cue("finds_fault"),
         "faults_a_result": cue("finds_fault") & cue("reply_delivers"),
         "pastes_as_asked": cue("reply_asks_for_output") & (cue("only_pastes") | cue("pastes_a_failure")),

@@ -18,8 +18,8 @@ from netlift.labeling.feedback.preprocessing import bounded, own_words, tokens, 
 from netlift.labeling.feedback.situation import reply_cues, situations
 
 _AROUND = 400
-# Of those, the characters whose words are features.
-_REPLY_END, _REQUEST_START = 250, 120
+# The characters of the previous message whose words are features.
+_REQUEST_START = 120
 
 
 @dataclass(frozen=True)
@@ -63,10 +63,7 @@ def describe(exchanges: Sequence[Exchange]) -> Features:
     fired = frame.select(**cues(), **reply_cues()).with_columns(**joint_cues())
     situation = fired.hstack(frame.select("action", "context")).select(**situations())
     marks = fired.to_numpy()
-    reply, request = frame.select(
-        reply=tokens(pl.col("context").str.tail(_REPLY_END)),
-        request=tokens(pl.col("previous").str.head(_REQUEST_START)),
-    ).get_columns()
+    request = frame.select(tokens(pl.col("previous").str.head(_REQUEST_START))).to_series()
     opening = frame["whole"].str.replace_all("_", "", literal=True).str.head(3)
     skeleton = frame["actual"].str.replace_all("_", "", literal=True)
     first = frame.select(first_sentence(pl.col("actual"))).to_series()
@@ -85,8 +82,7 @@ def describe(exchanges: Sequence[Exchange]) -> Features:
     )
     surroundings = (
         0.5 * _named(situation.to_numpy(), situation.columns),
-        _normalised(2, ngrams(reply, "reply", "word", range(1, 2))),
-        _normalised(1.5, ngrams(request, "request", "word", range(1, 2))),
+        _normalised(1, ngrams(request, "request", "word", range(1, 2))),
         # Each cue has a further weight in each situation.
         *(
             0.3 * _named(marks & holds.to_numpy()[:, None], [f"{cue} {holds.name}" for cue in fired.columns])

@@ -24,9 +24,9 @@ _FOLDS = 5
 _PENALTY, _SMOOTHING = 1.3, 4
 # F1 peaks where the threshold is half the F1 that can be reached. Complaints are worded in the most ways,
 # so new users' complaints score lower than those in the training data.
-_THRESHOLDS = (0.35, 0.38, 0.33, 0.4, 0.35)
+_THRESHOLDS = (0.35, 0.38, 0.33, 0.37, 0.35)
 # The sample weights of a model-written example and of an augmented one. A real message has 1.
-_WRITTEN, _AUGMENTED = 0.4, 0.25
+_WRITTEN, _AUGMENTED = 0.6, 0.15
 
 
 def fit(real: Sequence[Example], written: Sequence[Example]) -> Weights:
@@ -103,7 +103,7 @@ def _feature_scales(
         present @ (weight * side) / total + _SMOOTHING / weight.sum()
         for side, total in zip((wanted, ~wanted), prior, strict=True)
     )
-    return np.asarray(0.4 + 0.6 * np.abs(np.log(with_ / without)))
+    return np.asarray(0.2 + 0.8 * np.abs(np.log(with_ / without)))
 
 
 def _augmented(written: Sequence[Example], pool: Sequence[Example]) -> list[Example]:

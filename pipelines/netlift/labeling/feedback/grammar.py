@@ -71,6 +71,7 @@ _NEGATIONS = (
 )
 # Chinese and Japanese put "if" and "so that" after the clause.
 _SUPPOSED = "[IF ENSURE] WORD*|WORD* IFSO"
+_ORDERED = "(OPEN [PLEASE LETS NOW NEXT OK YES]* [ADD CHECK REMOVE SHIP GO]) WORD*"
 _ASKED = "(?:WHETHER|WHAT) WORD* (?:$|ASK)|WORD* ASK"
 
 
@@ -82,8 +83,10 @@ def resolved(meaning: pl.Expr) -> pl.Expr:
 
 
 def actual(meaning: pl.Expr) -> pl.Expr:
-    """Without conditions and aims, such as "if it fails" and "make sure that it works"."""
-    return meaning.str.replace_all(pattern(_SUPPOSED), symbol("IF"))
+    """Without conditions, aims and the objects of orders: "if it fails", "add a test for the crash"."""
+    return meaning.str.replace_all(pattern(_SUPPOSED), symbol("IF")).str.replace_all(
+        pattern(_ORDERED), "${1}"
+    )
 
 
 def first_sentence(meaning: pl.Expr) -> pl.Expr:

@@ -25,10 +25,6 @@ _REPLY = {
         r"(?i)(?:paste|share|send|show|provide|tell)[^.\n]{0,30}(?:output|logs?|error|result|console|trace)"
         r"|发给我|贴出|贴一下|貼って|共有して|пришли|покажи|pega|comparte|envía|cole |envie|compartilh"
     ),
-    "reply_asks_to_try": (
-        r"(?i)(?-u:\b)(?:try|refresh|restart|reload|should (?:now|work)|prueba|teste|tente)"
-        r"|试|刷新|試し|попробу|проверь"
-    ),
 }
 
 
