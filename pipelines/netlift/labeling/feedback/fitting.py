@@ -24,7 +24,7 @@ _FOLDS = 5
 _PENALTY, _SMOOTHING = 1.3, 4
 # F1 peaks where the threshold is half the F1 that can be reached. Complaints are worded in the most ways,
 # so new users' complaints score lower than those in the training data.
-_THRESHOLDS = (0.35, 0.38, 0.33, 0.37, 0.35)
+_THRESHOLDS = (0.35, 0.38, 0.33, 0.4, 0.35)
 # The sample weights of a model-written example and of an augmented one. A real message has 1.
 _WRITTEN, _AUGMENTED = 0.6, 0.15
 
