@@ -94,7 +94,7 @@ def test_shards_in_any_order_and_repeated_give_the_one_process_answer(workspace,
     for ticket in steps.split("estimate", workspace, run_id)[::-1]:
         steps.perform_shard(ticket, nowhere)
     with monkeypatch.context() as patch:
-        patch.delattr(results, "_compute_piece")
+        patch.delattr(results, "_piece_tables")
         steps.perform("estimate", workspace, run_id)
     staged = workspace.build / "runs" / run_id / "results"
     by_shards = {path.stem: path.read_bytes() for path in staged.iterdir()}

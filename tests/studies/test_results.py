@@ -11,7 +11,7 @@ from polars.testing import assert_frame_equal
 
 from netlift import estimate
 from netlift.config.estimation import Estimation
-from netlift.steps.results import compute_pieces, merge, plan
+from netlift.steps.results import compute_piece, merge, plan
 from netlift.warehouse.catalog import published_tables
 from tests.studies.marts import AS_OF, counts, results, row, window_of
 
@@ -188,9 +188,7 @@ def test_pieces_computed_apart_and_in_any_order_merge_to_the_same_tables(traffic
     window = pickle.loads(pickle.dumps(window_of(frame)))
     pieces = pickle.loads(pickle.dumps(plan(window, settings)))
     assert [piece.scopes for piece in pieces] == [("all",), ("work",), ("chat",)]
-    merged = merge(
-        {piece: compute_pieces(window, [piece], settings)[piece] for piece in pieces[::-1]}, settings
-    )
+    merged = merge({piece: compute_piece(window, piece, settings) for piece in pieces[::-1]}, settings)
     whole = results(frame)
     for name in whole.keys() - {"explanations"}:
         assert_frame_equal(whole[name], merged[name], check_exact=True)

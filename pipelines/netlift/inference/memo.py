@@ -33,7 +33,7 @@ class Memo:
         key = tuple(each.tobytes() if isinstance(each, np.ndarray) else each for each in arguments)
         with self._lock:
             entries = self._entries[function]
-            entry = entries[key] = entries.pop(key, None) or _Entry()
+            entry = entries[key] = entries.pop(key, _Entry())
             if len(entries) > _KEPT:
                 del entries[next(iter(entries))]
         with entry.lock:

@@ -125,8 +125,13 @@ def plan(window: Window, settings: Estimation) -> list[Piece]:
     return pieces
 
 
+def compute_piece(window: Window, piece: Piece, settings: Estimation) -> Tables:
+    """The piece's rows of each table that it adds to."""
+    return compute_pieces(window, [piece], settings)[piece]
+
+
 def compute_pieces(window: Window, pieces: Iterable[Piece], settings: Estimation) -> dict[Piece, Tables]:
-    """Each piece's rows of the tables that it adds to. Pieces of one scope share their study."""
+    """Several at a time, as memory allows. Pieces of one scope share their study."""
     alike: dict[tuple[str, str, str], list[Piece]] = {}
     for piece in pieces:
         alike.setdefault((piece.population, piece.component, piece.scopes[0]), []).append(piece)
@@ -135,14 +140,14 @@ def compute_pieces(window: Window, pieces: Iterable[Piece], settings: Estimation
     def compute(key: tuple[str, str, str]) -> dict[Piece, Tables]:
         population, component, name = key
         study = _plan_study(window, population, component, scopes[name], settings)
-        return {piece: _compute_piece(window, piece, scopes[name], study, settings) for piece in alike[key]}
+        return {piece: _piece_tables(window, piece, scopes[name], study, settings) for piece in alike[key]}
 
     largest_first = sorted(alike, key=lambda key: -window.sessions[scopes[key[2]].column].sum())
     parts = side_by_side(compute, largest_first, at_once(window.sessions.height))
     return {piece: tables for part in parts for piece, tables in part.items()}
 
 
-def _compute_piece(window: Window, piece: Piece, scope: Scope, study: Study, settings: Estimation) -> Tables:
+def _piece_tables(window: Window, piece: Piece, scope: Scope, study: Study, settings: Estimation) -> Tables:
     found: Mapping[str, pl.DataFrame | None]
     if piece.compares_methods:
         found = {"method_comparison": method_comparison(study, settings.method_comparison_sessions)}
