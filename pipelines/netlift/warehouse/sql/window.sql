@@ -1,6 +1,6 @@
 -- Runs a query that may read `known_sessions` (all up to the date), `window_sessions` (those that enter) and
 -- their `positions`.
--- sqlfluff:templater:jinja:context:query:select * from window_sessions
+-- sqlfluff:templater:jinja:context:query:select * from positions
 with known_sessions as not materialized (
     select * from sessions
     where session_date is null or session_date <= $as_of::date

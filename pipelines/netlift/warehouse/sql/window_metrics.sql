@@ -1,8 +1,8 @@
 -- `place` counts from 0 in the list of metrics.
 with places as (
     select
-        unnest($metrics::varchar []) as metric,
-        unnest(range(len($metrics::varchar [])))::integer as place
+        unnest($metrics::varchar[]) as metric,
+        unnest(range(len($metrics::varchar[])))::integer as place
 )
 
 select
