@@ -33,7 +33,8 @@ def label_messages(
     """Fills `landed.labels`."""
     run_script(database, "find_exchanges")
     default = cascade.default
-    cache = _LabelCache(database, lake, advance, {default.version, cascade.llm and cascade.llm.version})
+    versions = {classifier.version for classifier in (default, cascade.llm) if classifier}
+    cache = _LabelCache(database, lake, advance, versions)
     cache.fill(
         "from exchanges where not is_first",
         default.version,
@@ -79,7 +80,7 @@ class _LabelCache:
         database: duckdb.DuckDBPyConnection,
         lake: Lake,
         advance: Callable[[int, int], None],
-        versions: set[str | None],
+        versions: set[str],
     ) -> None:
         self.database, self.lake, self.advance = database, lake, advance
         self._added: list[Part] = []
