@@ -71,7 +71,10 @@ def run_command(
 def for_database(files: Mapping[str, bytes], database: Path) -> dict[str, bytes]:
     """The project, with a profile that no variable can point at another database."""
     profiles = yaml.safe_load(files["profiles.yml"])
-    profiles["netlift"]["outputs"]["build"]["path"] = str(database)
+    output = profiles["netlift"]["outputs"]["build"]
+    output["path"] = str(database)
+    # A workspace's own models count on DuckDB to order their joins.
+    del output["settings"]["disabled_optimizers"]
     return {**files, "profiles.yml": yaml.safe_dump(profiles).encode()}
 
 
