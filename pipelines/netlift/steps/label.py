@@ -22,7 +22,7 @@ from netlift.warehouse import build, dbt
 
 log = logging.getLogger(__name__)
 
-_LEAST_MEMORY_BYTES, _BYTES_PER_EVENT = 700 * 10**6, 100
+_BYTES_PER_EVENT = 800
 
 
 def run(job: Job) -> None:
@@ -106,7 +106,7 @@ def _label(job: Job, cascade: Cascade, own: OwnSignals) -> None:
         salt = load_pseudonyms(job.workspace, job.lake).of("text", "")
         if text_features.drop_text(job.workspace, job.lake, cascade, own, salt, job.advancing("label")):
             recovery.clear_leftovers(job.workspace, job.lake)
-    with build.connect(job.workspace, memory_bytes=_needed_memory(job)) as database:
+    with build.connect(job.workspace, growth=_growth(job)) as database:
         state = build.read_state(database)
         was_idle_before = state.idle_before if state else None
         idle_before = max(_idle_before(job), was_idle_before or datetime.min)  # noqa: DTZ901
@@ -126,10 +126,10 @@ def _label(job: Job, cascade: Cascade, own: OwnSignals) -> None:
     job.run.counts["sessions_rebuilt"] = changed
 
 
-def _needed_memory(job: Job) -> int:
-    """DuckDB keeps the pages that it wrote until it reaches its limit, so the limit decides what it uses."""
+def _growth(job: Job) -> int:
+    """What the build database lacks of the size that the lake's events give it."""
     events = sum(part.rows for part in job.lake.parts("events"))
-    return min(max(_LEAST_MEMORY_BYTES, _BYTES_PER_EVENT * events), build.MEMORY_BYTES)
+    return max(0, _BYTES_PER_EVENT * events - build.size(job.workspace))
 
 
 def _idle_before(job: Job) -> datetime:

@@ -10,6 +10,7 @@ from datetime import datetime
 
 import duckdb
 import msgspec
+import psutil
 
 from netlift.errors import NetliftError
 from netlift.sql import load_sql
@@ -19,7 +20,7 @@ from netlift.workspace import Workspace
 log = logging.getLogger(__name__)
 
 MEMORY_VARIABLE = "NETLIFT_MEMORY_LIMIT"
-MEMORY_BYTES = 2 * 10**9
+_MEMORY_STEP = 800 * 10**6
 
 
 class BuildState(msgspec.Struct, frozen=True):
@@ -35,14 +36,31 @@ class BuildState(msgspec.Struct, frozen=True):
     marts: dict[str, str] | None = None
 
 
+def memory_limit(database_bytes: int) -> str:
+    """About a tenth of the build database, since not every join can spill.
+
+    DuckDB keeps the pages that it has seen until it reaches its limit, so the limit decides what it uses.
+    It moves in steps, since dbt parses its project again whenever it does.
+    """
+    wanted = min(database_bytes // 10, psutil.virtual_memory().total // 2)
+    return os.environ.get(MEMORY_VARIABLE) or f"{max(1, round(wanted / _MEMORY_STEP)) * _MEMORY_STEP}B"
+
+
+def size(workspace: Workspace) -> int:
+    return workspace.build_database.stat().st_size if workspace.build_database.exists() else 0
+
+
 @contextmanager
 def connect(
-    workspace: Workspace, database: str | None = None, *, memory_bytes: int = MEMORY_BYTES
+    workspace: Workspace, database: str | None = None, *, growth: int = 0
 ) -> Iterator[duckdb.DuckDBPyConnection]:
-    """A connection to the build database, or another, that spills to the workspace and stays offline."""
+    """A connection to the build database, or another, that spills to the workspace and stays offline.
+
+    `growth` is how many bytes it is about to add.
+    """
     settings: dict[str, str | bool | int | float | list[str]] = {
         "autoinstall_known_extensions": False,
-        "memory_limit": os.environ.get(MEMORY_VARIABLE) or f"{memory_bytes}B",
+        "memory_limit": memory_limit(size(workspace) + growth),
         "temp_directory": str(workspace.build / "spill"),
     }
     with duckdb.connect(database or str(workspace.build_database), config=settings) as connection:

@@ -10,12 +10,10 @@ from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
-import psutil
 import yaml
 
 from netlift.errors import NetliftError
-from netlift.warehouse import dbt_process
-from netlift.warehouse.build import MEMORY_BYTES, MEMORY_VARIABLE
+from netlift.warehouse import build, dbt_process
 from netlift.warehouse.seed_overrides import overridden_seeds
 from netlift.workspace import Workspace, bundled
 
@@ -88,15 +86,9 @@ def _variables(workspace: Workspace) -> dict[str, str]:
     """The profile's. When one changes, dbt parses the project again."""
     return {
         "NETLIFT_BUILD_DATABASE": f"../../{workspace.build_database.name}",
-        MEMORY_VARIABLE: os.environ.get(MEMORY_VARIABLE) or _needed_memory(workspace),
+        # A first build more than doubles the database.
+        build.MEMORY_VARIABLE: build.memory_limit(build.size(workspace) * 5 // 2),
     }
-
-
-def _needed_memory(workspace: Workspace) -> str:
-    """Half the build's size, since the joins that pair failures with repairs cannot spill everything."""
-    size = workspace.build_database.stat().st_size if workspace.build_database.exists() else 0
-    gigabytes = min(size, psutil.virtual_memory().total) // 2 // 10**9
-    return f"{max(MEMORY_BYTES, gigabytes * 10**9)}B"
 
 
 def project_files(workspace: Workspace) -> dict[str, bytes]:

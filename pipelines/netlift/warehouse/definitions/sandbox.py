@@ -6,7 +6,7 @@ from pathlib import Path
 
 import duckdb
 
-from netlift.warehouse.build import MEMORY_BYTES, MEMORY_VARIABLE
+from netlift.warehouse.build import MEMORY_VARIABLE
 from netlift.workspace import Workspace
 
 
@@ -19,7 +19,7 @@ def restrictions() -> dict[str, str | bool | int | float | list[str]]:
     return {
         "enable_external_access": False,
         "autoinstall_known_extensions": False,
-        "memory_limit": os.environ.get(MEMORY_VARIABLE) or f"{MEMORY_BYTES}B",
+        "memory_limit": os.environ.get(MEMORY_VARIABLE) or "2GB",
     }
 
 
