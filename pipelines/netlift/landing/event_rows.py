@@ -19,7 +19,7 @@ REQUESTERS = ("human", "harness", "parent")
 _SHORT = sum(truncation.TOOL_OUTPUT)
 # What is kept of an event beside its fields. `owner` is the number of its session.
 _ADDED = ("owner", "ordinal", "output_length", "syntax_error")
-_SCHEMA = pl.Schema({**EVENTS, "owner": pl.UInt32})
+_SCHEMA = pl.Schema([*EVENTS.items(), ("owner", pl.UInt32())])
 
 
 class EventRows:

@@ -11,9 +11,11 @@ from netlift.steps.results import compute_results
 from netlift.steps.rewind import rewind
 from netlift.steps.runs.job import Job
 from netlift.steps.shards.estimate import read_gathered
+from netlift.warehouse.buffers import release_large_arrays
 
 
 def run(job: Job) -> None:
+    release_large_arrays()
     with transform.open_tables(job, __name__) as database:
         if job.run.request.dated:
             rewind(database, job)

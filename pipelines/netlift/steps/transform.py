@@ -7,6 +7,7 @@ Each later step therefore notes the version of the tables that it saw, and is re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
+from importlib import import_module
 
 import duckdb
 import msgspec
@@ -68,6 +69,8 @@ def _load_libraries(job: Job) -> None:
     """This process would only wait for dbt's. A scheduler does the later steps in other processes."""
     if not job.run.request.scheduled:
         quality.load()
+        import_module("netlift.inference.permutation.p_values")
+        import_module("netlift.inference.estimators.augmented")
 
 
 def summarize(job: Job) -> str:

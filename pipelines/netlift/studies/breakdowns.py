@@ -45,7 +45,7 @@ def _rates(frame: pl.DataFrame, key: str, metrics: Sequence[Metric]) -> pl.DataF
     user = frame["user"].cast(pl.Int64).fill_null(-1).to_numpy()
     cell_user, cell_user_first = number(cell, user + 1)
     labels = frame.select(key, "level")[first]
-    by_cell, by_user = summing(cell), summing(cell_user, 1.0 * (user >= 0))
+    by_cell, by_user = summing(cell), summing(cell_user, (user >= 0).astype(np.float64))
     parts = []
     for metric in metrics:
         values = frame[metric.column].to_numpy()

@@ -172,7 +172,7 @@ def _raw_counts(study: Study, comparison: Comparison) -> pl.DataFrame:
     level = dense_ranks(sessions["level"]) - 1
     user = sessions["user"].cast(pl.Int64).fill_null(-1).to_numpy()
     level_user, first = number(level, user + 1)
-    by_level, by_user = summing(level), summing(level_user, 1.0 * (user >= 0))
+    by_level, by_user = summing(level), summing(level_user, (user >= 0).astype(np.float64))
     names, sizes = sessions["level"].unique().sort(), np.bincount(level)
     known, rates = {}, {}
     for name in study.question.outcomes:
