@@ -172,3 +172,33 @@ def test_the_name_of_a_folder_of_logs_keeps_no_part_of_the_account(workspace):
     assert (
         table(workspace, "files")["file"].item().endswith("/-Users-[USER]-shop--worktrees-[USER]-fix/s.jsonl")
     )
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "ordinary"),
+    [
+        (
+            "gh api repos/a/b/pulls/1",
+            '{"user":{"login":"pydantic","type":"Organization"}}',
+            "import pydantic",
+        ),
+        ("gh api reviews --jq '.[] | .user.login, .state'", "zorbek\nCHANGES_REQUESTED", "changes requested"),
+        ("cat mail.eml", "From: Vercel <notifications@vercel.com>", "vercel deploy"),
+        ("cat notes.md", "a transaction opened by @Transactional", "import a.Transactional;"),
+        ("git status", "On branch tailwind/setup\nadd the @tailwind line", "tailwind.config.js"),
+    ],
+)
+def test_organizations_services_and_annotations_are_no_people(workspace, command, output, ordinary):
+    assert ordinary in landed_text(workspace, claude_code("s", "/app", ordinary, (command, output)))["s"]
+
+
+def test_people_are_found_in_a_long_session_with_a_thousand_branches(workspace):
+    log = claude_code(
+        "s",
+        "/app",
+        "Ask zorbek and Quillon",
+        ("git branch -r", "".join(f"  origin/zq{number}x/a-b\n" for number in range(1001))),
+        ("gh api pulls/1 | jq .", '{\n  "user": {\n    "login": "zorbek",\n    "id": 1\n  }\n}\n'),
+        ("git log -1", "Author: Ingrid Quillon <iq@acme.test>"),
+    )
+    assert "Ask [USER] and [USER]" in landed_text(workspace, log)["s"]

@@ -76,6 +76,9 @@ def _find_owners(links: pl.DataFrame) -> dict[str, str]:
 def _replace_in_events(lake: Lake, part: Part, hashed: HashedPeople, lists: dict[int, str]) -> Part | None:
     """None if no text changes."""
     events = lake.read([part])
+    lists = {each: lists[each] for each in events["fragment_id"].unique() if each in lists}
+    if not lists:
+        return None
     own = events.with_row_index().filter(pl.col("fragment_id").is_in(list(lists)))
     own = (
         own.select("index", "fragment_id", *TEXTS).unpivot(index=["index", "fragment_id"]).drop_nulls("value")

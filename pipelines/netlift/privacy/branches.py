@@ -20,6 +20,8 @@ _CONVENTION = re.compile(
     r"|cleanup|polish|simplify|research|evidence|improve\w*|enhancement|maintenance|migration|upgrade"
     r"|gh-readonly-queue|changeset-release|(?:[a-z]+-|v)?\d+)"
 )
+# After an article, it is a directive or a decorator.
+_ADDRESSED = re.compile(r"@(?<=\S @)(?<!\bthe @)(?<!\ba @)(?<!\ban @)([\w-]+)(?![\w/(-]|\.\w)")
 _BEFORE = re.compile(
     r"(?:origin[/ ]|heads/|pull/new/|worktrees/|(?:hub|lab)\.com[:/]|ranch\W{1,8}(?:-[mMdD] )?|checkout -b "
     r"|switch -c |--head |#\d+ from [^/\s]+/)\Z"
@@ -35,7 +37,7 @@ def find_prefixes(text: str) -> Iterator[tuple[str, bool]]:
     matches = (islice(pattern.finditer(text), _MOST_MATCHES) for pattern in _PREFIXES)
     prefixes = {each[1].lower() for each in chain.from_iterable(matches)}
     if found := {prefix for prefix in prefixes if not _CONVENTION.fullmatch(prefix)}:
-        addressed = set(map(str.lower, re.findall(r"@(?<=\S @)([\w-]+)(?![\w/(-]|\.\w)", text)))
+        addressed = set(map(str.lower, _ADDRESSED.findall(text)))
         yield from ((prefix, prefix in addressed) for prefix in found)
 
 

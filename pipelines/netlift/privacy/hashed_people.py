@@ -54,7 +54,9 @@ def merge_lists(lists: Iterable[str | None]) -> str | None:
 
 
 def _as_list(lines: Iterable[str]) -> str | None:
-    return "\n".join(sorted(set(lines))[: 2 * MOST_KNOWN]) or None
+    """Handles are the least certain, so they are the first to be cut."""
+    ordered = sorted(set(lines), key=lambda line: (line.startswith("handle"), line))
+    return "\n".join(ordered[: 2 * MOST_KNOWN]) or None
 
 
 def _vocabulary(text: str) -> set[str]:

@@ -37,7 +37,9 @@ _HINTS = (
     "drw", "lrw", "user.name", "_NAME=", "Git user", "uthor:", "Owner: ", "Assignee: ", '_by"', "_by\\",
     "arn:aws", ".dkr.ecr", '"Account', "ACCOUNT_ID", *_PULL_STATES, *branches.HINTS,
 )  # fmt: skip
-_TELLING_LINE = f"(?m)^.*(?:{'|'.join(map(re.escape, _HINTS))}).*"
+# Indented JSON names a user's login some lines below.
+_OBJECT = r'^.*"(?:user|author)": ?\{\r?\n(?:.*[^{},\r\n],?\r?\n){1,20}'
+_TELLING_LINE = f"(?m){_OBJECT}|^.*(?:{'|'.join(map(re.escape, _HINTS))}).*"
 # Each starts with fixed text, which Python finds quickly.
 _ACCOUNTS = tuple(
     map(
@@ -51,7 +53,7 @@ _ACCOUNTS = tuple(
             rf"Logged in to [\w.]+ (?:as|account) {_ACCOUNT}",
             rf'login\\*": ?\\*"{_ACCOUNT}\\*",\s*\\*"name\\*"',
             rf"uthor:\t{_ACCOUNT} \(",
-            r'"user": ?\{\s*"login": ?"([\w-]{2,39})"',
+            r'"user": ?\{\s*"login": ?"([\w-]{2,39})"(?!(?:(?!"login")[\s\S]){0,1500}"Organization")',
             rf"rw(?<=[-dl]rw)[-xs][-rwxsStT]{{6}}[@+.]? +\d+ +{_ACCOUNT} ",
         ),
     )
@@ -69,7 +71,7 @@ _NAMES = tuple(
             rf"uthor:{_SIGNED}",
             rf"Commit(?:ter)?:{_SIGNED}",
             rf"Tagger:{_SIGNED}",
-            rf"From:{_SIGNED}",
+            rf"From:(?<![^\n]From:)(?![^\n]*<(?:no-?reply|notif|support|info|hello|team|billing)){_SIGNED}",
             rf"-[Bb]y:{_SIGNED}",
             rf"""uthor[ =]\\*["']?{_SIGNED}""",
             rf"committer {_SIGNED}",
@@ -89,8 +91,9 @@ _ADDRESSED = re.compile(rf"{_CAPITALIZED} <([^<>@\s]{{1,64}})@")
 _BLAMED = re.compile(rf"(?m)^\^?[0-9a-f]{{7,40}} (?:\S+ +)?\({_NAME} +\d{{4}}-\d\d-\d\d ")
 _AT = re.compile(r"@(?<=\w@)(?!v?\d+\.\d+\.\d+(?!\.\d))[^\n]{1,100}")
 _THANKED = re.compile(
-    r"(?i:suggestions? from|(?:approved|reviewed|opened|authored|requested|reported) by|thanks(?: to|,)?"
-    r"|\bcc) @([\w-]{2,39})(?![\w/(-]|\.\w)"
+    r"(?i:suggestions? from|(?:approved|reviewed|authored) by|thanks(?: to|,)?|\bcc"
+    # Code has annotations that open, request and report.
+    r"|(?:opened|requested|reported) by(?-i:(?! @[A-Z][a-z]))) @([\w-]{2,39})(?![\w/(-]|\.\w)"
 )
 _CLOUD = re.compile(r'arn:aws|\.dkr\.ecr|"Account|ACCOUNT_ID')
 # What these lines tell may go on in the lines beside them.
@@ -100,7 +103,7 @@ _CLOUD_IDS = tuple(map(re.compile, CLOUD_IDS[:4]))
 _ASKS_WHO = re.compile(r"(?:whoami|id -un|echo \"?\$USER\"?|git config (?:--\w+ )*user\.name)\s*(?:$|&&|;)")
 _LISTS_AUTHORS = re.compile(r"git [^|;&]*(?:%[ac][nN]|shortlog)")
 # One command alone, so that all the output is its own. An owner may be an organization.
-_LISTS_LOGINS = re.compile(r"gh api (?!.*(?:owner|graphql|&&|;)).*")
+_LISTS_LOGINS = re.compile(r"gh api (?!.*(?:owner|graphql|&&|;|\.login *,|, *[.\w]*\.login)).*")
 _ROBOT = re.compile(
     r"(?i)\b(?:claude|codex|copilot|cursor|gemini|bot|agent|actions?|github|test|example|unknown|your|user"
     r"|name|ci|cli|team|noreply)\b"
@@ -235,7 +238,7 @@ def _patterns(known: frozenset[Known]) -> list[re.Pattern[str]]:
 def _stems(known: frozenset[Known]) -> frozenset[str]:
     """Whatever `_pattern` matches holds one of these, in lower case."""
     stems = set()
-    for kind, each in sorted(known)[:MOST_KNOWN]:
+    for kind, each in known:
         parts = re.split(r"[ ._-]+", each.lower()) if kind in ("account", "name") else [each.lower()]
         stems |= {part for part in parts if len(part) > 2} or {max(parts, key=len)}
     return frozenset(stems)
