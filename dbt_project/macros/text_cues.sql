@@ -24,17 +24,6 @@
     )
 {%- endmacro %}
 
-{# The user asks for the same work once more, or for its rest. #}
-{% macro carries_on(text) -%}
-    ({{ says_again(text) }} or regexp_matches(
-        {{ text }},
-        '(?i)\b(?:contin[uú][ae]r?|retry|try|redo|resume|finish|(?:carry|go) on|keep going|start over|take over'
-        || '|from (?:here|there)|pick (?:\w+ )?up|your turn|stuck|(?:fix|do|solve|complete) (?:it|this|that)'
-        || '|(?:another|other|different|previous|last) (?:model|attempt|go|shot)|switch(?:ed|ing))\b'
-        || '|继续|重试|再试|重新|接着|続け|продолж'
-    ))
-{%- endmacro %}
-
 {# A sender's summary of a shell error speaks of a test, build or check. #}
 {% macro names_check(text) -%}
     regexp_matches(

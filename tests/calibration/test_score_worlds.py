@@ -47,7 +47,7 @@ def rescued(rng, new):
     turns = [turn(REQUEST, EDIT, model="new" if new else "old")]
     if new and not solved and rng.random() < 0.65:
         solved = rng.random() < 0.8
-        turns.append(turn("Try again", EDIT, model="old"))
+        turns.append(turn("Make the tests pass", EDIT, model="old"))
     return {"turns": turns, "success": solved}
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from netlift.studies.grading import uneven_grading
 from tests.calibration import teams
-from tests.studies.marts import row
+from tests.studies.marts import results, row
 from tests.studies.test_observational import answers, quick, rng
 
 
@@ -110,6 +110,22 @@ def test_being_graded_more_or_less_often_does_not_move_overall(effect, hides_fai
     verdict = one_answer(graded(frame, successes if hides_failures else by_chance))
     assert verdict.effect == pytest.approx(0.4 * effect, abs=0.03)
     assert verdict.verdict == ("ship" if effect else "hold")
+
+
+@pytest.mark.parametrize("ungraded", [0.05, 0.4])
+def test_a_model_that_fails_more_often_does_not_lead_on_evidence_by_being_graded_less(ungraded):
+    frame = assigned(traffic(0, 12_000, (0, 28), effect=-0.15))
+    is_new = (frame["model"] == "new").to_numpy()
+    frame = frame.with_columns(
+        evidence=rng(2).random(12_000) < 0.5 + 0.1 * is_new,
+        task_success=pl.when(pl.Series(rng(3).random(12_000) > ungraded * is_new)).then("task_success"),
+    ).with_columns(result_credit=pl.coalesce("task_success", "evidence"))
+    new = row(results(frame, permutations=0), "new", "overall")
+    if ungraded < 0.15:
+        assert 2 * new["net_improvement"] == pytest.approx(-0.15, abs=0.03)
+    else:
+        assert "behind on outcomes" in new["leader_veto"]
+    assert new["rank_worst"] == 2
 
 
 def test_outcomes_leave_the_score_by_degrees_and_not_for_a_different_mix_of_work():

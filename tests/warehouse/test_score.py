@@ -60,6 +60,8 @@ NO_CLAIMS = [
     "I couldn't confirm that the tests pass.",
 ]
 # For each metric: the value that each session must get.
+# A harness picks the model of each turn.
+ROUTED = [turn("Add a test", model=model) for model in ("third", "other", "third")]
 CASES = {
     "verified": [
         (1, did(EDIT, FAIL, EDIT, PASS)),
@@ -80,15 +82,10 @@ CASES = {
     "model_switch": [
         (1, did(EDIT, then=[turn("Try again", EDIT, model="other")])),
         (1, did(PLAN, then=[turn(CORRECTION, model="other")])),
-        *(
-            (1, did(EDIT, then=[turn(said, EDIT, model="other")]))
-            for said in (REQUEST, "Please finish", "继续")
-        ),
-        (1, did(EDIT, then=[turn(CORRECTION, EDIT, model="other"), turn("Add a test")])),
-        # A harness picks the model of each turn.
-        (0, did(EDIT, then=[turn("Add a test", EDIT, model="other")])),
-        (0, did(EDIT, then=[turn("Add a test", model="other"), turn(CORRECTION, model="third")])),
-        (0, did(then=[turn(CORRECTION, model="other"), turn("Add a test"), turn("And one", model="other")])),
+        (1, did(EDIT, then=[turn("Make the tests pass", EDIT, model="other")])),
+        (1, did(EDIT, then=[turn("Make the tests pass", EDIT, model="other"), turn("Add a test")])),
+        (1, did(EDIT, then=[turn(CORRECTION, model="other"), *ROUTED])),
+        (0, did(EDIT, then=ROUTED)),
         (0, {"model": "auto", "turns": [turn(REQUEST, model="own"), turn(CORRECTION, model="other")]}),
         (0, did(EDIT, then=[turn(CORRECTION, EDIT)])),
         (0, did(then=[turn(None, EDIT, model="other"), turn("Add a test"), turn("And one", model="other")])),

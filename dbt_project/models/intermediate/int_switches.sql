@@ -1,6 +1,6 @@
 {{ config(materialized='work_table') }}
 
--- The first time in each session that the user turned to another model for work that was not done.
+-- The first time in each session that the user turned to another model.
 with sessions as (
     select * from {{ ref('int_sessions') }}
     -- Most sessions have one model, and their events need no sorting.
@@ -33,6 +33,7 @@ replies as (
 handovers as (
     select
         *,
+        seq = min(seq) over (partition by session_id, model) as is_new,
         lag(seq) over in_order as last_seq,
         lag(turn) over in_order as last_turn,
         lag(model) over in_order as last_model
@@ -41,27 +42,12 @@ handovers as (
     qualify model != last_model
 ),
 
-requests as (
-    select
-        session_id,
-        arg_min(text, seq) as text,
-        arg_min(text_length, seq) as text_length
-    from events
-    where is_human and session_id in (select handovers.session_id from handovers)
-    group by session_id
-),
-
 -- Where the user did not speak between the two models' replies, the harness changed model by itself.
 prompted as (
     select
         handovers.*,
-        bool_or({{ goes_ahead('left(events.text, 300)') }}) as goes_ahead,
-        bool_or(
-            coalesce({{ carries_on('left(events.text, 300)') }}, events.is_human)
-            or (events.is_human and events.text = requests.text and events.text_length = requests.text_length)
-        ) is true as asks_again
+        bool_or({{ goes_ahead('left(events.text, 300)') }}) as goes_ahead
     from handovers
-    left join requests on handovers.session_id = requests.session_id
     inner join events
         on
             handovers.session_id = events.session_id
@@ -98,20 +84,14 @@ described as (
 
 -- One model that plans and another that carries the plan out are a team, whoever spoke in between.
 changes as (
-    select
-        *,
-        objects or asks_again as is_rescue
-    from described
+    select * from described
     where not (only_plans or (not objects and not has_edited and (has_planned or goes_ahead is true)))
 ),
 
--- A harness that picks a model for each turn also changes it at new requests. A user may go back once.
-rescues as (
+-- A rescue can be worded like any request. Only a harness that picks a model for each turn keeps changing it.
+by_user as (
     select * from changes
-    qualify
-        is_rescue
-        and row_number() over (partition by session_id order by seq) = 1
-        and count(*) filter (where not is_rescue) over (partition by session_id) < 2
+    qualify objects or (is_new and count(*) filter (where not objects) over (partition by session_id) < 3)
 )
 
 select
@@ -121,4 +101,5 @@ select
     ts,
     last_model as model,
     model as next_model
-from rescues
+from by_user
+qualify row_number() over (partition by session_id order by seq) = 1

@@ -1,6 +1,6 @@
 models:
   - name: int_switches
-    description: The first time in each session that the user turned to another model for work that was not done.
+    description: The first time in each session that the user turned to another model.
 
 unit_tests:
   - name: a_change_of_model_is_a_switch_only_after_the_user_spoke

@@ -11,7 +11,6 @@ select
         case when {{ undoes('left(text, 300)') }} then '[undo]' end,
         case when {{ says_again('left(text, 300)') }} then '[again]' end,
         case when {{ goes_ahead('left(text, 300)') }} then '[proceed]' end,
-        case when {{ carries_on('left(text, 300)') }} then '[continue]' end,
         case when mark = 'signal' and {{ names_check('left(text, 300)') }} then '[check]' end
     ) as placeholder
 from events

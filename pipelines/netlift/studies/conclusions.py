@@ -30,7 +30,7 @@ def conclude(
         checks = run_self_checks(study, weights, lead)
     vetoes = {}
     if first is not None:
-        vetoes[first] = leader_veto(first, study.missed_work, checks)
+        vetoes[first] = leader_veto(first, study.missed_work, checks) or _outcome_veto(study, first, pairs)
     words: dict[str, Mapping[str, str | None]] = {
         "leader_veto": vetoes,
         "next_step": next_steps(study, component, leaderboard, pairs),
@@ -42,3 +42,10 @@ def conclude(
         for name, texts in words.items()
     )
     return {"leaderboard": leaderboard, "self_checks": as_table(checks)}
+
+
+def _outcome_veto(study: Study, first: str, pairs: pl.DataFrame) -> str | None:
+    behind = pairs.filter(pl.col("ci_high") < 0, level=first, metric="task_success", status="ok")
+    if study.uneven_grading and len(behind):
+        return f"{first} is behind on outcomes, which are recorded unequally. Record every session's."
+    return None
