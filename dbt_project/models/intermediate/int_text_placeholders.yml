@@ -23,4 +23,4 @@ unit_tests:
         seq,placeholder
         1,[TEXT]
         2,[TEXT] [passed build]
-        3,[TEXT] [undo] [again] [continue]
+        3,[TEXT] [undo] [again]
