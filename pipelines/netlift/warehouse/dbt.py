@@ -19,6 +19,8 @@ from netlift.workspace import Workspace, bundled
 
 BUILD = ("build", "--resource-type", "seed", "--resource-type", "model")
 _PROJECT_FILES = ("dbt_project.yml", "profiles.yml", "macros/**/*", "models/**/*", "seeds/*")
+# With a build database of this size, dbt's memory matters more than the seconds that it takes to load again.
+_LARGE_BYTES = 500 * 10**6
 _PARSE = "target/partial_parse.msgpack"
 
 
@@ -46,6 +48,8 @@ def run_dbt(
     """Runs one dbt command on the workspace's copy of the project, and returns the nodes that it ran."""
     project = _copy_project(workspace)
     outcome = dbt_process.invoke(project, command, _variables(workspace), meanwhile)
+    if build.size(workspace) > _LARGE_BYTES:
+        dbt_process.stop()
     if not outcome.success:
         raise NetliftError(f"{_describe_failure(outcome)} See {project.parent / 'logs' / 'dbt.log'}.")
     # A workspace's own seeds stay in it.

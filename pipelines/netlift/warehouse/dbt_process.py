@@ -10,12 +10,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import msgspec
-import psutil
 
 from netlift.errors import NetliftError
-
-# An idle process takes about half of this. One that a large build has grown beyond it is ended.
-_KEPT_BYTES = 500 * 10**6
 
 
 class Command(msgspec.Struct, frozen=True):
@@ -136,11 +132,8 @@ def invoke(
         try:
             submit(project, arguments, variables)
             meanwhile()
-            outcome = _running[0].last_outcome()
+            return _running[0].last_outcome()
         except BaseException:
             # It must not go on writing once the writer's lock is freed.
             stop()
             raise
-        if psutil.Process(_running[0].process.pid).memory_info().rss > _KEPT_BYTES:
-            stop()
-    return outcome
