@@ -65,6 +65,17 @@ def test_stopping_early_lowers_the_probability_and_a_second_draw_adds_to_it(tmp_
     assert found == {name: 0.4 if int(name) < 100 else 0.25 for name in (*first, *second)}
 
 
+@pytest.mark.parametrize("done", [2, 4, 20])
+def test_the_first_sessions_of_a_new_draw_cannot_outweigh_the_earlier_ones(tmp_path, done):
+    lake = Lake(str(tmp_path))
+    first, second = draw(lake, sessions(300), 200, day=1), draw(lake, sessions(1700), 200, day=2)
+    weights = {name: 1 / chance for name, chance in counted(lake, *first, *second[:done]).items()}
+    recent = [weight for name, weight in weights.items() if int(name) >= 300]
+    assert recent == pytest.approx([sum(weights.values()) / 50] * max(len(recent), 1))
+    # Untrimmed, each recent session stands for 1,500 / done, and the others for about 300 in all.
+    assert sum(weights.values()) == pytest.approx(1500 / done * len(recent) + 300, rel=0.02)
+
+
 def test_sessions_picked_from_among_skipped_ones_do_not_count(tmp_path):
     lake = Lake(str(tmp_path))
     drawn = draw(lake, sessions(1000), 100, day=1)
@@ -78,8 +89,8 @@ def test_sessions_picked_from_among_skipped_ones_do_not_count(tmp_path):
         ("correction; Change of mind", {"correction", "change_of_mind"}),
         ("praise confirmation", {"praise", "confirmation"}),
         ("['praise']", {"praise"}),
-        *((nothing, set()) for nothing in ([], "", "None", "[]", [""])),
-        (None, None),
+        *((nothing, set()) for nothing in ([], "None", "[]")),
+        *((blank, None) for blank in (None, "", " ", [""], [None])),
     ],
 )
 def test_labels_are_read_as_people_type_them(tmp_path, given, meant):

@@ -54,10 +54,17 @@ def read_answers(path: Path) -> dict[str, frozenset[str] | None]:
     for place, fields in read_objects(lines, str(path), "id"):
         given = [value for key, value in fields.items() if key.strip().lower() in ("labels", "label")]
         name = str(fields["id"]).strip().lower()
-        filled = {parse_labels(value, place) for value in given if value is not None}
+        filled = {parse_labels(value, place) for value in given if not _is_blank(value)}
         if (earlier := answers.get(name)) is not None:
             filled.add(earlier)
         if len(filled) > 1:
             raise UsageError(f"{place} gives the id {name!r} a second, different set of labels. Keep one.")
         answers[name] = next(iter(filled), None)
     return answers
+
+
+def _is_blank(value: object) -> bool:
+    """A spreadsheet or a data frame gives an untouched cell back in these forms."""
+    if isinstance(value, list):
+        return bool(value) and all(map(_is_blank, value))
+    return value is None or (isinstance(value, str) and not value.strip())

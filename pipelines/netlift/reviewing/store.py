@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
 
+import numpy as np
 import polars as pl
 
 from netlift.lake import Lake
@@ -12,6 +13,9 @@ from netlift.lake.tables import REVIEWS
 _TABLE = "reviews"
 # A draw counts as far as this share of its sessions is done. Whoever skips more may be choosing by content.
 _LEAST_DONE = 0.95
+# No session has more than one in this many of its stratum's weight, or the few first sessions of a new draw
+# would speak for all recent traffic, with an interval that cannot show it.
+_LEAST_SPREAD = 50
 
 
 def read_reviews(lake: Lake) -> pl.DataFrame:
@@ -62,10 +66,23 @@ def counted_reviews(reviews: pl.DataFrame) -> pl.DataFrame:
         .select("session_id", "stratum", "started_at")
         .join(draws, on="stratum")
         .filter(could_be_drawn)
-        .group_by("session_id")
-        .agg(probability=(1 - (1 - pl.col("chance")).product()).round(12))
+        .group_by("session_id", "stratum")
+        .agg(weight=1 / (1 - (1 - pl.col("chance")).product()))
     )
+    weight = pl.col("weight").map_batches(_trim, pl.Float64).over("stratum")
+    chances = chances.select("session_id", probability=(1 / weight).round(12))
     return reviews.drop("probability").join(chances, on="session_id", maintain_order="left")
+
+
+def _trim(weights: pl.Series) -> pl.Series:
+    """Caps the largest weights, and scales the others up to the same total."""
+    if weights.is_empty():
+        return weights
+    ordered = np.sort(weights.to_numpy())[::-1]
+    cap = ordered.sum() / min(len(ordered), _LEAST_SPREAD)
+    # The scale that keeps the total if just the first so many are capped. The largest is the true one.
+    scales = (ordered.sum() - cap * np.arange(len(ordered))) / ordered[::-1].cumsum()[::-1]
+    return (weights * float(scales.max())).clip(upper_bound=cap)
 
 
 def digest_reviews(counted: pl.DataFrame) -> str:

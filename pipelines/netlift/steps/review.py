@@ -93,6 +93,8 @@ def standing(workspace: Workspace) -> Standing:
 
 
 def export(workspace: Workspace, size: int | None, path: Path) -> list[Message]:
+    if path.is_dir() or not path.parent.is_dir():
+        raise UsageError(f"Cannot write {path}. Name a file in a folder that exists.")
     if path.is_file() and path.stat().st_size:
         _refuse_to_lose_work(workspace, path)
     if messages := open_review(workspace, size):

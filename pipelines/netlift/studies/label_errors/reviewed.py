@@ -63,12 +63,15 @@ def correct_by_reviews(
 
 def _are_enough(rows: pl.DataFrame, levels: Collection[str]) -> bool:
     rows = rows.filter(pl.len().over("level") >= MIN_UNITS, pl.col("follow_ups") > 0, "is_compared")
-    counts = rows.group_by("level").agg(sessions=pl.len(), reviewed=pl.col("probability").count())
+    # Kish's effective size: unequal weights tell less than their number.
+    weight = 1 / pl.col("probability")
+    effective = (weight.sum() ** 2 / (weight**2).sum()).fill_nan(0).round()
+    counts = rows.group_by("level").agg(sessions=pl.len(), reviewed=weight.count(), effective=effective)
     counts = counts.filter(pl.col("level").is_in(list(levels))) if levels else counts
     sessions, reviewed = counts["sessions"].to_numpy(), counts["reviewed"].to_numpy()
     return bool(
         reviewed.sum() >= max(1, min(LEAST_REVIEWS, sessions.sum() / 2))
-        and (reviewed >= np.minimum(LEAST_OF_A_LEVEL, sessions // 2)).all()
+        and (counts["effective"].to_numpy() >= np.minimum(LEAST_OF_A_LEVEL, sessions // 2)).all()
     )
 
 
