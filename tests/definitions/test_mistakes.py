@@ -121,6 +121,24 @@ def test_a_query_must_only_read_and_give_one_number_for_a_session(documented, co
         assert cause in message
 
 
+def test_a_scope_or_a_metric_that_no_session_has_is_named(documented, copy_of, caplog):
+    workspace = copy_of(documented)
+    metrics = {
+        name: {
+            "better": "lower",
+            "sql": f"select session_id, human_turns as value from sessions where {rows}",
+        }
+        for name, rows in (("some", "true"), ("lacking", "false"))
+    }
+    scopes = {"hard": "complexity = 'high'", "typo": "complexity = 'hard'"}
+    workspace.settings.write_text(json.dumps({"metrics": metrics, "scopes": scopes}))
+    perform(workspace, ["land", "label", "transform", "gate_tables"])
+    assert [message for message in caplog.messages if ", so it " in message] == [
+        "The scope typo matches no session, so it has no leaderboard.",
+        "The metric lacking has no value, so it counts nowhere.",
+    ]
+
+
 @pytest.mark.long
 def test_a_mistake_in_a_model_names_its_file(documented, copy_of):
     workspace = copy_of(documented)

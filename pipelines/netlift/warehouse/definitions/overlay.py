@@ -44,6 +44,23 @@ def published_models(warehouse: duckdb.DuckDBPyConnection) -> list[Table]:
     return _describe(warehouse, None, "main", "definitions")
 
 
+def describe_empty(snapshot: duckdb.DuckDBPyConnection) -> list[str]:
+    """No error, since the sessions or their values may be yet to come."""
+    found = []
+    for kind, rows, lack in (
+        ("scope", "session_scopes where scope = ?", "matches no session, so it has no leaderboard"),
+        (
+            "metric",
+            "session_metrics where metric = ? and value is not null",
+            "has no value, so it counts nowhere",
+        ),
+    ):
+        for (name,) in read_definitions(snapshot, kind):
+            if not snapshot.execute(f"select 1 from {rows} limit 1", [name]).fetchall():
+                found.append(f"The {kind} {name} {lack}.")
+    return found
+
+
 def _describe(
     database: duckdb.DuckDBPyConnection, catalog: str | None, schema: str, listed_in: str
 ) -> list[Table]:
