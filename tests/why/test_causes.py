@@ -1,6 +1,6 @@
 """What `why` finds in worlds whose truth is known."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import cache
 
 import numpy as np
@@ -101,6 +101,44 @@ def test_running_a_program_more_often_is_not_held_against_a_model():
         )
         advice = sentences.recommendation(replace(found, figures=(found.overall, cause)), "95%")
         assert ("pytest fails more often" in advice) == is_blamed
+
+
+@pytest.mark.parametrize("use", [0, 0.25])
+def test_a_model_that_skips_the_tests_gets_no_credit_for_fewer_failed_ones(use):
+    frame, rng = team("sessions"), np.random.default_rng(1)
+    metrics, calls = outcomes(frame, rng)
+    is_skipped = (frame["model"] == "new").to_numpy() & (rng.random(len(frame)) >= use)
+    is_test = pl.col("program") == "pytest"
+    calls = tool_calls(calls.filter(~(is_test & pl.col("row").is_in(np.flatnonzero(is_skipped).tolist()))))
+    calls = calls.with_columns(error_class=pl.when(is_test & pl.col("failed")).then(pl.lit("test")))
+    rows = results(frame.with_columns(**metrics), tables={"tool_calls": calls}, permutations=0)[
+        "explanations"
+    ]
+    rows = rows.filter(part="cause").select(field.name for field in fields(Figure))
+    causes = [Figure(**row) for row in rows.to_dicts()]
+    assert {cause.name for cause in causes} == {"pytest", "test"}
+    assert all(map(sentences.follows_use, causes))
+
+
+def test_a_gap_in_results_alone_is_not_blamed_on_corrections_or_the_shell():
+    parts = [
+        part for seed in range(10) for part in world("sessions").explain(seed, handicap=0.3).part("metric")
+    ]
+    # Results fall by 0.3. They weigh 0.47, and their two shares, of which about 86% is kept, 0.41.
+    lost = np.mean([part.effect for part in parts if part.measure == "result_credit"])
+    assert lost == pytest.approx(-0.3 * (0.47 + 0.86 * 0.41), abs=0.02)
+    shares = [part for part in parts if part.measure in ("correction_credit", "shell_credit")]
+    assert abs(np.mean([part.effect for part in shares])) < 0.002
+    assert sum(part.ci_low < 0 < part.ci_high for part in shares) >= 17
+
+
+def test_more_corrections_for_the_same_results_are_blamed_on_corrections():
+    def corrected(sessions):
+        return sessions.with_columns(pl.col("metric:correction_credit") / (1 + IS_NEW))
+
+    parts = {part.measure: part for part in world("sessions").explain(2, corrected).part("metric")}
+    assert parts["correction_credit"].ci_high < -0.05
+    assert parts["result_credit"].ci_low < 0 < parts["result_credit"].ci_high
 
 
 @pytest.mark.long

@@ -8,7 +8,7 @@ import duckdb
 import pytest
 
 from tests.coding import CONFIRMATION, CORRECTION, EDIT, PASS, ran, turn
-from tests.logs import published, write_log
+from tests.logs import perform, published, write_log
 from tests.processes import netlift
 from tests.reporting.conftest import MARKUP, browser, visit  # noqa: F401
 
@@ -159,6 +159,19 @@ def test_without_text_the_kind_is_still_named_and_the_old_page_is_deleted(home, 
     page = Path(found["page"]).read_text()
     assert "shell error" in page
     assert not any(words in page for words in ("billing", "terraform", "[TEXT]"))
+
+
+def test_new_settings_are_noticed_and_a_new_pattern_deletes_the_page(home, copy_of):
+    workspace = copy_of(home)
+    workspace.settings.write_text(
+        "privacy: {patterns: [billing]}\n"
+        "estimation: {permutations: 0, weights: {overall: {coding: {shell_reliability: 1}}}}"
+    )
+    assert "The published gap is" in ask("why", workspace)
+    [page] = workspace.private.iterdir()
+    assert "billing" in page.read_text()
+    perform(workspace, ["land"])
+    assert not page.exists()
 
 
 def test_a_mistaken_name_gets_one_line_and_an_earlier_warehouse_still_gets_its_report(home, copy_of):

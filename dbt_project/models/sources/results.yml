@@ -483,7 +483,7 @@ sources:
             description: "Whether it stands out from chance. NULL for a metric, and for a saving that missing amounts could explain."
           - {name: baseline_value, data_type: double, description: "The adjusted share of sessions with the failure, or amount for each success."}
           - {name: candidate_value, data_type: double, description: The same for level.}
-          - {name: baseline_coverage, data_type: double, description: "The share of sessions that ran the program, or whose amount is whole."}
+          - {name: baseline_coverage, data_type: double, description: "The share of sessions that ran the program or the error's main programs, or whose amount is whole."}
           - {name: candidate_coverage, data_type: double, description: The same for level.}
           - {name: share, data_type: double, description: "A metric's weight, or a cause's share of the work."}
           - {name: tests, data_type: integer, description: "For overall, the number of possible causes that were tested."}

@@ -1,7 +1,6 @@
 """The land step: reads new and changed logs into the lake, and settles the run's date."""
 
 import logging
-import shutil
 from datetime import timedelta
 
 import polars as pl
@@ -98,7 +97,7 @@ def _land(job: Job) -> None:
     if settle(landing, scope.files):
         # Deleted rows linger in a database file's free blocks.
         build.discard(job.workspace)
-        shutil.rmtree(job.workspace.dbt_copy, ignore_errors=True)
+        erasure.delete_quotations(job.workspace)
     share_people(job.lake, redactor.pseudonyms)
     _select(job, scope, landing)
     _count(job, scope)

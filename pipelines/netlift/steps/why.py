@@ -60,18 +60,19 @@ def answer(
         study = replace(study, question=replace(study.question, baseline=(pair.baseline,)))
     details = read_session_details(database, window)
     published: pl.DataFrame = database.table("comparisons").pl()
+    published = published.filter(population=population, component=component, scope=ALL.name)
     [found] = explain_gaps(
         study,
         details,
         [pair],
-        published.filter(population=population, component=component, scope=ALL.name),
+        published,
         lambda study, lead: run_self_checks(study, study.question.overall, lead),
     )
     config = with_window(config, report.window_days)
     verdict: Verdict | None = evaluate_experiment(database, plan, report.as_of, config)
     if verdict and (verdict.design == "paired") != (population == "benchmark"):
         verdict = None
-    found = _beside_verdict(found, verdict)
+    found = _beside_verdict(_beside_leaderboard(found, published), verdict)
     confidence = f"{100 * (1 - config.estimation.alpha):g}%"
     return Answer(
         found,
@@ -117,6 +118,18 @@ def _choose_population(report: Report, component: str, pair: Pair, asked: str | 
         )
     is_unranked, _, population = min(choices)
     return population, not is_unranked
+
+
+def _beside_leaderboard(found: Explanation, published: pl.DataFrame) -> Explanation:
+    rows = published.filter(level=found.candidate, other=found.baseline, metric=OVERALL)
+    stored, gap = rows["net_improvement"].first(), found.overall.effect
+    if not isinstance(stored, float) or gap is None or formatting.points(stored) == formatting.points(gap):
+        return found
+    note = (
+        f"The published gap is {formatting.points(stored)} points: the settings or the sessions have changed "
+        "since. Run `netlift run`, so that this gap is tested too."
+    )
+    return replace(found, notes=(note, *found.notes))
 
 
 def _beside_verdict(found: Explanation, verdict: Verdict | None) -> Explanation:

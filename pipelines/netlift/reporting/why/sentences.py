@@ -20,8 +20,8 @@ _SUCCESSES = {
 }
 _AMOUNTS = {"cost_usd": "cost", "duration_seconds": "time"}
 _NOUNS = {"cost_usd": " money", "duration_seconds": " time"}
-# Failures that rise by less than this, among the sessions that run the program, follow from its use.
-_LEAST_RISE = 1.2
+# Failures follow from use if that leaves less than this share of the gap, or of the lower rate, unexplained.
+_MARGIN = 0.2
 
 
 def span(figure: Figure) -> str:
@@ -49,7 +49,8 @@ def finding(found: Explanation, cause: Figure) -> str:
     way = "less" if is_gain else "more"
     if cause.measure == "error":
         errors = _ERRORS.get(cause.name or "", f"{label(cause.name or '').lower()} errors")
-        return f"{found.candidate} has {errors} {way} often{where}"
+        reason = f", as it runs the programs that show them {way} often" if follows_use(cause) else ""
+        return f"{found.candidate} has {errors} {way} often{where}{reason}"
     program = cause.name or "an unlisted program"
     if follows_use(cause):
         return f"{found.candidate} runs {program} {way} often{where}, and so sees it fail {way} often"
@@ -58,14 +59,17 @@ def finding(found: Explanation, cause: Figure) -> str:
 
 def follows_use(cause: Figure) -> bool:
     """A model that runs the tests more often sees them fail more often, and that is no fault."""
-    if not (cause.baseline_coverage and cause.candidate_coverage):
+    if cause.baseline_coverage is None or cause.candidate_coverage is None:
         return False
     sides = (
         (cause.baseline_value or 0, cause.baseline_coverage),
         (cause.candidate_value or 0, cause.candidate_coverage),
     )
     (fewer, less_use), (more, more_use) = sorted(sides)
-    return more_use > _LEAST_RISE * less_use and more / more_use < _LEAST_RISE * fewer / less_use
+    if more_use <= (1 + _MARGIN) * less_use:
+        return False
+    unexplained = more / more_use * less_use - fewer
+    return unexplained < _MARGIN * max(fewer, more - fewer)
 
 
 def evidence(found: Explanation, cause: Figure) -> str:
@@ -76,8 +80,9 @@ def evidence(found: Explanation, cause: Figure) -> str:
         f"In {cause.candidate_value:.1%} of sessions, against {cause.baseline_value:.1%} "
         f"with {found.baseline}: {effect} points ({low} to {high})."
     )
-    if cause.measure == "program":
-        text += f" It is run in {cause.candidate_coverage:.0%}, against {cause.baseline_coverage:.0%}."
+    if cause.baseline_coverage is not None and cause.candidate_coverage is not None:
+        subject = "It is" if cause.measure == "program" else "Its main programs are"
+        text += f" {subject} run in {cause.candidate_coverage:.0%}, against {cause.baseline_coverage:.0%}."
     return text
 
 

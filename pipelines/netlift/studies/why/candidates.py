@@ -35,6 +35,7 @@ class Failure:
 
     @property
     def used(self) -> str:
+        """The column that says whether the program ran, or one that shows this class of error."""
         return f"used:{self.measure}:{self.name}"
 
 
@@ -64,9 +65,13 @@ def with_failures(
     columns = []
     for failure in failures:
         used = details.failures.filter(measure=failure.measure, name=failure.name)
-        for name, rows in ((failure.used, used), (failure.column, used.filter("failed"))):
+        shows_use = measured["program"] & (failure.measure == "program" or not used["failed"].all())
+        for name, rows, is_known in (
+            (failure.used, used, shows_use),
+            (failure.column, used.filter("failed"), measured[failure.measure]),
+        ):
             found = pl.col("position").is_in(rows["position"].implode())
-            columns.append(pl.when(measured[failure.measure]).then(found.cast(pl.UInt8)).alias(name))
+            columns.append(pl.when(is_known).then(found.cast(pl.UInt8)).alias(name))
     return frame.with_columns(columns), failures
 
 

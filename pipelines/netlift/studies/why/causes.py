@@ -130,15 +130,20 @@ def _scored(study: Study, weights: Mapping[str, float]) -> Study:
     for column in weights:
         alike.setdefault(study.frame[column].is_null().to_numpy().tobytes(), []).append(column)
     given = {column: abs(study.question.overall[column]) for column in weights}
-    sizes, sums = {}, []
+    sizes, sums, added = {}, [], dict[str, dict[str, float]]()
     for place, columns in enumerate(alike.values()):
         sizes[name := f"score:{place}"] = sum(given[column] for column in columns) / sum(given.values())
         parts = (pl.col(column) * (weights[column] / sizes[name]) for column in columns)
         sums.append(pl.sum_horizontal(parts, ignore_nulls=False).alias(name))
+        for column in columns:
+            for level, variance in study.question.added_variance.get(column, {}).items():
+                total = added.setdefault(name, {})
+                total[level] = total.get(level, 0) + variance * (weights[column] / sizes[name]) ** 2
     question = replace(
         study.question,
         outcomes=tuple(sizes) or study.question.outcomes,
         overall=sizes,
+        added_variance=added,
         method="stratified",
         permutations=0,
     )
@@ -152,7 +157,7 @@ def _candidates(
     totals = rows.group_by("level").agg(
         pl.len(),
         *(pl.col(failure.column).sum() for failure in failures),
-        *(pl.col(failure.used).count() for failure in failures),
+        *(pl.col(failure.column).count().alias(failure.used) for failure in failures),
     )
     by_level = {row["level"]: row for row in totals.collect().to_dicts()}
     share = sum(row["len"] for row in by_level.values()) / len(study.frame)
@@ -218,8 +223,10 @@ def _figure(candidate: _Candidate, fits: _Fits, alpha: float, share: float) -> F
     if not failure:
         return figure
     effects = fits.comparison.effects.filter(metric=failure.column)
-    rates = dict(effects.select("level", pl.col("adjusted_rate").clip(0, 1)).rows())
-    use = dict(measured.group_by("level").agg(pl.mean(failure.used)).rows() * (failure.measure == "program"))
+    # Adjustment can take a rate below zero. Both move up, so that they still differ by the gap.
+    rate = pl.col("adjusted_rate") - pl.min("adjusted_rate").clip(upper_bound=0)
+    rates = dict(effects.filter(pl.col("level").is_in(pair)).select("level", rate.clip(0, 1)).rows())
+    use = dict(measured.group_by("level").agg(pl.mean(failure.used)).rows())
     return replace(
         figure,
         baseline_value=rates[pair.baseline],

@@ -1,6 +1,6 @@
 """A study's gaps in `overall`, each with its parts, its causes and its costs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import polars as pl
@@ -23,6 +23,9 @@ _ASSIGNED_USERS = (
     "project need not be the model's effect there."
 )
 _NO_PROGRAMS = "Programs are compared only over the days whose commands were kept as text."
+_RESULT = "result_credit"
+# Each of these is the result over a penalty.
+_SHARES_OF_RESULT = ("correction_credit", "complaint_credit", "shell_credit")
 _FEW_USERS = "With so few users, sessions count as independent: it holds for these users only."
 
 
@@ -93,22 +96,34 @@ def _overall(
     return replace(figure, effect=effect, ci_low=low, ci_high=high, significant=is_significant, note=veto)
 
 
+def _terms(study: Study, weights: Mapping[str, float], pair: Pair) -> dict[str, dict[str, float]]:
+    """By column of overall, the weighted sum that is its part. Together they are overall.
+
+    A model with fewer results has less of every share of them, even if nobody corrects it. So the result's
+    part takes what follows from results alone, at the share that the two levels keep on average.
+    """
+    terms = {column: {column: weight} for column, weight in weights.items()}
+    columns = {metric.name: metric.column for metric in study.metrics if metric.column in weights}
+    if (result := columns.get(_RESULT)) is None:
+        return terms
+    for column in (columns[name] for name in _SHARES_OF_RESULT if name in columns):
+        both = study.frame.select(column, result).filter(study.frame["level"].is_in(pair)).drop_nulls()
+        kept, whole = both.sum().row(0)
+        moved = weights[column] * kept / whole if whole else 0
+        terms[column][result] = -moved
+        terms[result][result] += moved
+    return terms
+
+
 def _contributions(study: Study, comparison: Comparison, pair: Pair) -> list[Figure]:
-    """Overall is a weighted sum, so each metric's gap times its weight adds up to the gap exactly."""
-    own = comparison.pairs.filter(level=pair.candidate, other=pair.baseline, status="ok")
-    gaps = {row[0]: row[1:] for row in own.select("metric", "effect", "ci_low", "ci_high").rows()}
-    figures = []
+    terms, figures = _terms(study, comparison.overall_weights, pair), []
     for metric in study.metrics:
         if (weight := comparison.overall_weights.get(metric.column)) is None:
             continue
-        low = high = None
-        if metric.column in gaps:
-            effect, *ends = (weight * value for value in gaps[metric.column])
-            low, high = sorted(ends)
-        else:
-            # It never varied, and so has no interval.
-            gap = comparison.gap(pair.candidate, pair.baseline, {metric.column: weight})
-            effect = gap.effect if gap else 0.0
+        gap = comparison.gap(pair.candidate, pair.baseline, terms[metric.column])
+        effect, low, high = gap.effect if gap else 0.0, None, None
+        if gap and (round(effect, 12) or not gap.effects.has_no_variance[0]):
+            low, high = (float(end[0]) for end in gap.effects.interval(study.question.alpha / 2))
         n, n_users = sample_size(
             study.frame.select("level", "user", metric.column).drop_nulls(metric.column), pair
         )

@@ -34,14 +34,17 @@ def per_success(
     frame, found = study.frame, {pair: list[Figure]() for pair in pairs}
     columns = {metric.name: metric.column for metric in study.metrics}
     success = next((name for name in _SUCCESS if columns.get(name) in weights), _OUTCOME)
-    if success not in columns:
+    if success not in columns or not frame[columns[success]].count():
         return found
     for name in (name for name in _SPENT if name in columns):
         spent, won = pl.col(columns[name]), pl.col(columns[success])
         own = frame.with_columns(
             spent=pl.when(won.is_not_null()).then(spent), won=pl.when(spent.is_not_null()).then(won)
         )
-        question = replace(study.question, outcomes=("spent", "won"), overall={}, permutations=0)
+        added = {"won": study.question.added_variance.get(columns[success], {})}
+        question = replace(
+            study.question, outcomes=("spent", "won"), overall={}, permutations=0, added_variance=added
+        )
         comparison = estimate_study(replace(study, frame=own, question=question))
         own = own.select("level", "user", "won", success=won).drop_nulls("success")
         for pair in pairs:
