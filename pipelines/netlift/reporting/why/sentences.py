@@ -22,6 +22,8 @@ _AMOUNTS = {"cost_usd": "cost", "duration_seconds": "time"}
 _NOUNS = {"cost_usd": " money", "duration_seconds": " time"}
 # Failures follow from use if that leaves less than this share of the gap, or of the lower rate, unexplained.
 _MARGIN = 0.2
+# To run a program that fails in this share of its sessions is itself the fault.
+_NEARLY_ALWAYS = 0.9
 
 
 def span(figure: Figure) -> str:
@@ -66,7 +68,7 @@ def follows_use(cause: Figure) -> bool:
         (cause.candidate_value or 0, cause.candidate_coverage),
     )
     (fewer, less_use), (more, more_use) = sorted(sides)
-    if more_use <= (1 + _MARGIN) * less_use:
+    if more_use <= (1 + _MARGIN) * less_use or more >= _NEARLY_ALWAYS * more_use:
         return False
     unexplained = more / more_use * less_use - fewer
     return unexplained < _MARGIN * max(fewer, more - fewer)
