@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 import polars as pl
+from scipy.cluster.hierarchy import DisjointSet
 
 from netlift.lake import Lake, Part
 from netlift.lake.compaction import replace_events
@@ -59,18 +60,10 @@ def _find_behind(lake: Lake) -> pl.DataFrame:
 
 def _find_owners(links: pl.DataFrame) -> dict[str, str]:
     """One id for each group of linked ids."""
-    linked = defaultdict(list)
+    linked = DisjointSet(pl.concat(links.get_columns()))
     for one, other in links.rows():
-        linked[one].append(other)
-        linked[other].append(one)
-    owners: dict[str, str] = {}
-    for owner in linked:
-        waiting = [owner]
-        while waiting:
-            if (session := waiting.pop()) not in owners:
-                owners[session] = owner
-                waiting += linked[session]
-    return owners
+        linked.merge(one, other)
+    return {session: linked[session] for session in linked}
 
 
 def _replace_in_events(lake: Lake, part: Part, hashed: HashedPeople, lists: dict[int, str]) -> Part | None:

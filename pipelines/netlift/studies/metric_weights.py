@@ -27,6 +27,7 @@ _LEAST_COVERAGE = 0.1
 # The metric that is NULL when a source cannot show signals of an origin.
 _COVERAGE_METRICS = {"feedback": "confirmation", "environment": "shell_error_count"}
 # The parts of overall that hold the recorded outcome, or the evidence that stands in for it.
+# The first is that result, and each of the others is the result over a penalty.
 RESULT_PARTS = ("result_credit", "correction_credit", "complaint_credit", "shell_credit")
 # Those would predict the outcome from itself, so each part learns its weight from the plain signal behind it.
 _SIGNAL_BEHIND = {

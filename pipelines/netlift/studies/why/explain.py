@@ -6,6 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from netlift.inference import OVERALL, Comparison
+from netlift.studies.metric_weights import RESULT_PARTS
 from netlift.studies.observational.design import UNRANDOMIZED
 from netlift.studies.self_checks import Check, leader_veto
 from netlift.studies.study import Study, estimate_study
@@ -23,9 +24,7 @@ _ASSIGNED_USERS = (
     "project need not be the model's effect there."
 )
 _NO_PROGRAMS = "Programs are compared only over the days whose commands were kept as text."
-_RESULT = "result_credit"
-# Each of these is the result over a penalty.
-_SHARES_OF_RESULT = ("correction_credit", "complaint_credit", "shell_credit")
+_RESULT, *_SHARES_OF_RESULT = RESULT_PARTS
 _FEW_USERS = "With so few users, sessions count as independent: it holds for these users only."
 
 
