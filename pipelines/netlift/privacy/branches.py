@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+
+from netlift.privacy.searching import Patterns
 
 # What stands before a branch's name.
 HINTS = (
@@ -10,9 +11,8 @@ HINTS = (
     "branch -m", "branch -d", "branch -D", "checkout -b", "switch -c", "Merge pull request",
 )  # fmt: skip
 
-_MOST_MATCHES = 5000
 _PREFIX = r"""(?: #\d+ from [\w-]+/)? ?[`'"]?([A-Za-z0-9][\w-]{2,38})/[\w*]"""
-_PREFIXES = tuple(re.compile(re.escape(hint) + _PREFIX) for hint in HINTS)
+_PREFIXES = Patterns(re.escape(hint) + _PREFIX for hint in HINTS)
 # Kinds of change, robots, tickets and versions.
 _CONVENTION = re.compile(
     r"(?i)(?:feat|(?:bug|hot)?fix(?:es)?|chore|docs?|refactor|perf|wip|deps|revert|exp(?:eriment(?:al)?)?|poc"
@@ -34,8 +34,7 @@ _OTHER_SPELLING = re.compile(r":[\w./-]+\t[A-Z]{4}|(?:-[a-z]+){4}")
 
 def find_prefixes(text: str) -> Iterator[tuple[str, bool]]:
     """Each in lower case, and whether the text also addresses it as a person."""
-    matches = (islice(pattern.finditer(text), _MOST_MATCHES) for pattern in _PREFIXES)
-    prefixes = {each[1].lower() for each in chain.from_iterable(matches)}
+    prefixes = {each[1].lower() for each in _PREFIXES.find(text)}
     if found := {prefix for prefix in prefixes if not _CONVENTION.fullmatch(prefix)}:
         addressed = set(map(str.lower, _ADDRESSED.findall(text)))
         yield from ((prefix, prefix in addressed) for prefix in found)

@@ -12,6 +12,7 @@ import polars as pl
 from netlift.parsing.home_folders import is_personal
 from netlift.privacy import branches
 from netlift.privacy.rules.accounts import ACCOUNT, CLOUD_IDS, LOGINS
+from netlift.privacy.searching import MOST_MATCHES, Patterns
 
 # An `id` was declared by the log, and a `cloud` id is a number. Both are replaced just as they are spelled.
 # A `handle` may be a tool's or an organization's too, so it goes only where it stands for a person.
@@ -20,11 +21,11 @@ Known = tuple[Kind, str]
 
 USER = "[USER]"
 
-# These bound the work on a session that lists thousands of people.
-_MOST_MATCHES = 5000
+# It bounds the work on a session that lists thousands of people.
 MOST_KNOWN = 1000
 
 _PULL_STATES = ("\tOPEN", "\tDRAFT", "\tMERGED", "\tCLOSED")
+_CLOUD_HINTS = ("arn:aws", ".dkr.ecr", '"Account', "ACCOUNT_ID")
 _ACCOUNT = r"([^\W\d][\w.-]{1,38})"
 _NAME = r"([^\W_][\w.'’-]{0,30}(?: [^\W\d][\w.'’-]{0,30}){0,4})"
 _CAPITALIZED = r"([A-ZÀ-Þ][^\W\d_]+(?:[ '’-][A-ZÀ-Þ][^\W\d_]*| (?:de|da|van|von|der|del|la|[A-Z]\.)){1,4})"
@@ -35,56 +36,51 @@ _LONG_TEXT = 20_000
 _HINTS = (
     "@", "/home/", "Users/", "Users\\", "USER=", "USERNAME=", "uid=", "Logged in", 'login"', "login\\", "-rw",
     "drw", "lrw", "user.name", "_NAME=", "Git user", "uthor:", "Owner: ", "Assignee: ", '_by"', "_by\\",
-    "arn:aws", ".dkr.ecr", '"Account', "ACCOUNT_ID", *_PULL_STATES, *branches.HINTS,
+    *_CLOUD_HINTS, *_PULL_STATES, *branches.HINTS,
 )  # fmt: skip
 # Indented JSON names a user's login some lines below.
 _OBJECT = r'^.*"(?:user|author)": ?\{\r?\n(?:.*[^{},\r\n],?\r?\n){1,20}'
 _TELLING_LINE = f"(?m){_OBJECT}|^.*(?:{'|'.join(map(re.escape, _HINTS))}).*"
-# Each starts with fixed text, which Python finds quickly.
-_ACCOUNTS = tuple(
-    map(
-        re.compile,
-        (
-            rf"/home/(?<![\w.)\]}}*@~]/home/){_ACCOUNT}/",
-            rf"/Users/(?:(?<![\w.)\]}}*@~]/Users/)|(?<=/[a-z]/Users/)){_ACCOUNT}/",
-            r"\\Users\\+([^\W\d][\w. -]{1,38})\\",
-            rf"USER(?<![A-Z_]USER)(?:NAME)?={_ACCOUNT}{_LINE_END}",
-            rf"uid=\d+\({_ACCOUNT}\)",
-            rf"Logged in to [\w.]+ (?:as|account) {_ACCOUNT}",
-            rf'login\\*": ?\\*"{_ACCOUNT}\\*",\s*\\*"name\\*"',
-            rf"uthor:\t{_ACCOUNT} \(",
-            r'"user": ?\{\s*"login": ?"([\w-]{2,39})"(?!(?:(?!"login")[\s\S]){0,1500}"Organization")',
-            rf"rw(?<=[-dl]rw)[-xs][-rwxsStT]{{6}}[@+.]? +\d+ +{_ACCOUNT} ",
-        ),
+_ACCOUNTS = Patterns(
+    (
+        rf"/home/(?<![\w.)\]}}*@~]/home/){_ACCOUNT}/",
+        rf"/Users/(?:(?<![\w.)\]}}*@~]/Users/)|(?<=/[a-z]/Users/)){_ACCOUNT}/",
+        r"\\Users\\+([^\W\d][\w. -]{1,38})\\",
+        rf"USER(?<![A-Z_]USER)(?:NAME)?={_ACCOUNT}{_LINE_END}",
+        rf"uid=\d+\({_ACCOUNT}\)",
+        rf"Logged in to [\w.]+ (?:as|account) {_ACCOUNT}",
+        rf'login\\*": ?\\*"{_ACCOUNT}\\*",\s*\\*"name\\*"',
+        rf"uthor:\t{_ACCOUNT} \(",
+        r'"user": ?\{\s*"login": ?"([\w-]{2,39})"(?!(?:(?!"login")[\s\S]){0,1500}"Organization")',
+        rf"rw(?<=[-dl]rw)[-xs][-rwxsStT]{{6}}[@+.]? +\d+ +{_ACCOUNT} ",
     )
 )
 # In these, GitHub gives a robot the bare name of its product, and a fork may be an organization's.
-_HANDLES = (
-    re.compile(r'"author": ?\{\s*"login": ?"([\w-]{2,39})"'),
-    re.compile(r"author:\t([\w-]{2,39})(?![^\n])"),
-    re.compile(rf"\t([\w-]{{2,39}}):[\w./-]+(?:{'|'.join(_PULL_STATES)})"),
+_HANDLES = Patterns(
+    (
+        r'"author": ?\{\s*"login": ?"([\w-]{2,39})"',
+        r"author:\t([\w-]{2,39})(?![^\n])",
+        rf"\t([\w-]{{2,39}}):[\w./-]+(?:{'|'.join(_PULL_STATES)})",
+    )
 )
-_NAMES = tuple(
-    map(
-        re.compile,
-        (
-            rf"uthor:{_SIGNED}",
-            rf"Commit(?:ter)?:{_SIGNED}",
-            rf"Tagger:{_SIGNED}",
-            rf"From:(?<![^\n]From:)(?![^\n]*<(?:no-?reply|notif|support|info|hello|team|billing)){_SIGNED}",
-            rf"-[Bb]y:{_SIGNED}",
-            rf"""uthor[ =]\\*["']?{_SIGNED}""",
-            rf"committer {_SIGNED}",
-            rf"""user\.name(?: ?= ?| \\*["'])\\*["']?{_NAME}{_LINE_END}""",
-            rf"""_NAME=(?:(?<=GIT_AUTHOR_NAME=)|(?<=GIT_COMMITTER_NAME=))\\*["']?{_NAME}{_LINE_END}""",
-            rf'login\\*": ?\\*"[\w-]+\\*",\s*\\*"name\\*": ?\\*"{_CAPITALIZED}\\*"',
-            rf"uthor:\t[\w-]+ \({_CAPITALIZED}\)",
-            rf"Owner: {_CAPITALIZED}",
-            rf"Assignee: {_CAPITALIZED}",
-            rf'_by\\*": ?\\*"{_CAPITALIZED}\\*"',
-            rf"Git user: {_NAME}{_LINE_END}",
-            rf"Author:(?<![^\n]Author:) +{_CAPITALIZED}(?=\n|\Z)",
-        ),
+_NAMES = Patterns(
+    (
+        rf"uthor:{_SIGNED}",
+        rf"Commit(?:ter)?:{_SIGNED}",
+        rf"Tagger:{_SIGNED}",
+        rf"From:(?<![^\n]From:)(?![^\n]*<(?:no-?reply|notif|support|info|hello|team|billing)){_SIGNED}",
+        rf"-[Bb]y:{_SIGNED}",
+        rf"""uthor[ =]\\*["']?{_SIGNED}""",
+        rf"committer {_SIGNED}",
+        rf"""user\.name(?: ?= ?| \\*["'])\\*["']?{_NAME}{_LINE_END}""",
+        rf"""_NAME=(?:(?<=GIT_AUTHOR_NAME=)|(?<=GIT_COMMITTER_NAME=))\\*["']?{_NAME}{_LINE_END}""",
+        rf'login\\*": ?\\*"[\w-]+\\*",\s*\\*"name\\*": ?\\*"{_CAPITALIZED}\\*"',
+        rf"uthor:\t[\w-]+ \({_CAPITALIZED}\)",
+        rf"Owner: {_CAPITALIZED}",
+        rf"Assignee: {_CAPITALIZED}",
+        rf'_by\\*": ?\\*"{_CAPITALIZED}\\*"',
+        rf"Git user: {_NAME}{_LINE_END}",
+        rf"Author:(?<![^\n]Author:) +{_CAPITALIZED}(?=\n|\Z)",
     )
 )
 _ADDRESSED = re.compile(rf"{_CAPITALIZED} <([^<>@\s]{{1,64}})@")
@@ -95,9 +91,9 @@ _THANKED = re.compile(
     # Code has annotations that open, request and report.
     r"|(?:opened|requested|reported) by(?-i:(?! @[A-Z][a-z]))) @([\w-]{2,39})(?![\w/(-]|\.\w)"
 )
-_CLOUD = re.compile(r'arn:aws|\.dkr\.ecr|"Account|ACCOUNT_ID')
+_CLOUD = Patterns(map(re.escape, _CLOUD_HINTS))
 # What these lines tell may go on in the lines beside them.
-_GOES_ON = re.compile(f"login|{_CLOUD.pattern}")
+_GOES_ON = ("login", *_CLOUD_HINTS)
 # The first four are long numbers, which mean the same wherever they stand.
 _CLOUD_IDS = tuple(map(re.compile, CLOUD_IDS[:4]))
 _ASKS_WHO = re.compile(r"(?:whoami|id -un|echo \"?\$USER\"?|git config (?:--\w+ )*user\.name)\s*(?:$|&&|;)")
@@ -136,18 +132,19 @@ _ADDRESS = re.compile(r"(?i)\b(?:ask|thanks|thank you|hi|hey|by|cc|ping|tell|i'm
 def find_known(texts: Sequence[str]) -> list[set[Known]]:
     """The people and cloud accounts that each text shows."""
     return [
-        _find_known(text if len(text) < _LONG_TEXT and _GOES_ON.search(lines) else lines) if lines else set()
+        _find_known(text if len(text) < _LONG_TEXT and any(map(lines.__contains__, _GOES_ON)) else lines)
+        if lines
+        else set()
         for text, lines in zip(texts, _telling_lines(texts), strict=True)
     ]
 
 
 def _find_known(text: str) -> set[Known]:
     known: set[Known] = set()
-    for pattern in _ACCOUNTS:
-        for account in {found[1] for found in islice(pattern.finditer(text), _MOST_MATCHES)}:
-            known.update(as_account(account))
-    signed = {found.groups() for each in _NAMES for found in islice(each.finditer(text), _MOST_MATCHES)}
-    for found in islice(_AT.finditer(text), _MOST_MATCHES):
+    for account in {found[1] for found in _ACCOUNTS.find(text)}:
+        known.update(as_account(account))
+    signed = {found.groups() for found in _NAMES.find(text)}
+    for found in islice(_AT.finditer(text), MOST_MATCHES):
         start = max(found.start() - 100, 0)
         near = text[max(start, text.rfind("\n", start, found.start())) : found.end() + 1]
         signed.update(_ADDRESSED.findall(near) if " <" in near else ())
@@ -155,14 +152,14 @@ def _find_known(text: str) -> set[Known]:
             known.update(as_account(login["user"]))
     for name, *address in signed:
         known.update(as_person(name, *address))
-    for found in islice(re.finditer(" @", text), _MOST_MATCHES):
+    for found in islice(re.finditer(" @", text), MOST_MATCHES):
         for account in _THANKED.findall(text, max(found.start() - 20, 0), found.end() + 60):
             known.update(as_person(account))
-    handles = {found[1].lower() for each in _HANDLES for found in islice(each.finditer(text), _MOST_MATCHES)}
+    handles = {found[1].lower() for found in _HANDLES.find(text)}
     for handle, is_person in (*branches.find_prefixes(text), *((each, False) for each in handles)):
         if not _is_word(handle) and not _ROBOT.search(handle):
             known.add(("account" if is_person else "handle", handle))
-    for found in islice(_CLOUD.finditer(text), _MOST_MATCHES):
+    for found in _CLOUD.find(text):
         near = text[max(found.start() - 40, 0) : found.end() + 100]
         known.update(("cloud", number) for each in _CLOUD_IDS for _, number, _ in each.findall(near))
     return known
