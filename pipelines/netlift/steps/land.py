@@ -12,6 +12,7 @@ from netlift.lake.selection import Selection, store_selection
 from netlift.landing import ledger
 from netlift.landing.account import describe_account
 from netlift.landing.discovery import exists
+from netlift.landing.land import changed_files
 from netlift.landing.land import land as land_files
 from netlift.landing.replacement import settle
 from netlift.landing.scope import Scope, excludes_file, find_scope
@@ -26,7 +27,7 @@ from netlift.privacy.redaction import Redactor
 from netlift.steps import label
 from netlift.steps.runs import alerting, erasure, expiry, freshness, housekeeping, recovery
 from netlift.steps.runs.job import Job, utc_now
-from netlift.warehouse import build
+from netlift.warehouse import build, dbt_process
 from netlift.warehouse.definitions.checks import check_definitions
 
 log = logging.getLogger(__name__)
@@ -91,6 +92,9 @@ def _land(job: Job) -> None:
     if not job.config.privacy.keep_text and not all(part.tag for part in job.lake.parts("events")):
         erasure.delete_quotations(job.workspace)
     land_side_tables(job.lake, redactor, job.workspace.root, scope.side_tables, job.config.recorded_metrics)
+    if not job.run.request.scheduled and changed_files(landing, scope.files):
+        # A night's logs are often one file, which leaves a core free.
+        dbt_process.start()
     land_files(landing, scope.files, job.advancing("land"))
     match_users(job.lake, redactor.pseudonyms)
     erasure.enforce(job.workspace, job.lake, redactor.pseudonyms)

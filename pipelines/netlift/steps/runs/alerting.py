@@ -10,6 +10,7 @@ import duckdb
 import polars as pl
 
 from netlift.errors import UsageError
+from netlift.inference.threads import serial_blas
 from netlift.lake import Lake
 from netlift.lake.results import newest_date
 from netlift.lake.tables import FRAGMENTS
@@ -142,4 +143,5 @@ def _check_metrics(job: Job, alert_state: AlertState, database: duckdb.DuckDBPyC
             baselines = dict.fromkeys(models, resolve_name(given, models, "recent model"))
         except UsageError as error:
             log.warning("alerts.baseline is not used. %s", error)
-    check_regressions(alert_state, sessions, metrics, settings, baselines, utc_now())
+    with serial_blas():
+        check_regressions(alert_state, sessions, metrics, settings, baselines, utc_now())
