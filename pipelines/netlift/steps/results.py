@@ -7,6 +7,7 @@ settings, so pieces can be computed in any order and in any process, and `merge`
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import partial
 
 import duckdb
 import polars as pl
@@ -31,6 +32,7 @@ from netlift.studies.study import Study, at_once, in_scope, plan_study
 from netlift.studies.turn_effects import turn_effects
 from netlift.studies.why.nightly import choose_pairs, explanation_rows
 from netlift.warehouse.analysis import Window, read_window
+from netlift.warehouse.buffers import release_small_arrays
 from netlift.warehouse.catalog import published_tables
 from netlift.warehouse.failures import read_session_details
 from netlift.warehouse.scopes import ALL, CATEGORIES, SCOPES, Scope
@@ -93,7 +95,14 @@ def compute_results(
     pieces = [piece for piece in plan(window, config.estimation) if piece not in computed]
     computed |= compute_pieces(window, pieces, config.estimation)
     tables = merge(computed, config.estimation)
-    return tables | {"explanations": _explanations(database, window, tables, config.estimation)}
+    with serial_blas():
+        planned = _plan_explanations(database, window, tables, config.estimation)
+        # Explaining takes the most memory, and needs only its own studies.
+        del window
+        parts = [explain().with_columns(population=pl.lit(name)) for name, explain in planned.items()]
+    keys = {"as_of": as_of, "window_days": window_days, "component": MODEL, "scope": ALL.name}
+    dated = (part.with_columns(pl.lit(value).alias(name) for name, value in keys.items()) for part in parts)
+    return tables | {"explanations": _with_schema("explanations", dated)}
 
 
 def read_input(
@@ -139,6 +148,7 @@ def compute_pieces(window: Window, pieces: Iterable[Piece], settings: Estimation
 
     def compute(key: tuple[str, str, str]) -> dict[Piece, Tables]:
         population, component, name = key
+        release_small_arrays()
         study = _plan_study(window, population, component, scopes[name], settings)
         return {piece: _piece_tables(window, piece, scopes[name], study, settings) for piece in alike[key]}
 
@@ -199,22 +209,22 @@ def merge(computed: Mapping[Piece, Tables], settings: Estimation) -> Tables:
     }
 
 
-def _explanations(
+def _plan_explanations(
     database: duckdb.DuckDBPyConnection, window: Window, tables: Tables, settings: Estimation
-) -> pl.DataFrame:
-    """It is no piece, since the ranks decide which pairs are explained."""
-    parts, details = [], None
+) -> dict[str, Callable[[], pl.DataFrame]]:
+    """By population. They are no pieces, since the ranks decide which pairs are explained."""
+    planned: dict[str, Callable[[], pl.DataFrame]] = {}
+    details = None
     for population in _POPULATIONS:
         key = {"population": population, "component": MODEL, "scope": ALL.name}
         board = {name: tables[name].filter(**key) for name in ("leaderboard", "comparisons", "self_checks")}
         if pairs := choose_pairs(board):
+            release_small_arrays()
             details = details or read_session_details(database, window)
-            with serial_blas():
-                study = plan_whole_study(window, population, MODEL, settings)
-                rows = explanation_rows(study, details, pairs, board)
-            dated = key | {"as_of": window.as_of, "window_days": window.days}
-            parts.append(rows.with_columns(pl.lit(value).alias(name) for name, value in dated.items()))
-    return _with_schema("explanations", parts)
+            study = plan_whole_study(window, population, MODEL, settings)
+            study = replace(study, sessions=study.sessions.clear())
+            planned[population] = partial(explanation_rows, study, details, pairs, board)
+    return planned
 
 
 def plan_whole_study(window: Window, population: str, component: str, settings: Estimation) -> Study:

@@ -25,3 +25,9 @@ def release_large_arrays() -> None:
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).mallopt(_MMAP_THRESHOLD, 4 * 2**20)
         ctypes.CDLL(None).mallopt(_TRIM_THRESHOLD, 64 * 2**20)
+
+
+def release_small_arrays() -> None:
+    """Has glibc give back the holes that freed arrays have left between the others."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

@@ -73,10 +73,8 @@ class _Fits:
         self.comparison: Comparison = estimate_study(replace(study, frame=self.frame, question=question))
         pairs = self.comparison.pairs.filter(status="ok")
         rows = pairs.select("metric", "other", "level", "effect", "se", "df", "p_value").rows()
-        self._estimates = {row[:3]: _Estimate(*row[3:]) for row in rows if None not in row}
-
-    def get(self, candidate: _Candidate) -> _Estimate | None:
-        return self._estimates.get((candidate.column, *candidate.pair))
+        found = {row[:3]: _Estimate(*row[3:]) for row in rows if None not in row}
+        self.estimates = {each: found.get((each.column, *each.pair)) for each in candidates}
 
 
 def find_causes(
@@ -89,10 +87,8 @@ def find_causes(
     is_pinned = {pair.baseline for pair in pairs} == set(study.question.baseline_levels) and len(pairs) == 1
     question = study.question if is_pinned else replace(study.question, baseline="uniform")
     study = _scored(replace(study, frame=frame, question=question), weights)
-    groups = {
-        subset: list(_candidates(study, subset, failures, pairs))
-        for subset in (None, *find_subsets(frame, levels))
-    }
+    subsets = list(find_subsets(frame, levels))
+    groups = {subset: list(_candidates(study, subset, failures, pairs)) for subset in (None, *subsets)}
     everything = [candidate for group in groups.values() for candidate in group]
     sizes = Counter(candidate.family for candidate in everything)
     found: dict[Pair, list[tuple[float, Figure]]] = {pair: [] for pair in pairs}
@@ -102,24 +98,28 @@ def find_causes(
         each for each in everything if _is_promising(each, crude.get((each.pair, each.failure), 0), is_large)
     }
 
+    # Each candidate's estimate on all the work. Its fits are too large to keep while the subsets are fitted.
+    whole: dict[_Candidate, _Estimate | None] = {}
+
     def test(subset: Subset | None) -> list[tuple[Pair, float, Figure]]:
-        if not (promising := [candidate for candidate in groups[subset] if candidate in worth_fitting]):
+        promising = [candidate for candidate in groups[subset] if candidate in worth_fitting]
+        if not (fitted := promising if subset else worth_fitting):
             return []
-        fits, findings = _Fits(study, subset, promising) if subset else whole, []
+        fits, findings = _Fits(study, subset, fitted), []
+        if not subset:
+            whole.update(fits.estimates)
         share = float(fits.frame["weight"].sum()) / float(study.frame["weight"].sum())
         for candidate in promising:
             alpha = study.question.alpha * _SHARES[candidate.family] / sizes[candidate.family]
-            if not (estimate := fits.get(candidate)) or estimate.p_value > alpha:
+            if not (estimate := fits.estimates[candidate]) or estimate.p_value > alpha:
                 continue
-            if not subset or _p_against_rest(estimate, whole.get(candidate), share) <= alpha:
+            if not subset or _p_against_rest(estimate, whole[candidate], share) <= alpha:
                 clarity = abs(estimate.effect) / estimate.se
                 findings.append((candidate.pair, clarity, _figure(candidate, fits, alpha, share)))
         return findings
 
-    if worth_fitting:
-        whole = _Fits(study, None, worth_fitting)
-        for pair, clarity, figure in chain(*side_by_side(test, groups, at_once(len(frame)))):
-            found[pair].append((clarity, figure))
+    for pair, clarity, figure in chain(test(None), *side_by_side(test, subsets, at_once(len(frame)))):
+        found[pair].append((clarity, figure))
     tests = Counter(candidate.pair for candidate in everything)
     return {pair: _clearest_first(figures) for pair, figures in found.items()}, tests
 

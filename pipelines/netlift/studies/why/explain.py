@@ -46,8 +46,6 @@ def explain_gaps(
     )
     study = replace(study, frame=frame, question=question)
     comparison = estimate_study(study)
-    causes, tests = find_causes(study, comparison.overall_weights, details, pairs)
-    costs = per_success(study, comparison.overall_weights, pairs)
     wins = comparisons.filter("significant", pl.col("net_improvement") > 0, metric=OVERALL)
     notes = (
         *study.notes,
@@ -56,10 +54,18 @@ def explain_gaps(
         *[_ASSIGNED_USERS] * frame["by_user"].any(),
         *[_NO_PROGRAMS] * frame.select((~names_programs(frame)).any()).item(),
     )
+    overall = {pair: _overall(study, comparison, pair, wins, checks) for pair in pairs}
+    parts = {
+        pair: _contributions(study, comparison, pair) for pair in pairs if overall[pair].effect is not None
+    }
+    weights = comparison.overall_weights
+    # Its fits hold several arrays of rows for each metric.
+    del comparison
+    causes, tests = find_causes(study, weights, details, pairs)
+    costs = per_success(study, weights, pairs)
     explanations = []
     for pair in pairs:
-        overall = replace(_overall(study, comparison, pair, wins, checks), tests=tests[pair])
-        parts = _contributions(study, comparison, pair) if overall.effect is not None else []
+        headline = replace(overall[pair], tests=tests[pair])
         own = study.between(pair.baseline, pair.candidate)
         explanations.append(
             Explanation(
@@ -68,7 +74,7 @@ def explain_gaps(
                 population="benchmark" if study.design == "paired" else "live",
                 design=own.design,
                 comparison=own.comparison,
-                figures=(overall, *parts, *causes[pair], *costs[pair]),
+                figures=(headline, *parts.get(pair, ()), *causes[pair], *costs[pair]),
                 notes=notes,
             )
         )
