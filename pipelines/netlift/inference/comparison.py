@@ -23,6 +23,7 @@ from netlift.inference.threads import serial_blas, side_by_side
 
 # With fewer rows, a fit is mostly Python, and threads only wait for each other.
 _LEAST_FOR_THREADS = 2_000
+_NO_PAIRS = PAIRS.to_frame()
 _SMALL_CELLS = (
     "The logged propensities do not match the levels' shares, and the strata are too small to make up for "
     "that, so the effect may be biased beyond its interval. Check that they are the router's probabilities."
@@ -38,7 +39,7 @@ class Comparison:
     overall_weights: Mapping[str, float]  # signed, per unit of an outcome; times the spans, they sum to 1
     clusters_dropped: bool
     # `level` minus `other`, for both orders of every two levels that can be compared.
-    pairs: pl.DataFrame = field(default_factory=PAIRS.to_frame)
+    pairs: pl.DataFrame = field(default_factory=_NO_PAIRS.clone)
     notes: tuple[str, ...] = ()
     levels: tuple[str, ...] = ()
     # What each metric that could be fitted is a weighted sum of.
@@ -60,7 +61,7 @@ class _Metric:
     table: pl.DataFrame
     effects: Effects | None = None
     parts: Singles | None = None
-    pairs: pl.DataFrame = field(default_factory=PAIRS.to_frame)
+    pairs: pl.DataFrame = field(default_factory=_NO_PAIRS.clone)
     terms: Sequence[Term] = ()
 
 

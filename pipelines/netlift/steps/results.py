@@ -7,7 +7,7 @@ settings, so pieces can be computed in any order and in any process, and `merge`
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import partial
+from functools import cache, partial
 
 import duckdb
 import polars as pl
@@ -281,7 +281,11 @@ def _turns(window: Window, scope: Scope, study: Study, settings: Estimation) -> 
 
 def _with_schema(name: str, parts: Iterable[pl.DataFrame]) -> pl.DataFrame:
     """The parts' rows, with just the columns and types that the table declares."""
-    schema = pl.Schema(
-        {column.name: _TYPES[str(column.data_type)] for column in published_tables()[name].columns}
-    )
-    return pl.concat([schema.to_frame(), *(part.select(schema.names()).cast(schema) for part in parts)])
+    empty = _empty_table(name).clone()
+    return pl.concat([empty, *(part.select(empty.columns).cast(empty.schema) for part in parts)])
+
+
+@cache
+def _empty_table(name: str) -> pl.DataFrame:
+    columns = published_tables()[name].columns
+    return pl.DataFrame(schema={column.name: _TYPES[str(column.data_type)] for column in columns})
