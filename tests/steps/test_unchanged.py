@@ -1,4 +1,4 @@
-"""A run skips the gates, the estimates and the report only when they would come out the same."""
+"""A run, a batch or a backfill skips work only when it would come out the same."""
 
 import os
 import shutil
@@ -7,8 +7,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from netlift import steps
-from netlift.steps import estimate
-from netlift.steps.runs import alerting, freshness
+from netlift.labeling.feedback.weights import SHIPPED
+from netlift.steps import estimate, label, land, publish
+from netlift.steps.backfill import backfill
+from netlift.steps.runs import alerting, definitions, freshness
 from netlift.steps.runs.job import utc_now
 from netlift.workspace import Workspace
 from tests.logs import published, session, write_log
@@ -68,6 +70,7 @@ CHANGES = {
     "model": lambda home: write_log(home.models / "own.sql", "select 1 as one"),
     "rejects": lambda home: write_log(home.inbox / "b.jsonl", "not a log"),
     "report": lambda home: (home.reports / "latest/index.html").unlink(),
+    "renamed": lambda home: (home.reports / "latest/index.html").rename(home.reports / "latest/index.htm"),
     "warehouse": lambda home: damage(home.warehouse),
 }
 
@@ -108,3 +111,73 @@ def test_a_source_that_goes_quiet_is_published_though_nothing_is_new(workspace, 
     monkeypatch.setattr(alerting, "utc_now", lambda: utc_now() + timedelta(days=5))
     assert not steps.run(workspace).idle
     assert published(workspace, "select kind, status from alerts") == [("quiet_source", "open")]
+
+
+RULES = {name: CHANGES[name] for name in ("settings", "suite", "model")} | {
+    "classifier": lambda home: shutil.copyfile(SHIPPED, home.root / "classifier.npz")
+}
+
+
+def interrupt(*_):
+    raise KeyboardInterrupt
+
+
+@pytest.mark.parametrize("change", RULES)
+def test_a_batch_takes_up_a_changed_rule(workspace, monkeypatch, change):
+    assert steps.intraday(workspace).idle
+    RULES[change](workspace)
+    monkeypatch.setattr(label, "_label", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        steps.intraday(workspace)
+
+
+def test_settings_that_are_saved_during_a_batch_are_used_by_the_next(workspace, monkeypatch):
+    workspace.settings.write_text("window: 80")
+    with monkeypatch.context() as patch:
+        patch.setattr(land, "require_whole", lambda _: workspace.settings.write_text("window: 70"))
+        steps.intraday(workspace)
+    assert [steps.intraday(workspace).idle for _ in range(2)] == [False, True]
+
+
+def test_an_alert_of_a_killed_batch_is_published_by_the_next(workspace, monkeypatch):
+    monkeypatch.setattr(alerting, "utc_now", lambda: utc_now() + timedelta(days=5))
+    with monkeypatch.context() as patch:
+        patch.setattr(publish, "record_run", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            steps.intraday(workspace)
+    steps.intraday(workspace)
+    assert published(workspace, "select kind, status from alerts") == [("quiet_source", "open")]
+
+
+def test_an_own_model_is_built_again_the_next_day(workspace, monkeypatch):
+    write_log(workspace.models / "clock.sql", "select now()::varchar as built_at")
+    steps.intraday(workspace)
+    before = published(workspace, "from clock")
+    for module in (freshness, definitions):
+        monkeypatch.setattr(module, "utc_now", lambda: utc_now() + timedelta(1))
+    steps.intraday(workspace)
+    assert published(workspace, "from clock") != before
+
+
+def test_a_resumed_backfill_keeps_a_date_only_if_its_inputs_and_report_are_the_same(workspace, monkeypatch):
+    [(day,)] = published(workspace, "select session_date from sessions")
+    settings = (
+        "side_tables: [{path: csat.csv, kind: metrics}]\nmetrics: {csat: {better: higher, range: [1, 5]}}"
+    )
+    monkeypatch.setattr(publish, "_replace_warehouse", interrupt)
+
+    def is_computed():
+        begun = []
+        with pytest.raises(KeyboardInterrupt):
+            backfill(workspace, day, day, progress=lambda step, *_: begun.append(step))
+        return "estimate" in begun
+
+    workspace.settings.write_text(settings)
+    write_log(workspace.root / "csat.csv", "session_id,csat", "first,1")
+    assert [is_computed(), is_computed()] == [True, False]
+    write_log(workspace.root / "csat.csv", "session_id,csat", "first,5")
+    assert is_computed()
+    workspace.settings.write_text(settings + "\nreport: {public: true}")
+    assert is_computed()
+    (workspace.reports / str(day) / "index.html").unlink()
+    assert is_computed()

@@ -16,6 +16,7 @@ from netlift.lake import Lake, open_lake
 from netlift.lake.results import read_leaderboard
 from netlift.privacy.retention import read_horizon
 from netlift.steps import runner, transform
+from netlift.steps.runs.freshness import digest_date
 from netlift.steps.runs.job import (
     Job,
     Progress,
@@ -27,7 +28,6 @@ from netlift.steps.runs.job import (
     open_job,
     refuse_future,
 )
-from netlift.steps.runs.provenance import describe_inputs
 from netlift.steps.table import PUBLISH_BACKFILL, RESULT_STEPS, TABLE_STEPS
 from netlift.warehouse import build
 from netlift.workspace import Workspace
@@ -124,13 +124,12 @@ def _compute(job: Job) -> bool:
     """False if an interrupted backfill has done the date, from the same inputs."""
     transform.version(job)
     done, key = _read_done(job.workspace), f"{job.as_of}/{job.run.window_days}"
-    inputs = msgspec.json.encode(describe_inputs(job)).decode()
-    if done.get(key) == inputs and (job.workspace.reports / str(job.as_of)).is_dir():
+    if key in done and done[key] == digest_date(job):
         return False
     for step in RESULT_STEPS:
         runner.run_step(step, job)
     partial = _record(job.workspace).with_suffix(".partial")
-    partial.write_bytes(msgspec.json.encode(done | {key: inputs}))
+    partial.write_bytes(msgspec.json.encode(done | {key: digest_date(job)}))
     partial.replace(_record(job.workspace))
     return True
 
@@ -157,6 +156,6 @@ def _record(workspace: Workspace) -> Path:
 
 
 def _read_done(workspace: Workspace) -> dict[str, str]:
-    """The inputs of each date and window that an unfinished backfill has done."""
+    """The digest of each date and window that an unfinished backfill has done."""
     path = _record(workspace)
     return msgspec.json.decode(path.read_bytes(), type=dict[str, str]) if path.exists() else {}

@@ -35,12 +35,12 @@ def own_signals(job: Job, endpoint: Endpoint | None) -> OwnSignals:
 
 
 def refresh(job: Job, marts_version: str) -> None:
-    """Derives the own tables again, if the marts, the definitions or the side tables have changed."""
+    """Derives the own tables again, if the marts, definitions, side tables or date have changed."""
     if not (definitions := Definitions.read(job.workspace, job.config)):
         derivation.discard(job.workspace)
         return
     side_parts = [part.path for part in job.lake.parts("side_rows")] if job.config.metrics else []
-    stamp = " ".join([marts_version, definitions.digest(), *side_parts])
+    stamp = " ".join([marts_version, definitions.digest(), str(utc_now().date()), *side_parts])
     if overlay.read_stamp(job.workspace) != stamp:
         derivation.discard(job.workspace)
         with open_snapshot(job.workspace, {}) as snapshot:

@@ -2,13 +2,15 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib.metadata import version
 from pathlib import Path
 
 import netlift
+from netlift.labeling.feedback.model import refitted_path
 from netlift.steps.runs.alerting import read_alerts
 from netlift.steps.runs.job import Job, utc_now
+from netlift.steps.runs.provenance import describe_inputs
 from netlift.workspace import bundled
 
 # What the later steps write, and the tables that are written anew when a file merely disappears.
@@ -16,25 +18,35 @@ _NOT_INPUTS = ("runs", "results/", "labels", "answers", "scored_reviews/", "file
 _LIBRARIES = ("duckdb", "great-expectations", "numba", "numpy", "polars", "scikit-learn", "scipy")
 
 
+def _digest_rules(job: Job) -> str:
+    """Of the settings as the job read them, the workspace's own rules, and the code."""
+    workspace = job.workspace
+    own = workspace.seeds, workspace.models, workspace.root / "expectations"
+    files = [*_files(*own, Path(netlift.__file__).parent, bundled("expectations"))]
+    files += filter(Path.exists, [refitted_path(workspace)])
+    stamps = [(path, (status := path.stat()).st_mtime_ns, status.st_size) for path in files]
+    return _digest(job.config, stamps, [version(name) for name in _LIBRARIES])
+
+
 def digest_inputs(job: Job) -> str:
-    digest = hashlib.sha256(str(sum(part.rows for part in job.lake.parts("rejects"))).encode())
-    for part in job.lake.parts():
-        if not part.table.startswith(_NOT_INPUTS):
-            digest.update(part.path.encode())
-    own = (*job.workspace.seeds.glob("*"), *job.workspace.models.rglob("*"))
-    for path in (job.workspace.settings, *sorted(own)):
-        if path.is_file():
-            digest.update(f"{path.name}:{path.stat().st_mtime_ns}".encode())
-    return digest.hexdigest()
+    """Of the lake's facts, the rules and today's date. Taken before the rules are used, it misses no edit."""
+    parts = [part.path for part in job.lake.parts() if not part.table.startswith(_NOT_INPUTS)]
+    rejects = sum(part.rows for part in job.lake.parts("rejects"))
+    return _digest(parts, rejects, _digest_rules(job), utc_now().date())
 
 
 def is_published(job: Job) -> bool:
     marker = _marker(job)
-    return job.workspace.warehouse.exists() and marker.exists() and marker.read_text() == job.run.state.inputs
+    is_there = job.workspace.warehouse.exists() and marker.exists()
+    return is_there and marker.read_text() == _digest_published(job)
 
 
 def remember_published(job: Job) -> None:
-    _marker(job).write_text(job.run.state.inputs)
+    _marker(job).write_text(_digest_published(job))
+
+
+def _digest_published(job: Job) -> str:
+    return _digest(job.run.state.inputs, read_alerts(job.lake).rows())
 
 
 def _marker(job: Job) -> Path:
@@ -42,13 +54,10 @@ def _marker(job: Job) -> Path:
 
 
 def digest_request(job: Job, tables: str) -> str:
-    """Of the tables' version, and the settings, code and date that the results will rest on."""
-    run, code = job.run, (Path(netlift.__file__).parent, bundled("expectations"))
-    settings = job.config, run.request.public, run.request.dated, run.window_days, job.workspace.root
-    rules = [(path, (status := path.stat()).st_mtime_ns, status.st_size) for path in _files(*code)]
-    versions = [version(name) for name in _LIBRARIES]
-    inputs = tables, settings, rules, versions, run.as_of, utc_now().date()
-    return hashlib.sha256(ascii(inputs).encode()).hexdigest()
+    """Of the tables' version, the rules, today's date, and what the run was asked for."""
+    run = job.run
+    asked = run.request.public, run.request.dated, run.window_days, run.as_of, job.workspace.root
+    return _digest(tables, _digest_rules(job), utc_now().date(), asked)
 
 
 def is_exported(job: Job) -> bool:
@@ -79,15 +88,27 @@ def _may_skip(job: Job) -> bool:
 def _digest_export(job: Job) -> str:
     """Of the request, the lake and the alerts, and of the files that were made from them."""
     workspace, parts = job.workspace, [part.path for part in job.lake.parts() if part.table != "runs"]
-    digest = hashlib.sha256(ascii((job.run.state.request, parts, read_alerts(job.lake).rows())).encode())
-    for path in (
-        workspace.warehouse,
-        *_files(workspace.reports / str(job.as_of), workspace.reports / "latest"),
-    ):
-        if path.exists():
-            with path.open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()
+    made = workspace.warehouse, *_files(workspace.reports / str(job.as_of), workspace.reports / "latest")
+    return _digest(job.run.state.request, parts, read_alerts(job.lake).rows(), _contents(made))
+
+
+def digest_date(job: Job) -> str:
+    """Of what a backfill's date rests on, and of its report. Later sessions do not change it."""
+    side_parts = [part.path for part in job.lake.parts("side_rows")]
+    report = _contents(_files(job.workspace.reports / str(job.as_of)))
+    return _digest(describe_inputs(job), side_parts, _digest_rules(job), report)
+
+
+def _contents(paths: Iterable[Path]) -> dict[Path, bytes]:
+    digests = {}
+    for path in filter(Path.exists, paths):
+        with path.open("rb") as file:
+            digests[path] = hashlib.file_digest(file, "sha256").digest()
+    return digests
+
+
+def _digest(*values: object) -> str:
+    return hashlib.sha256(ascii(values).encode()).hexdigest()
 
 
 def _files(*tops: Path) -> Iterator[Path]:
