@@ -7,6 +7,7 @@ import pytest
 
 from netlift.quality import check
 from netlift.workspace import bundled
+from tests.calibration import teams
 from tests.studies.marts import counts, results, row
 
 
@@ -85,6 +86,16 @@ def test_a_risk_ratio_of_two_has_the_published_e_value():
     assert a["e_value_interval"] == pytest.approx(ratio + (ratio * (ratio - 1)) ** 0.5)
     assert live(found, "sensitivity", level="a", metric="correction")["e_value_interval"] == 1
     assert results(frame.with_columns(unit=pl.lit("session")))["sensitivity"].is_empty()
+
+
+def test_an_interval_is_easier_to_undo_than_its_estimate_when_the_adjusted_rate_stops_at_1():
+    frame = teams.favourites(np.random.default_rng(0), groups=2, n=6000, loyalty=0.9)
+    # The gap of the person who can fail is more than the other has left to gain.
+    fails = (pl.col("model") == "old") & (pl.col("user_key") == "1")
+    found = results(frame.with_columns(task_success=~fails | (pl.int_range(pl.len()) % 5 == 0)))
+    new = live(found, "sensitivity", level="new", metric="task_success")
+    assert row(found, "new", "task_success")["adjusted_rate"] == 1
+    assert 1 < new["e_value_interval"] < new["e_value"]
 
 
 def test_the_raw_estimate_misleads_and_the_three_adjusted_ones_agree(tables):

@@ -49,7 +49,8 @@ def sensitivity(leaderboard: pl.DataFrame) -> pl.DataFrame:
     """E-values (VanderWeele and Ding, 2017), with the baseline taken as known."""
     rate, baseline = pl.col("adjusted_rate"), pl.col("baseline_rate")
     low, high = pl.col("ci_low"), pl.col("ci_high")
-    nearest = pl.when(low > 0).then(low).when(high < 0).then(high).otherwise(0.0)
+    # As a share of the estimate, since the rates stop at 0 and 1 and the interval does not.
+    nearest = (pl.when(low > 0).then(low).when(high < 0).then(high) / pl.col("net_improvement")).fill_null(0)
 
     def ratio(level: pl.Expr) -> pl.Expr:
         return pl.max_horizontal(level / baseline, baseline / level)
@@ -66,7 +67,7 @@ def sensitivity(leaderboard: pl.DataFrame) -> pl.DataFrame:
     ).with_columns(
         risk_ratio=ratio(rate),
         e_value=e_value(ratio(rate)),
-        e_value_interval=e_value(ratio(baseline + pl.col("sign") * nearest)),
+        e_value_interval=e_value(ratio(baseline + nearest * (rate - baseline))),
     )
 
 
