@@ -99,6 +99,14 @@ def switched(rng, days=56, switch=31, a_day=25, people=6, step=0.015, trend=0.0,
     return sessions(rng, day, day >= switch, chance, user=user, project=0)
 
 
+def tried_before_a_switch(rng, share=0.7, trial=(2, 9, 19), days=24, switch=21, n=960):
+    """One person tries new on a few days, then switches from old to a third model. Days differ."""
+    day = rng.integers(0, days, n)
+    is_new = np.isin(day, trial) & (rng.random(n) < share)
+    frame = sessions(rng, day, is_new, 0.5 + rng.uniform(-0.2, 0.2, days)[day], user=0, project=0)
+    return frame.with_columns(model=pl.when(pl.Series(day >= switch)).then(pl.lit("last")).otherwise("model"))
+
+
 def easy_work_only(rng, n=1500, people=40, effect=0.08):
     """New gets only work of low complexity. On the rest it would do far worse."""
     complexity = rng.integers(0, 3, n)

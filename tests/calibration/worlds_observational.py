@@ -79,6 +79,9 @@ WORLDS = [
     world("One model a day, and days differ", teams.model_of_the_day),
     world("Failed tasks are retried on the better model", teams.retried, 0.08),
     world("Everybody switches on a Thursday, and outcomes drift", teams.switched),
+    world(
+        "A model is tried on three days, before a switch to another", teams.tried_before_a_switch, in_ci=False
+    ),
     world("A model gets only easy work", teams.easy_work_only, 0.08, may_ship=False),
     world("Sixteen people who keep to one model", teams.kept_to_one, in_ci=False),
     world("A model gets the easier kinds of task", teams.by_kind, in_ci=False),

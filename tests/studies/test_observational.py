@@ -144,6 +144,27 @@ def test_two_models_that_ran_side_by_side_after_a_switch_are_not_before_and_afte
     assert (verdict.design, "cannot tell a small jump" in verdict.reason) == ("observational", False)
 
 
+def gaps_to_old(frame):
+    gaps = results(frame, permutations=0)["comparisons"].filter(status="ok")
+    return {
+        each["level"]: each
+        for each in gaps.filter(scope="all", metric="task_success", other="old").to_dicts()
+    }
+
+
+@pytest.mark.parametrize("trial", [(2, 9, 16), (2, 9, 19)])
+def test_a_model_with_a_few_days_to_itself_is_not_compared_though_a_later_switch_is(trial):
+    assert set(gaps_to_old(teams.tried_before_a_switch(rng(), share=1, trial=trial))) == {"last"}
+
+
+@pytest.mark.parametrize("trial", [(2, 9, 16), (2, 9, 19), (18, 19, 20)])
+def test_a_model_tried_before_a_switch_gets_no_credit_for_its_good_days(trial):
+    frame = teams.tried_before_a_switch(rng(), share=0.6, trial=trial, n=4800)
+    is_good = pl.col("session_date").is_in([teams.MONDAY + timedelta(day) for day in trial])
+    new = gaps_to_old(frame.with_columns(pl.col("task_success") | is_good))["new"]
+    assert new["net_improvement"] == pytest.approx(0, abs=0.02)
+
+
 def test_a_model_that_missed_the_hard_work_neither_leads_nor_ships():
     _, new, verdict = answers(teams.easy_work_only(rng(), n=6000, effect=0.25))
     assert (new["rank"], new["rank_worst"], verdict.verdict, verdict.low > 0) == (1, 2, "hold", True)

@@ -10,7 +10,7 @@ from netlift.inference.arrays import Ints, number
 from netlift.inference.drift import Timeline
 from netlift.inference.question import MIN_UNITS
 from netlift.studies.design import Design
-from netlift.studies.observational.mixing import UNDATED, Keys
+from netlift.studies.observational.mixing import UNDATED, Keys, measure_mixing
 from netlift.studies.observational.people import (
     MOST_VALUES,
     Clustering,
@@ -60,13 +60,11 @@ def observational_design(design: Design) -> Design:
         return np.where(free, 2 * codes + 1, 2 * assigned)
 
     block, group = frame["block"].cast(pl.Int64).to_numpy(), keys.cross(*people.held_keys)
-    timeline = None
+    period, timeline = _periods(keys, clustering, history), None
     if history.successions:
-        period = _periods(keys, history)
         factors = [number(group, period)[0]]
         timeline = Timeline("day", "group", tuple(each.switch for each in history.successions))
     else:
-        period = keys.cross(*clustering.period)
         is_thick = len(np.unique(block)) <= min(len(frame) / _THICK, MOST_VALUES)
         time = number(block)[0] if is_thick and clustering.period == ("week",) else period
         factors = sorted([*(keys.cross(*each) for each in people.held), time], key=lambda each: -each.max())
@@ -148,13 +146,18 @@ def _large_levels(frame: pl.DataFrame) -> list[str]:
     return sorted(frame.group_by("level").len().filter(pl.col("len") >= MIN_UNITS)["level"])
 
 
-def _periods(keys: Keys, history: History) -> Ints:
-    """Weeks, cut off at the days around each switch, which form one period."""
-    period = keys.cross("week")
+def _periods(keys: Keys, clustering: Clustering, history: History) -> Ints:
+    """The times that are held equal, cut off at the days around each switch, which form one period."""
+    period = keys.cross(*clustering.period)
     for each in history.successions:
-        first, _, last = each.switch.window()
-        period = np.where((keys.day >= first) & (keys.day <= last), -1, 2 * period + (keys.day > last))
-        period = number(period + 1)[0]
+        first, middle, last = each.switch.window()
+        around = (keys.day >= first) & (keys.day <= last)
+        is_third, day = ~np.isin(keys.level, (each.earlier, each.later)), keys.day[around]
+        by_day = measure_mixing(is_third[around] * 1, day - first, (day >= middle) * 1)
+        if by_day.is_chosen and clustering.period == ("day",):
+            # The placebos allow for how days differ in the jump alone, and not in a third level's gap.
+            around &= ~is_third
+        period = number(np.where(around, 0, 1 + 2 * period + (keys.day > last)))[0]
     return period
 
 
