@@ -165,6 +165,24 @@ def test_a_model_tried_before_a_switch_gets_no_credit_for_its_good_days(trial):
     assert new["net_improvement"] == pytest.approx(0, abs=0.02)
 
 
+@pytest.mark.parametrize(("strays", "unit"), [(15, None), (40, None), (40, "session")])
+def test_a_day_of_another_model_leaves_one_that_ran_all_days_before_a_switch_compared(strays, unit):
+    frame = teams.tried_before_a_switch(rng(), share=0.5, trial=(18, 19, 20), n=2400)
+    on_day = pl.col("session_date") == teams.MONDAY + timedelta(22)
+    is_stray = on_day & (on_day.cum_sum() <= strays)
+    frame = frame.with_columns(
+        model=pl.when(is_stray).then(pl.lit("stray")).otherwise("model"),
+        unit=pl.when(is_stray).then(pl.lit(unit, pl.String)),
+    )
+    assert set(gaps_to_old(frame)) == {"last", "new"}
+
+
+@pytest.mark.parametrize("seed", [37, 38])
+def test_a_thin_team_that_switches_on_a_monday_is_compared(seed):
+    frame = teams.switched(np.random.default_rng(seed), people=40, a_day=10, days=28, switch=14)
+    assert set(gaps_to_old(frame)) == {"new"}
+
+
 def test_a_model_that_missed_the_hard_work_neither_leads_nor_ships():
     _, new, verdict = answers(teams.easy_work_only(rng(), n=6000, effect=0.25))
     assert (new["rank"], new["rank_worst"], verdict.verdict, verdict.low > 0) == (1, 2, "hold", True)

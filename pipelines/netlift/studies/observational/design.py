@@ -60,7 +60,7 @@ def observational_design(design: Design) -> Design:
         return np.where(free, 2 * codes + 1, 2 * assigned)
 
     block, group = frame["block"].cast(pl.Int64).to_numpy(), keys.cross(*people.held_keys)
-    period, timeline = _periods(keys, clustering, history), None
+    period, timeline = _periods(keys, compared, clustering.period, history), None
     if history.successions:
         factors = [number(group, period)[0]]
         timeline = Timeline("day", "group", tuple(each.switch for each in history.successions))
@@ -146,17 +146,25 @@ def _large_levels(frame: pl.DataFrame) -> list[str]:
     return sorted(frame.group_by("level").len().filter(pl.col("len") >= MIN_UNITS)["level"])
 
 
-def _periods(keys: Keys, clustering: Clustering, history: History) -> Ints:
-    """The times that are held equal, cut off at the days around each switch, which form one period."""
-    period = keys.cross(*clustering.period)
+def _periods(keys: Keys, compared: Keys, time: tuple[str, ...], history: History) -> Ints:
+    """The times that are held equal, cut off at the days around each switch, which form one period.
+
+    The placebos allow for how days differ in a jump, but not in the gap of a level that ran beside another.
+    """
+    levels = set(compared.level.tolist())
+    if len(history.successions) == len(levels) - 1:
+        time = ("week",)
+    period = keys.cross(*time)
     for each in history.successions:
         first, middle, last = each.switch.window()
-        around = (keys.day >= first) & (keys.day <= last)
-        is_third, day = ~np.isin(keys.level, (each.earlier, each.later)), keys.day[around]
-        by_day = measure_mixing(is_third[around] * 1, day - first, (day >= middle) * 1)
-        if by_day.is_chosen and clustering.period == ("day",):
-            # The placebos allow for how days differ in the jump alone, and not in a third level's gap.
-            around &= ~is_third
+        near = compared.take((compared.day >= first) & (compared.day <= last))
+        by_day = [
+            level
+            for level in levels - {each.earlier, each.later}
+            if time == ("day",)
+            and measure_mixing((near.level == level) * 1, near.day, (near.day >= middle) * 1).is_chosen
+        ]
+        around = (keys.day >= first) & (keys.day <= last) & ~np.isin(keys.level, by_day)
         period = number(np.where(around, 0, 1 + 2 * period + (keys.day > last)))[0]
     return period
 
