@@ -99,6 +99,13 @@ def switched(rng, days=56, switch=31, a_day=25, people=6, step=0.015, trend=0.0,
     return sessions(rng, day, day >= switch, chance, user=user, project=0)
 
 
+def switched_twice(rng, middle=20, side=30, step=0.03):
+    """New serves for `middle` days, between `side` days of old and as many of a third model."""
+    frame = switched(rng, days=2 * side + middle, switch=side, step=step)
+    is_last = pl.col("session_date") >= MONDAY + timedelta(side + middle)
+    return frame.with_columns(model=pl.when(is_last).then(pl.lit("last")).otherwise("model"))
+
+
 def tried_before_a_switch(rng, share=0.7, trial=(2, 9, 19), days=24, switch=21, n=960):
     """One person tries new on a few days, then switches from old to a third model. Days differ."""
     day = rng.integers(0, days, n)

@@ -47,9 +47,9 @@ def as_window(frame):
     return replace(window, sessions=sessions)
 
 
-def board_row(window):
+def board_row(window, settings=_SETTINGS):
     scoring = choose_weights(window, window.sessions, _SETTINGS.weights)
-    study = plan_study(window, "live", "model", ALL, scoring, _SETTINGS)
+    study = plan_study(window, "live", "model", ALL, scoring, settings)
     board = estimate_tables(study, "model", 0, accumulates=True)["leaderboard"]
     return board.filter(level="new", metric=_METRIC.name)
 
@@ -58,14 +58,15 @@ def verdict(window):
     return decide(run_trial(window, _PLAN, _SETTINGS, pl.DataFrame()), _PLAN, window.as_of)
 
 
-def estimated(team, truth, rng, *, may_ship=True):
-    """The leaderboard holds each model against the average of the two, which halves the gap."""
+def estimated(team, truth, rng, *, may_ship=True, baseline="uniform"):
+    """By default the leaderboard holds each model against the average of the two, which halves the gap."""
     window = as_window(team(rng))
-    row = board_row(window)
+    row = board_row(window, Estimation(permutations=0, baseline=baseline))
     decision = verdict(window).verdict
     wrong = {"ship": truth <= 0 or not may_ship, "stop": truth >= 0}.get(decision, False)
     columns = "level", "metric", "se", "ci_low", "ci_high"
-    return row.select(*columns, effect="net_improvement", truth=truth / 2, wrong_verdict=wrong)
+    expected = truth / 2 if baseline == "uniform" else truth
+    return row.select(*columns, effect="net_improvement", truth=expected, wrong_verdict=wrong)
 
 
 def world(name, team, truth=0, in_ci=True, **options):
@@ -80,7 +81,16 @@ WORLDS = [
     world("Failed tasks are retried on the better model", teams.retried, 0.08),
     world("Everybody switches on a Thursday, and outcomes drift", teams.switched),
     world(
-        "A model is tried on three days, before a switch to another", teams.tried_before_a_switch, in_ci=False
+        "A model serves between two others, and outcomes drift",
+        teams.switched_twice,
+        in_ci=False,
+        baseline="old",
+    ),
+    world(
+        "A model is tried on three days, before a switch to another",
+        teams.tried_before_a_switch,
+        in_ci=False,
+        baseline="old",
     ),
     world("A model gets only easy work", teams.easy_work_only, 0.08, may_ship=False),
     world("Sixteen people who keep to one model", teams.kept_to_one, in_ci=False),

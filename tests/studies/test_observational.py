@@ -177,6 +177,31 @@ def test_a_day_of_another_model_leaves_one_that_ran_all_days_before_a_switch_com
     assert set(gaps_to_old(frame)) == {"last", "new"}
 
 
+@pytest.mark.parametrize("strays", [0, 0.02])
+def test_a_model_between_two_others_gets_no_credit_for_good_days_far_from_its_switches(strays):
+    frame = teams.switched_twice(rng(), middle=14, side=21, step=0)
+    is_good = pl.col("session_date").is_between(teams.MONDAY + timedelta(24), teams.MONDAY + timedelta(31))
+    model = pl.when(pl.Series(rng(1).random(len(frame)) < strays)).then(pl.lit("old")).otherwise("model")
+    gaps = gaps_to_old(frame.with_columns(pl.col("task_success") | is_good, model=model))
+    assert set(gaps) == {"new", "last"}
+    assert gaps["new"]["ci_low"] < 0 < gaps["new"]["ci_high"]
+
+
+@pytest.mark.parametrize(
+    ("days", "a_day", "compared"),
+    [
+        ((24, 3, 24), (25, 25, 25), "last"),
+        ((24, 6, 24), (40, 6, 40), "last"),
+        ((14, 10, 6), (60, 3, 25), "new"),
+    ],
+)
+def test_a_model_that_no_measured_switch_links_is_not_compared(days, a_day, compared):
+    day = np.repeat(np.arange(sum(days)), np.repeat(a_day, days))
+    model = np.repeat(["old", "new", "last"], days)[day]
+    frame = teams.sessions(rng(), day, model == "new", 0.5, user=0, project=0)
+    assert set(gaps_to_old(frame.with_columns(model=model))) == {compared}
+
+
 @pytest.mark.parametrize("seed", [37, 38])
 def test_a_thin_team_that_switches_on_a_monday_is_compared(seed):
     frame = teams.switched(np.random.default_rng(seed), people=40, a_day=10, days=28, switch=14)

@@ -49,7 +49,7 @@ def observational_design(design: Design) -> Design:
         compared,
         people,
         has_users=frame["user"].is_not_null().any(),
-        in_turn=history.in_turn and not history.successions,
+        in_turn=history.in_turn,
     )
     has_kinds = _has_kinds(frame.filter(free))
     is_plain = clustering.period == ("week",) and "day" not in clustering.keys and people == People()
@@ -157,14 +157,15 @@ def _periods(keys: Keys, compared: Keys, time: tuple[str, ...], history: History
     period = keys.cross(*time)
     for each in history.successions:
         first, middle, last = each.switch.window()
-        near = compared.take((compared.day >= first) & (compared.day <= last))
+        days = [day for day in each.switch.days if first <= day <= last]
+        near = compared.take(np.isin(compared.day, days))
         by_day = [
             level
             for level in levels - {each.earlier, each.later}
             if time == ("day",)
             and measure_mixing((near.level == level) * 1, near.day, (near.day >= middle) * 1).is_chosen
         ]
-        around = (keys.day >= first) & (keys.day <= last) & ~np.isin(keys.level, by_day)
+        around = np.isin(keys.day, days) & ~np.isin(keys.level, by_day)
         period = number(np.where(around, 0, 1 + 2 * period + (keys.day > last)))[0]
     return period
 

@@ -8,6 +8,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from netlift.inference.arrays import Floats, Ints, number
 from netlift.inference.drift import Switch
+from netlift.inference.overlap import MIN_CLUSTERS
 from netlift.studies.observational.mixing import ENOUGH_INFORMATION, UNDATED, Keys
 from netlift.studies.observational.people import People, hold_people
 
@@ -23,6 +24,8 @@ _WANTED_SESSIONS, _LEAST_SESSIONS = 20, 10
 _MOST_DISTANCE = 4
 # With this many people on each side, a change of people is drift like any other.
 _CROWD = 30
+# Days on each side that rank the switches. A level with too few days to be compared is then passed over.
+_NEAR = 2 * MIN_CLUSTERS
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ class Succession:
 
 @dataclass(frozen=True)
 class History:
-    in_turn: bool = False  # whether any level followed another, measurably or not
+    in_turn: bool = False  # whether a level followed another that no measured switch links it to
     successions: tuple[Succession, ...] = ()
     people: People = People()  # noqa: RUF009
     eras: tuple[frozenset[int], ...] = ()  # the groups of levels that ran side by side
@@ -60,10 +63,15 @@ def find_switches(keys: Keys) -> History:
         if a < b and side_by_side and all(_shared(t[a], t[b]).sum() >= ENOUGH_INFORMATION for t in tables):
             linked.merge(a, b)
 
+    def nearby(pair: tuple[int, int]) -> float:
+        """The information near a switch, in the share that the same people provide."""
+        (earlier, later), cut = daily[list(pair)], cuts[pair]
+        share = _shared(*tables[1][list(pair)]).sum() / _shared(earlier.sum(), later.sum())
+        return float(share * _shared(earlier[:cut][-_NEAR:].sum(), later[cut:][:_NEAR].sum()))
+
     eras = tuple(map(frozenset, linked.subsets()))
     found: list[Succession] = []
-    # The pairs that most sessions of the same people compare come first.
-    for a, b in sorted(cuts, key=lambda pair: -_shared(*tables[1][list(pair)]).sum()):
+    for a, b in sorted(cuts, key=nearby, reverse=True):
         if linked.connected(a, b):
             continue
         both = _shared(tables[1][a], tables[1][b]) > 0
@@ -71,7 +79,8 @@ def find_switches(keys: Keys) -> History:
         if switch := _measurable(own, b, int(days[cuts[a, b]]), [each.switch for each in found]):
             found.append(Succession(a, b, switch))
             linked.merge(a, b)
-    return History(True, tuple(sorted(found, key=lambda each: each.switch.window())), people, eras)
+    in_turn = not found or not all(linked.connected(*pair) for pair in cuts)
+    return History(in_turn, tuple(sorted(found, key=lambda each: each.switch.window())), people, eras)
 
 
 def are_in_turn(keys: Keys) -> bool:
