@@ -202,6 +202,26 @@ def test_a_model_that_no_measured_switch_links_is_not_compared(days, a_day, comp
     assert set(gaps_to_old(frame.with_columns(model=model))) == {compared}
 
 
+def test_a_short_lived_model_leaves_two_that_alternate_by_day_in_other_weeks_compared():
+    day = (pl.col("session_date") - teams.MONDAY).dt.total_days()
+    frame = teams.switched_twice(rng(), middle=2, side=27, step=0)
+    frame = frame.with_columns(
+        model=pl.when((day < 21) & (day % 2 == 0)).then(pl.lit("other")).otherwise("model")
+    )
+    assert set(gaps_to_old(frame)) == {"last", "other"}
+
+
+@pytest.mark.parametrize(("days", "compared"), [(56, {"new"}), (4, set())])
+def test_undated_sessions_do_not_pass_a_trend_off_as_a_gap(days, compared):
+    frame = teams.switched(rng(), days, days // 2, a_day=5600 // days, step=0, trend=0.6 / days)
+    times = pl.col("session_date", "week", "started_at", "ended_at")
+    is_dated = pl.int_range(pl.len()) % 2 == 0
+    stratum = pl.when(is_dated).then("stratum").otherwise(pl.format("coding|{}|undated", "complexity"))
+    gaps = gaps_to_old(frame.with_columns(pl.when(is_dated).then(times), stratum=stratum))
+    assert set(gaps) == compared
+    assert all(gap["ci_low"] < 0 < gap["ci_high"] for gap in gaps.values())
+
+
 @pytest.mark.parametrize("seed", [37, 38])
 def test_a_thin_team_that_switches_on_a_monday_is_compared(seed):
     frame = teams.switched(np.random.default_rng(seed), people=40, a_day=10, days=28, switch=14)

@@ -10,7 +10,7 @@ from netlift.inference.arrays import Ints, number
 from netlift.inference.drift import Timeline
 from netlift.inference.question import MIN_UNITS
 from netlift.studies.design import Design
-from netlift.studies.observational.mixing import UNDATED, Keys, measure_mixing
+from netlift.studies.observational.mixing import UNDATED, Keys
 from netlift.studies.observational.people import (
     MOST_VALUES,
     Clustering,
@@ -19,6 +19,7 @@ from netlift.studies.observational.people import (
     clusters_of,
     hold_people,
 )
+from netlift.studies.observational.periods import find_periods
 from netlift.studies.observational.retries import find_retries
 from netlift.studies.observational.switches import History, find_switches
 from netlift.studies.shared_work import find_shared_work
@@ -49,7 +50,7 @@ def observational_design(design: Design) -> Design:
         compared,
         people,
         has_users=frame["user"].is_not_null().any(),
-        in_turn=history.in_turn,
+        in_turn=history.in_turn and not history.successions,
     )
     has_kinds = _has_kinds(frame.filter(free))
     is_plain = clustering.period == ("week",) and "day" not in clustering.keys and people == People()
@@ -60,7 +61,7 @@ def observational_design(design: Design) -> Design:
         return np.where(free, 2 * codes + 1, 2 * assigned)
 
     block, group = frame["block"].cast(pl.Int64).to_numpy(), keys.cross(*people.held_keys)
-    period, timeline = _periods(keys, compared, clustering.period, history), None
+    period, timeline = find_periods(keys, compared, clustering.period, history), None
     if history.successions:
         factors = [number(group, period)[0]]
         timeline = Timeline("day", "group", tuple(each.switch for each in history.successions))
@@ -144,30 +145,6 @@ def _has_kinds(frame: pl.DataFrame) -> bool:
 
 def _large_levels(frame: pl.DataFrame) -> list[str]:
     return sorted(frame.group_by("level").len().filter(pl.col("len") >= MIN_UNITS)["level"])
-
-
-def _periods(keys: Keys, compared: Keys, time: tuple[str, ...], history: History) -> Ints:
-    """The times that are held equal, cut off at the days around each switch, which form one period.
-
-    The placebos allow for how days differ in a jump, but not in the gap of a level that ran beside another.
-    """
-    levels = set(compared.level.tolist())
-    if len(history.successions) == len(levels) - 1:
-        time = ("week",)
-    period = keys.cross(*time)
-    for each in history.successions:
-        first, middle, last = each.switch.window()
-        days = [day for day in each.switch.days if first <= day <= last]
-        near = compared.take(np.isin(compared.day, days))
-        by_day = [
-            level
-            for level in levels - {each.earlier, each.later}
-            if time == ("day",)
-            and measure_mixing((near.level == level) * 1, near.day, (near.day >= middle) * 1).is_chosen
-        ]
-        around = np.isin(keys.day, days) & ~np.isin(keys.level, by_day)
-        period = number(np.where(around, 0, 1 + 2 * period + (keys.day > last)))[0]
-    return period
 
 
 def _comparison(people: People, *, is_before_after: bool) -> str:

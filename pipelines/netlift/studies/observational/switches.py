@@ -39,10 +39,11 @@ class Succession:
 
 @dataclass(frozen=True)
 class History:
-    in_turn: bool = False  # whether a level followed another that no measured switch links it to
+    in_turn: bool = False  # whether any level followed another, measurably or not
     successions: tuple[Succession, ...] = ()
     people: People = People()  # noqa: RUF009
     eras: tuple[frozenset[int], ...] = ()  # the groups of levels that ran side by side
+    unlinked: tuple[tuple[int, int], ...] = ()  # the levels in turn that nothing links
 
 
 def find_switches(keys: Keys) -> History:
@@ -79,8 +80,8 @@ def find_switches(keys: Keys) -> History:
         if switch := _measurable(own, b, int(days[cuts[a, b]]), [each.switch for each in found]):
             found.append(Succession(a, b, switch))
             linked.merge(a, b)
-    in_turn = not found or not all(linked.connected(*pair) for pair in cuts)
-    return History(in_turn, tuple(sorted(found, key=lambda each: each.switch.window())), people, eras)
+    unlinked = tuple(pair for pair in cuts if not linked.connected(*pair))
+    return History(True, tuple(sorted(found, key=lambda each: each.switch.window())), people, eras, unlinked)
 
 
 def are_in_turn(keys: Keys) -> bool:
